@@ -1,0 +1,293 @@
+/* keepfit: learn from a table, then keep learning from each new batch without the old rows.
+ *
+ * What holds for every call:
+ *
+ * - A call that can fail returns a status and fills `error`, which may be NULL. The library never
+ *   prints or exits.
+ * - Arguments are borrowed for the call, unless its comment says otherwise. A result passed back
+ *   through a pointer is the caller's, and is NULL after a failure: release a handle with its
+ *   kf_*_free, and text or bytes with kf_free. Each of those accepts NULL.
+ * - Text is UTF-8, in normal form C. Reports are JSON objects, whose keys only grow. A `report`
+ *   argument may be NULL.
+ * - A struct starts with its size, so that it can grow: `kf_run run = {.size = sizeof run};`.
+ *   Zero is the default of every other field, and NULL stands for a struct of defaults.
+ * - A model never changes, so any number of threads may use one at once. The same goes for tables
+ *   and settings that no thread is changing. Other handles serve one thread at a time. */
+#ifndef KEEPFIT_H
+#define KEEPFIT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KF_VERSION "0.1.0"
+
+#if defined(__GNUC__)
+#define KF_API __attribute__((visibility("default")))
+#else
+#define KF_API
+#endif
+
+typedef struct kf_table kf_table;
+typedef struct kf_settings kf_settings;
+typedef struct kf_model kf_model;
+typedef struct kf_workspace kf_workspace;
+typedef struct kf_scorer kf_scorer;
+typedef struct kf_evolution kf_evolution;
+
+/* ---- Errors and runs ------------------------------------------------------------------------ */
+
+typedef enum {
+    KF_OK = 0,
+    KF_BAD_ARGUMENT = 1, /* an unknown setting, a value out of range, a buffer too small */
+    KF_BAD_DATA = 2,     /* the table cannot be used as it is */
+    KF_BAD_MODEL = 3,    /* not a model, a damaged one, or one from a newer format */
+    KF_IO_ERROR = 4,
+    KF_NO_MEMORY = 5,
+    KF_UNSUPPORTED = 6, /* this learner or this model cannot do that */
+    KF_CANCELLED = 7,   /* the progress callback asked to stop */
+    KF_DIVERGED = 8,    /* training gave no finite model */
+    KF_REFUSED = 9      /* an update failed its checks */
+} kf_status;
+
+/* The message gives the cause. The place and the remedy stand apart, so that a front end can say
+ * them in its own terms: a line of a file and a flag, or a row and a keyword argument. */
+typedef struct {
+    size_t size;
+    kf_status status;
+    int system_error;      /* the errno behind KF_IO_ERROR, else 0 */
+    const kf_table *table; /* the table at fault, or NULL */
+    int64_t row;           /* its row, from 0, or -1 */
+    char column[256];      /* its column, or "" */
+    char message[1024];
+    char remedy[256];       /* a clause such as "If it stands for a missing value", or "" */
+    char remedy_name[64];   /* the setting that settles that case */
+    char remedy_value[256]; /* and the value to give it */
+} kf_error;
+
+/* How a long call runs. Results never depend on it. */
+typedef struct {
+    size_t size;
+    int threads; /* 0: as many as this process may run on */
+    /* Called on the calling thread several times a second, with a fraction from 0 to 1.
+     * A result other than 0 cancels the call. */
+    int (*progress)(void *user, const char *stage, double fraction);
+    void *user;
+} kf_run;
+
+/* The version of the library that is linked. */
+KF_API const char *kf_version(void);
+
+KF_API void kf_free(void *text_or_bytes);
+
+/* ---- Tables --------------------------------------------------------------------------------- */
+
+typedef enum {
+    KF_FLOAT64 = 0, /* NaN is missing */
+    KF_FLOAT32 = 1, /* NaN is missing */
+    KF_INT64 = 2,
+    KF_INT32 = 3,
+    KF_UINT8 = 4,
+    KF_TEXT = 5,  /* const char *; NULL is missing. It may spell numbers, dates or categories. */
+    KF_CODES = 6, /* int32_t indices into `labels`, always categories; negative is missing */
+    KF_TIME = 7   /* double seconds since 1970-01-01 00:00; NaN is missing */
+} kf_type;
+
+typedef struct {
+    size_t size;
+    const char *name;
+    kf_type type;
+    const void *values;
+    ptrdiff_t stride;          /* bytes from one row to the next; 0: the size of a value */
+    const char *const *labels; /* KF_CODES only */
+    size_t label_count;
+} kf_column;
+
+/* A table copies names, but borrows values and labels until it is freed. */
+KF_API kf_status kf_table_new(size_t rows, kf_table **table, kf_error *error);
+KF_API kf_status kf_table_add_column(kf_table *table, const kf_column *column, kf_error *error);
+
+/* Adds the columns of a numeric matrix. Strides are in bytes. With NULL for `names` they are called
+ * x0, x1 and so on. */
+KF_API kf_status kf_table_add_matrix(kf_table *table, kf_type type, const void *values,
+                                     size_t columns, ptrdiff_t row_stride, ptrdiff_t column_stride,
+                                     const char *const *names, kf_error *error);
+KF_API void kf_table_free(kf_table *table);
+
+/* ---- Settings ------------------------------------------------------------------------------- */
+
+KF_API kf_status kf_settings_new(kf_settings **settings, kf_error *error);
+
+/* A list setting (`ignore`, `categorical`, `missing`) gains one value at each call. The name
+ * `preset` applies a named list of settings, which never overrides one that is set by name. */
+KF_API kf_status kf_settings_set(kf_settings *settings, const char *name, const char *value,
+                                 kf_error *error);
+
+/* Applies the `name=value` lines of a settings file. `error->row` is the line at fault, from 0. */
+KF_API kf_status kf_settings_parse(kf_settings *settings, const char *text, kf_error *error);
+
+/* Every setting and preset of `learner` (NULL: of all): name, type, range, default and help. */
+KF_API kf_status kf_settings_describe(const char *learner, char **json, kf_error *error);
+KF_API void kf_settings_free(kf_settings *settings);
+
+/* ---- Learning ------------------------------------------------------------------------------- */
+
+/* Learns the column named by the setting `target` from the others. `valid` decides when to stop;
+ * without it, a share of `table` is held back for that. */
+KF_API kf_status kf_train(const kf_table *table, const kf_table *valid, const kf_settings *settings,
+                          const kf_run *run, kf_model **model, char **report, kf_error *error);
+
+typedef struct {
+    size_t size;
+    const kf_settings *settings; /* those set by name replace the model's, from now on */
+    const kf_table *check;       /* refuse the update if the error on these rows gets worse */
+    int force;                   /* never refuse or skip */
+    int dry_run;                 /* only report: give no model and write no file */
+} kf_update_options;
+
+/* Makes a new model that has also learned `batch`. A refusal returns KF_REFUSED, and still gives
+ * the report. A duplicate batch returns KF_OK with NULL in `updated`. */
+KF_API kf_status kf_update(const kf_model *model, const kf_table *batch,
+                           const kf_update_options *options, const kf_run *run, kf_model **updated,
+                           char **report, kf_error *error);
+
+/* Loads, updates and saves while holding a lock on PATH.lock, and leaves the previous version in
+ * PATH.prev. Whatever happens, PATH is the old model or the new one, whole. */
+KF_API kf_status kf_update_file(const char *path, const kf_table *batch,
+                                const kf_update_options *options, const kf_run *run, char **report,
+                                kf_error *error);
+
+/* Joins models of one target into one, with the settings of the first. Each counts by its rows. */
+KF_API kf_status kf_merge(const kf_model *const *models, size_t count, const kf_run *run,
+                          kf_model **merged, char **report, kf_error *error);
+
+/* ---- Models --------------------------------------------------------------------------------- */
+
+/* Writes a temporary file, syncs it and renames it to `path`. */
+KF_API kf_status kf_model_save(const kf_model *model, const char *path, kf_error *error);
+KF_API kf_status kf_model_load(const char *path, kf_model **model, kf_error *error);
+
+/* The same bytes as the file holds. */
+KF_API kf_status kf_model_to_bytes(const kf_model *model, void **bytes, size_t *size,
+                                   kf_error *error);
+KF_API kf_status kf_model_from_bytes(const void *bytes, size_t size, kf_model **model,
+                                     kf_error *error);
+
+/* The learner, task, target, columns, classes, settings, sizes and history. */
+KF_API kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error);
+
+/* Numbers predicted for a row: 1 for regression, else a probability for each class. An update
+ * appends new classes, so indices stay valid. */
+KF_API size_t kf_model_outputs(const kf_model *model);
+
+/* The class of an output, borrowed from the model; NULL for regression or past the last. */
+KF_API const char *kf_model_class(const kf_model *model, size_t output);
+KF_API void kf_model_free(kf_model *model);
+
+/* ---- Predicting ----------------------------------------------------------------------------- */
+
+/* Scratch for predicting with `model`, and with no other. */
+KF_API kf_status kf_workspace_new(const kf_model *model, kf_workspace **workspace, kf_error *error);
+KF_API void kf_workspace_free(kf_workspace *workspace);
+
+/* Writes rows x outputs numbers, row after row. Columns are matched by name. `capacity` counts
+ * doubles. With NULL for `workspace`, the call makes its own. */
+KF_API kf_status kf_predict(const kf_model *model, const kf_table *table, kf_workspace *workspace,
+                            const kf_run *run, double *out, size_t capacity, kf_error *error);
+
+/* Predicts one row, with no lock, thread or allocation. It has `columns` cells, in the order of
+ * "columns" in kf_model_describe. Cell j is `texts[j]` where that is given, else `numbers[j]`.
+ * Either array may be NULL. */
+KF_API kf_status kf_predict_row(const kf_model *model, const double *numbers,
+                                const char *const *texts, size_t columns, kf_workspace *workspace,
+                                double *out, size_t capacity, kf_error *error);
+
+/* Writes the prediction, the lower end and the upper end for each row: an interval meant to hold
+ * the target of a share `level` of rows. Regression only. */
+KF_API kf_status kf_predict_interval(const kf_model *model, const kf_table *table, double level,
+                                     const kf_run *run, double *out, size_t capacity,
+                                     kf_error *error);
+
+/* Scores a model on any number of tables, in constant memory. It borrows `model` until freed. */
+KF_API kf_status kf_scorer_new(const kf_model *model, kf_scorer **scorer, kf_error *error);
+KF_API kf_status kf_scorer_add(kf_scorer *scorer, const kf_table *table, const kf_run *run,
+                               kf_error *error);
+KF_API kf_status kf_scorer_report(const kf_scorer *scorer, char **report, kf_error *error);
+KF_API void kf_scorer_free(kf_scorer *scorer);
+
+/* ---- Replaying a table in batches ----------------------------------------------------------- */
+
+typedef struct {
+    size_t size;
+    const char *batch_by; /* rows with one value here form a batch; the column is no feature */
+    size_t batches;       /* or: this many runs of consecutive rows */
+    const kf_table *test; /* scored after each batch */
+    int retrain;          /* kf_backtest: also score a model retrained on all rows so far */
+} kf_replay;
+
+/* Predicts each batch and then learns it, beside a model frozen after the first. */
+KF_API kf_status kf_backtest(const kf_table *table, const kf_replay *replay,
+                             const kf_settings *settings, const kf_run *run, char **report,
+                             kf_error *error);
+
+/* ---- Evolving settings ---------------------------------------------------------------------- */
+
+/* A population of settings. `settings` gives the learner, the seed and the `evolve_` settings, and
+ * pins each gene that it sets by name. */
+KF_API kf_status kf_evolution_new(const kf_settings *settings, kf_evolution **evolution,
+                                  kf_error *error);
+
+/* The trials that are due, as {"trials": [TEXT, ...]}. Any engine may run them, in any order. */
+KF_API kf_status kf_evolution_ask(const kf_evolution *evolution, char **json, kf_error *error);
+
+/* Runs one trial: learns the batches in turn, and gives the error on held-back rows. */
+KF_API kf_status kf_evolution_trial(const char *trial, const kf_table *table,
+                                    const kf_replay *replay, const kf_run *run, double *result,
+                                    kf_error *error);
+
+/* Takes a result for each trial that was due, in their order, and moves on. */
+KF_API kf_status kf_evolution_tell(kf_evolution *evolution, const double *results, size_t count,
+                                   kf_error *error);
+
+/* Asks, runs the trials on threads and tells, until one more generation is complete. */
+KF_API kf_status kf_evolution_step(kf_evolution *evolution, const kf_table *table,
+                                   const kf_replay *replay, const kf_run *run, kf_error *error);
+
+/* The generations done, their errors and genes, and the best settings as a settings file. */
+KF_API kf_status kf_evolution_report(const kf_evolution *evolution, char **report, kf_error *error);
+
+/* A checkpoint, written as safely as a model. */
+KF_API kf_status kf_evolution_save(const kf_evolution *evolution, const char *path,
+                                   kf_error *error);
+KF_API kf_status kf_evolution_load(const char *path, kf_evolution **evolution, kf_error *error);
+KF_API void kf_evolution_free(kf_evolution *evolution);
+
+/* ---- Explaining and exporting --------------------------------------------------------------- */
+
+typedef struct {
+    size_t size;
+    const kf_model *against; /* explain the change from this earlier model */
+    /* Room for rows x outputs x (columns + 1) numbers, or NULL: each column's Shapley contribution
+     * and then the base value, which sum to the prediction. */
+    double *contributions;
+    size_t capacity;
+} kf_explain_options;
+
+/* Reports the importance of each column over the rows of `table`. */
+KF_API kf_status kf_explain(const kf_model *model, const kf_table *table,
+                            const kf_explain_options *options, const kf_run *run, char **report,
+                            kf_error *error);
+
+/* `format` is "c" (a C99 file that predicts), "slim" (a model file that cannot be updated) or
+ * "graph" (JSON operations for converters). A zero byte follows the `size` bytes. */
+KF_API kf_status kf_export(const kf_model *model, const char *format, void **bytes, size_t *size,
+                           kf_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

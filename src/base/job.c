@@ -1,0 +1,168 @@
+#include "base/job.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 256, WAIT_NANOSECONDS = 50 * 1000 * 1000 };
+static const double SECONDS_BETWEEN_REPORTS = 0.05;
+
+static int usable_processors(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (int)online : 1;
+}
+
+kf_job kf_job_start(const kf_run *run, kf_error *error) {
+    kf_job job = {.error = error, .stage = "starting", .span = 1};
+    kf_read_struct(&job.run, sizeof job.run, run);
+    if (job.run.threads <= 0)
+        job.run.threads = usable_processors();
+    if (job.run.threads > MOST_THREADS)
+        job.run.threads = MOST_THREADS;
+    return job;
+}
+
+kf_job kf_job_part(const kf_job *job, double from, double to) {
+    kf_job part = *job;
+    part.start = part.fraction = job->start + from * job->span;
+    part.span = (to - from) * job->span;
+    return part;
+}
+
+static bool caller_cancels(kf_job *job) {
+    if (!job->run.progress)
+        return false;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    if (now - job->last_report < SECONDS_BETWEEN_REPORTS)
+        return false;
+    job->last_report = now;
+    return job->run.progress(job->run.user, job->stage, job->fraction) != 0;
+}
+
+kf_status kf_poll(kf_job *job) {
+    if (!(job->halted && atomic_load(job->halted)) && !caller_cancels(job))
+        return KF_OK;
+    if (job->halted)
+        atomic_store(job->halted, true);
+    return kf_fail(job->error, KF_CANCELLED, "cancelled");
+}
+
+kf_status kf_progress(kf_job *job, const char *stage, double fraction) {
+    if (job->span > 0) {
+        job->stage = stage;
+        job->fraction = job->start + fraction * job->span;
+    }
+    return kf_poll(job);
+}
+
+typedef struct {
+    kf_job *parent;
+    kf_task *task;
+    void *context;
+    atomic_bool halted;
+    pthread_mutex_t lock; /* guards all that follows */
+    pthread_cond_t worker_left;
+    size_t next, end; /* a failure pulls `end` down to its own index */
+    size_t workers_joined, workers_left;
+    kf_error failure;
+} crew;
+
+static kf_job job_for_worker(crew *crew, size_t worker, kf_error *error) {
+    kf_job job = *crew->parent;
+    job.error = error;
+    job.run.threads = 1;
+    job.start = job.fraction;
+    job.span = 0;
+    if (!job.halted)
+        job.halted = &crew->halted;
+    if (worker > 0)
+        job.run.progress = NULL;
+    return job;
+}
+
+/* Called with the lock held, and returns with it held. */
+static void run_tasks(crew *crew, size_t worker, kf_job *job) {
+    while (crew->next < crew->end) {
+        size_t index = crew->next++;
+        pthread_mutex_unlock(&crew->lock);
+        kf_status status = kf_poll(job);
+        if (status == KF_OK)
+            status = crew->task(crew->context, index, worker, job);
+        pthread_mutex_lock(&crew->lock);
+        if (status != KF_OK && index < crew->end) {
+            crew->end = index;
+            crew->failure = *job->error;
+            crew->failure.status = status;
+        }
+    }
+}
+
+static void *work(void *shared) {
+    crew *crew = shared;
+    kf_error error = {.size = sizeof error};
+    pthread_mutex_lock(&crew->lock);
+    size_t worker = ++crew->workers_joined;
+    kf_job job = job_for_worker(crew, worker, &error);
+    run_tasks(crew, worker, &job);
+    crew->workers_left++;
+    pthread_cond_signal(&crew->worker_left);
+    pthread_mutex_unlock(&crew->lock);
+    return NULL;
+}
+
+/* Only the calling thread may run the progress callback, so it keeps polling while it waits. */
+static void await_workers(crew *crew, size_t workers, kf_job *job) {
+    while (crew->workers_left < workers) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        long nanoseconds = until.tv_nsec + WAIT_NANOSECONDS;
+        until.tv_sec += nanoseconds / 1000000000;
+        until.tv_nsec = nanoseconds % 1000000000;
+        pthread_cond_timedwait(&crew->worker_left, &crew->lock, &until);
+        pthread_mutex_unlock(&crew->lock);
+        bool cancelled = !atomic_load(job->halted) && kf_poll(job) != KF_OK;
+        pthread_mutex_lock(&crew->lock);
+        if (cancelled)
+            crew->failure = *job->error;
+    }
+}
+
+kf_status kf_parallel(kf_job *job, size_t count, kf_task *task, void *context) {
+    crew crew = {.parent = job,
+                 .task = task,
+                 .context = context,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .worker_left = PTHREAD_COND_INITIALIZER,
+                 .end = count};
+    pthread_t threads[MOST_THREADS];
+    size_t started = 0;
+    /* A thread that cannot be had only leaves more tasks to the others. */
+    while (started + 1 < count && started + 1 < (size_t)job->run.threads &&
+           pthread_create(&threads[started], NULL, work, &crew) == 0)
+        started++;
+
+    kf_error error = {.size = sizeof error};
+    kf_job own = job_for_worker(&crew, 0, &error);
+    pthread_mutex_lock(&crew.lock);
+    run_tasks(&crew, 0, &own);
+    await_workers(&crew, started, &own);
+    pthread_mutex_unlock(&crew.lock);
+    for (size_t i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    pthread_cond_destroy(&crew.worker_left);
+    pthread_mutex_destroy(&crew.lock);
+
+    job->last_report = own.last_report;
+    if (crew.failure.status != KF_OK)
+        kf_error_copy(job->error, &crew.failure);
+    return crew.failure.status;
+}

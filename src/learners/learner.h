@@ -1,0 +1,93 @@
+/* The one interface behind which every learner stands.
+ *
+ * A learner's state never changes. It lives in the arena that it was given, and refers to nothing
+ * outside it: not to the settings, the shape or an older state. */
+#ifndef KF_LEARNERS_LEARNER_H
+#define KF_LEARNERS_LEARNER_H
+
+#include "base/job.h"
+#include "base/notices.h"
+#include "settings/settings.h"
+#include "table/rows.h"
+
+/* What there is to learn. */
+typedef struct {
+    const kf_settings *settings;
+    const kf_shape *shape;
+    const kf_rows *rows;  /* at least one */
+    const kf_rows *valid; /* or NULL */
+    uint64_t seed;
+    const char *const *class_names; /* for notices */
+    kf_notices *notices;            /* or NULL */
+} kf_lesson;
+
+typedef enum { KF_KEPT, KF_RETRAINED, KF_EXTENDED } kf_action;
+
+/* What came of it. The caller starts it as {0} and frees `arena`. */
+typedef struct {
+    kf_arena arena;
+
+    /* Predictions for rows that the predicting part had not learned: rows of `valid` if it was
+     * given, else of `rows`. A learner that holds nothing back leaves the count at 0. */
+    size_t held_count;
+    uint32_t *held_rows;
+    double *held_predictions; /* held_count x outputs */
+
+    size_t curve_length;               /* the loss after each round or epoch */
+    double *train_curve, *valid_curve; /* either may be NULL */
+
+    kf_action action; /* updates only */
+    double forgotten; /* the share of the past's weight that an update dropped */
+    bool distilled;   /* the networks were rebuilt from the memory and the batch */
+} kf_outcome;
+
+/* One of the models being merged. */
+typedef struct {
+    const void *state;
+    kf_shape_map map; /* from its shape into the merged one */
+} kf_part;
+
+typedef struct {
+    size_t networks;
+    size_t memory_bytes; /* as saved; 0 without a memory */
+} kf_census;
+
+/* The most rows that `predict` is given at once. */
+enum { KF_PREDICT_BLOCK = 64 };
+
+typedef struct {
+    const char *name;
+    bool holds_back; /* it fills the held_ fields of an outcome, given enough rows */
+
+    kf_status (*train)(const kf_lesson *lesson, kf_arena *arena, kf_job *job, const void **state,
+                       kf_outcome *outcome);
+    kf_status (*update)(const void *old, const kf_lesson *lesson, kf_arena *arena, kf_job *job,
+                        const void **state, kf_outcome *outcome);
+
+    /* Writes count x outputs finite numbers: values in the target's units, or probabilities. A
+     * row's result does not depend on the other rows. `scratch` comes from kf_alloc. */
+    size_t (*scratch_bytes)(const void *state);
+    void (*predict)(const void *state, const double *features, size_t count, void *scratch,
+                    double *out);
+
+    /* `slim` leaves out what only an update needs. `load` trusts nothing that it reads. */
+    void (*save)(const void *state, bool slim, kf_writer *out);
+    kf_status (*load)(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
+                      const void **state);
+    kf_census (*census)(const void *state);
+
+    /* The rest are NULL in a learner without a memory. */
+
+    /* `lesson` has no rows. */
+    kf_status (*merge)(const kf_part *parts, size_t count, const kf_lesson *lesson, kf_arena *arena,
+                       kf_job *job, const void **state);
+
+    /* Makes up to `count` equally likely rows that resemble the past, without targets. It makes
+     * none if this state has no memory. */
+    kf_status (*recall)(const void *state, size_t count, uint64_t seed, kf_arena *arena,
+                        kf_error *error, kf_rows *rows);
+} kf_learner;
+
+extern const kf_learner kf_boost, kf_dual, kf_learnpp;
+
+#endif

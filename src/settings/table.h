@@ -1,0 +1,64 @@
+/* The table of settings. It drives the setter, the reference page and the genome of `evolve`.
+ * Each learner lists its rows and presets beside the struct that they fill. */
+#ifndef KF_SETTINGS_TABLE_H
+#define KF_SETTINGS_TABLE_H
+
+#include "settings/settings.h"
+
+typedef enum {
+    KF_SETTING_REAL,    /* double */
+    KF_SETTING_INTEGER, /* int64_t */
+    KF_SETTING_SWITCH,  /* bool */
+    KF_SETTING_CHOICE,  /* int: an index into `choices` */
+    KF_SETTING_TEXT,    /* const char * */
+    KF_SETTING_LIST     /* kf_text_list */
+} kf_setting_type;
+
+/* How `evolve` treats a setting. The first generation is drawn from `low` to `high`. */
+typedef struct {
+    enum { KF_NO_GENE, KF_LINEAR_GENE, KF_LOG_GENE } scale;
+    double low, high;
+} kf_gene;
+
+/* What a real or an integer holds while it is "auto". */
+#define KF_AUTO (-1)
+
+/* Shorthands for the rows of the table. */
+#define KF_FIELD(member) offsetof(kf_settings, member)
+#define KF_CHOICES(...)                                           \
+    .type = KF_SETTING_CHOICE, .choices = (const char *const[]) { \
+        __VA_ARGS__, NULL                                         \
+    }
+#define KF_REAL(from, to) .type = KF_SETTING_REAL, .low = (from), .high = (to)
+#define KF_INTEGER(from, to) .type = KF_SETTING_INTEGER, .low = (from), .high = (to)
+#define KF_SWITCH .type = KF_SETTING_SWITCH
+
+typedef struct {
+    const char *name;
+    kf_setting_type type;
+    size_t field;               /* KF_FIELD(...) */
+    const char *standard;       /* the default, as a user would write it; "auto" allows "auto" */
+    double low, high;           /* the range of a number, ends included */
+    const char *const *choices; /* ends in NULL */
+    bool fixed;                 /* an update may not change it */
+    kf_gene gene;
+    const char *help;
+} kf_setting;
+
+typedef struct {
+    const char *name;
+    const char *help;
+    const char *lines; /* a settings file */
+} kf_preset;
+
+/* Names are unique across groups. Both lists end in an entry without a name. */
+typedef struct {
+    const char *name; /* the learner that reads these, or "general" or "evolve" */
+    const kf_setting *settings;
+    const kf_preset *presets; /* or NULL */
+} kf_setting_group;
+
+extern const kf_setting_group kf_general_group, kf_boost_group, kf_dual_group, kf_learnpp_group,
+    kf_evolve_group;
+
+#endif

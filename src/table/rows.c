@@ -1,0 +1,25 @@
+#include "table/rows.h"
+
+kf_rows kf_rows_pick(const kf_rows *rows, const uint32_t *chosen, size_t count, kf_arena *arena) {
+    uint32_t *picked = KF_NEW(arena, uint32_t, count);
+    for (size_t i = 0; picked && i < count; i++)
+        picked[i] = (uint32_t)kf_row_entry(rows, chosen[i]);
+    kf_rows view = *rows;
+    view.count = count;
+    view.picked = picked;
+    return view;
+}
+
+kf_rows kf_rows_of_matrix(const double *cells, size_t count, size_t features, kf_arena *arena) {
+    kf_values *feature = KF_NEW(arena, kf_values, features);
+    for (size_t j = 0; feature && cells && j < features; j++)
+        feature[j] = (kf_values){.first = (const char *)(cells + j),
+                                 .stride = (ptrdiff_t)(features * sizeof *cells)};
+    return (kf_rows){.count = count, .features = features, .feature = feature};
+}
+
+void kf_rows_gather(const kf_rows *rows, size_t first, size_t count, double *cells) {
+    for (size_t j = 0; j < rows->features; j++)
+        for (size_t i = 0; i < count; i++)
+            cells[i * rows->features + j] = kf_cell(rows, first + i, j);
+}
