@@ -1,0 +1,40 @@
+# libkeepfit, static and shared, from one set of objects.
+
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE portable_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB vector_sources CONFIGURE_DEPENDS src/kernels/*_vector.c)
+list(FILTER portable_sources EXCLUDE REGEX "_vector\\.c$")
+
+add_library(keepfit_static STATIC)
+add_library(keepfit_shared SHARED)
+foreach(kind static shared)
+  add_library(keepfit::${kind} ALIAS keepfit_${kind})
+  set_target_properties(keepfit_${kind} PROPERTIES OUTPUT_NAME keepfit EXPORT_NAME ${kind})
+  target_include_directories(keepfit_${kind} PUBLIC
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(keepfit_${kind} PRIVATE Threads::Threads m)
+endforeach()
+
+function(keepfit_add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE include src)
+  target_sources(keepfit_static PRIVATE $<TARGET_OBJECTS:${name}>)
+  target_sources(keepfit_shared PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+# The kernels are compiled once for each instruction set, and one set is chosen at run time.
+function(keepfit_add_kernels isa)
+  keepfit_add_objects(keepfit_${isa} ${vector_sources})
+  target_compile_definitions(keepfit_${isa} PRIVATE KF_ISA=${isa})
+  target_compile_options(keepfit_${isa} PRIVATE -ffp-contract=fast ${ARGN})
+endfunction()
+
+keepfit_add_objects(keepfit_portable ${portable_sources})
+if(vector_sources)
+  keepfit_add_kernels(baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    keepfit_add_kernels(avx2 -mavx2 -mfma)
+    keepfit_add_kernels(avx512 -mavx512f -mfma)
+  endif()
+endif()
