@@ -1,0 +1,20 @@
+"""Learn from a table, then keep learning from each new batch without the old rows."""
+
+from ._estimators import KeepfitClassifier, KeepfitRegressor
+from ._files import load, merge, update_file
+from ._header import function as _function
+from ._replay import Backtest, backtest
+from ._settings import describe_settings
+
+__version__: str = _function("kf_version")().decode()
+
+__all__ = [
+    "Backtest",
+    "KeepfitClassifier",
+    "KeepfitRegressor",
+    "backtest",
+    "describe_settings",
+    "load",
+    "merge",
+    "update_file",
+]

@@ -1,0 +1,117 @@
+"""Calling the core: its errors as exceptions, and long calls that Ctrl-C can stop."""
+
+import contextlib
+import logging
+import operator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+
+from ._header import Error, Progress, Report, RunOptions, Status, function
+
+logger = logging.getLogger("keepfit")
+
+EXCEPTIONS: dict[int, type[Exception]] = {
+    Status.BAD_ARGUMENT: ValueError,
+    Status.BAD_DATA: ValueError,
+    Status.BAD_MODEL: ValueError,
+    Status.NO_MEMORY: MemoryError,
+    Status.UNSUPPORTED: NotImplementedError,
+    Status.DIVERGED: FloatingPointError,
+}
+
+
+def exception(error: Error) -> Exception:
+    """The core's message, with its place and its remedy in Python's terms."""
+    message: str = error.message.decode(errors="replace")  # a path need not be UTF-8
+    if error.status == Status.IO_ERROR:
+        return OSError(error.system_error, message)
+    place = [f"row {error.row}"] if error.row >= 0 else []
+    if error.column:
+        place.append(f"column {error.column.decode()!r}")
+    if place:
+        message = f"{', '.join(place)}: {message}"
+    if error.remedy:
+        setting = {error.remedy_name.decode(): error.remedy_value.decode()}
+        message += f" {error.remedy.decode()}, pass settings={setting!r}."
+    return EXCEPTIONS.get(error.status, RuntimeError)(message)
+
+
+def call(name: str, *arguments: Any) -> None:
+    """Calls a function that can fail. A refused update is no error: its report tells of it."""
+    error = Error()
+    if function(name)(*arguments, error) not in (Status.OK, Status.REFUSED):
+        raise exception(error)
+
+
+def log_notices(report: Report) -> Report:
+    for notice in report["notices"]:
+        logger.warning("keepfit: %s", notice)
+    return report
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a call runs. It stands among the arguments where the function takes a kf_run."""
+
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    @property
+    def threads(self) -> int:
+        if self.n_jobs is None or self.n_jobs == -1:
+            return 0
+        if operator.index(self.n_jobs) == 0:
+            raise ValueError("n_jobs=0 has no meaning. Pass None to use every core.")
+        return int(self.n_jobs if self.n_jobs > 0 else max(1, joblib.cpu_count() + 1 + self.n_jobs))
+
+    def call_briefly(self, name: str, *arguments: Any) -> None:
+        """Calls on this thread, with no way to cancel."""
+        call(name, *self._fill(arguments, RunOptions(threads=self.threads)))
+
+    def call(self, name: str, *arguments: Any) -> None:
+        """Calls on another thread, and waits here, where signal handlers can run and raise.
+
+        An exception raised inside a ctypes callback would be lost, KeyboardInterrupt included.
+        """
+        latest, cancelled = ("", 0.0), False
+
+        def progress(_: object, stage: bytes, fraction: float) -> bool:
+            nonlocal latest
+            latest = (stage or b"").decode(), fraction
+            return cancelled
+
+        options = RunOptions(threads=self.threads, progress=Progress(progress))
+        with self._progress_bar() as show, ThreadPoolExecutor(1) as executor:
+            try:
+                future = executor.submit(call, name, *self._fill(arguments, options))
+                while not wait([future], timeout=0.1).done:
+                    show(*latest)
+            finally:
+                cancelled = True
+            future.result()
+            show("done", 1.0)
+
+    def _fill(self, arguments: tuple[Any, ...], options: RunOptions) -> list[Any]:
+        return [options if argument is self else argument for argument in arguments]
+
+    @contextlib.contextmanager
+    def _progress_bar(self) -> Iterator[Callable[[str, float], None]]:
+        if not self.verbose:
+            yield lambda stage, fraction: None
+            return
+        try:
+            from tqdm.auto import tqdm
+        except ImportError as error:
+            raise ImportError("verbose needs tqdm: pip install 'keepfit[progress]'") from error
+
+        with tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+
+            def show(stage: str, fraction: float) -> None:
+                bar.set_description(stage, refresh=False)
+                bar.update(fraction - bar.n)
+
+            yield show

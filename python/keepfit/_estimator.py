@@ -1,0 +1,233 @@
+"""What the regressor and the classifier share."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from ._calls import Run
+from ._cells import Array
+from ._fitted import Fitted
+from ._header import Report, UpdateOptions
+from ._layout import Examples, Layout
+from ._model import FilePath, Model
+from ._settings import Settings, SettingsArgument, Spelled, spell_settings
+from ._table import to_frame
+
+Self = TypeVar("Self", bound="KeepfitEstimator")
+
+# Every other keyword argument is the core's setting of the same name.
+OWN_KEYWORDS = ("settings", "random_state", "n_jobs", "verbose")
+
+
+@dataclass(frozen=True)
+class Update:
+    """A batch, ready for the core. It keeps alive what `options` points to."""
+
+    batch: Examples
+    options: UpdateOptions
+    settings: Spelled
+    borrows: object
+
+
+def warn_if_refused(report: Report) -> Report:
+    if report["refusal"]:
+        warnings.warn(f"The update was refused. {report['refusal']['message']}", stacklevel=3)
+    return report
+
+
+class KeepfitEstimator(BaseEstimator):
+    settings: SettingsArgument
+    random_state: int | np.random.RandomState | None
+    n_jobs: int | None
+    verbose: int
+
+    _state: Fitted | None = None
+
+    def fit(
+        self: Self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        """Learns a new model. `X_val` and `y_val` decide when to stop, in place of held-back rows.
+
+        Rows without a target are left out. If the fit fails, the earlier model stands.
+        """
+        self._train((X, y, sample_weight), (X_val, y_val, sample_weight_val))
+        return self
+
+    def partial_fit(self: Self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Also learns this batch, or starts with it. It never skips or refuses one."""
+        self._learn(X, y, sample_weight)
+        return self
+
+    def update(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        X_check: Any = None,
+        y_check: Any = None,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> Report:
+        """Learns this batch if it passes the checks, and returns the report.
+
+        Its "action" is "refused", with a warning, if the labels hold no signal, a needed column is
+        empty, or the error on `X_check` and `y_check` gets worse. It is "duplicate" if the batch
+        was learned before. The model then stays as it was. `force` skips the checks, and `dry_run`
+        only reports. Without `y`, the target is the column of X that has its name.
+        """
+        update = self._prepare_update((X, y, sample_weight), (X_check, y_check), force, dry_run)
+        return warn_if_refused(self._apply(update))
+
+    def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Report:
+        """The scores that `keepfit eval` reports, the metric of the model's loss among them."""
+        fitted = self._fitted
+        if sample_weight is not None and not fitted.layout.weight:
+            raise ValueError("evaluate takes sample_weight only if the model was fitted with it.")
+        return fitted.model.evaluate(fitted.layout.examples(X, y, sample_weight), self._run)
+
+    def info(self) -> Report:
+        """What `keepfit info` reports: columns, classes, settings, sizes and history."""
+        return self._fitted.model.describe()
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model file, which `keepfit.load` and the tool read."""
+        self._fitted.model.save(path)
+
+    def export(self, path: FilePath, format: str) -> None:
+        """Writes "c", one C99 file that predicts, or "slim", a model that cannot be updated."""
+        model = self._fitted.model
+        if format == "slim":  # a server may be reading `path`, so it is replaced as a model is
+            Model.from_bytes(model.export(format)).save(path)
+        else:
+            Path(path).write_bytes(model.export(format))
+
+    @property
+    def report_(self) -> Report | None:
+        """The report of the step that made the model, or None if it was loaded."""
+        return self._fitted.report
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted.layout.names)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        layout = self._fitted.layout
+        if not layout.named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(layout.names, object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._state is not None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    @property
+    def _fitted(self) -> Fitted:
+        if (state := self._state) is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return state
+
+    @property
+    def _run(self) -> Run:
+        return Run(self.n_jobs, self.verbose)
+
+    def _predict(self, fitted: Fitted, X: Any) -> Array:
+        return fitted.model.predict(fitted.features(X), Run(self.n_jobs))
+
+    def _spell_settings(self, layout: Layout) -> Spelled:
+        parameters = self.get_params(deep=False)
+        keywords = {name: value for name, value in parameters.items() if name not in OWN_KEYWORDS}
+        return spell_settings(self.settings, keywords, layout.names)
+
+    def _first_settings(self, layout: Layout) -> Spelled:
+        """All that a new model is given."""
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = int(seed.randint(2**31))
+        seeded = {} if seed is None else {"seed": [str(seed)]}
+        return self._spell_settings(layout) | seeded | layout.settings()
+
+    def _first_layout(self, X: Any, y: Any, *weights: Any) -> Layout:
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        return Layout.of_data(to_frame(X), y, is_classifier(self)).weighted(*weights)
+
+    def _train(
+        self, data: tuple[Any, Any, Any], valid: tuple[Any, Any, Any], declared: Sequence[Any] = ()
+    ) -> None:
+        (X, y, sample_weight), (X_val, y_val, sample_weight_val) = data, valid
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val must be given together.")
+        frame = to_frame(X)
+        layout = self._first_layout(frame, y, sample_weight, sample_weight_val)
+        table = layout.examples(frame, y, sample_weight)
+        valid_table = None if X_val is None else layout.examples(*valid)
+        settings = Settings(self._first_settings(layout))
+        model, report = Model.train(table, valid_table, settings, self._run)
+        spelled = self._spell_settings(layout)
+        self._state = Fitted.of(model, layout, spelled, report, [table.labels], declared)
+
+    def _learn(self, X: Any, y: Any, sample_weight: Any, declared: Sequence[Any] = ()) -> None:
+        data = X, y, sample_weight
+        if self._state is None:
+            self._train(data, (None, None, None), declared)
+        else:
+            update = self._prepare_update(data, (None, None), force=True, dry_run=False)
+            self._apply(update, declared)
+
+    def _prepare_update(
+        self,
+        data: tuple[Any, Any, Any],
+        check: tuple[Any, Any],
+        force: bool,
+        dry_run: bool,
+        changes: Spelled | None = None,
+    ) -> Update:
+        """The core is told only of settings that have changed since the model last learned."""
+        fitted = self._fitted
+        layout = fitted.layout.weighted(data[2])
+        spelled = self._spell_settings(layout)
+        changed = {name: now for name, now in spelled.items() if now != fitted.settings.get(name)}
+        if layout.weight and not fitted.layout.weight:
+            changed["weight"] = [layout.weight]
+        if check[0] is None and check[1] is not None:
+            raise ValueError("y_check needs X_check.")
+        settings = Settings(changed | (changes or {}))
+        check_table = None if check[0] is None else layout.examples(*check)
+        options = UpdateOptions(
+            settings=settings, check=check_table, force=bool(force), dry_run=bool(dry_run)
+        )
+        return Update(layout.examples(*data), options, spelled, (settings, check_table))
+
+    def _apply(self, update: Update, declared: Sequence[Any] = ()) -> Report:
+        old = self._fitted
+        model, report = old.model.update(update.batch, update.options, self._run)
+        if model is not old.model:
+            known = [old.labels.classes, update.batch.labels]
+            listed = [*old.labels.classes, *declared]
+            self._state = Fitted.of(model, old.layout, update.settings, report, known, listed)
+        return report

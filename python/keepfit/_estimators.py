@@ -1,0 +1,166 @@
+"""The two scikit-learn estimators."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from ._calls import Run
+from ._cells import Array
+from ._estimator import KeepfitEstimator
+from ._labels import flatten, split_labels
+from ._row import Row
+from ._settings import SettingsArgument
+
+SHARED_PARAMETERS = """\
+    learner : {"boost", "dual", "learnpp"}
+        Boosted small networks, one network with dual weights, or Learn++ (classes only).
+    preset : str
+        A named list of settings, such as "mann". What is set by name wins over it.
+    effort : {"fast", "normal", "best"}
+        How much time to spend for a lower error.
+    max_networks : int
+        The most networks in the model. An update that needs more distils it back down.
+    memory_bytes : int
+        The most bytes for the summary of past rows. 0 keeps none.
+    keep_rows : int
+        Real past rows to keep as well, drawn evenly from all that were seen.
+    past : {"auto", "keep", "forget"}
+        Whether an update forgets only where new rows contradict the past, nowhere, or everywhere.
+    categorical : list of str or int
+        Columns whose numbers stand for categories, by name or position.
+    ignore : list of str or int
+        Columns to leave out, by name or position.
+    settings : dict or path
+        Any setting that `keepfit.describe_settings` lists, or a settings file. Keywords win.
+    random_state : int or RandomState
+        The seed. None is a fixed seed too: equal data and settings give an equal model.
+    n_jobs : int
+        Threads. None and -1 use each core that the process may run on. Results never depend on it.
+    verbose : bool
+        Show a progress bar while learning.
+"""
+
+
+class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
+    __doc__ = f"""Predicts a number, and keeps learning from new batches without the old rows.
+
+    A parameter that is None is left to the preset, or else to the core's default.
+
+    Parameters
+    ----------
+    loss : {{"squared", "poisson", "tweedie", "huber", "quantile"}}
+        What to minimise.
+    quantile : float
+        The quantile that loss="quantile" predicts.
+    tweedie_power : float
+        The variance power of loss="tweedie", between 1 and 2.
+    huber_delta : float
+        The error, in the target's units, past which loss="huber" grows linearly.
+{SHARED_PARAMETERS}"""
+
+    def __init__(
+        self,
+        *,
+        loss: str | None = None,
+        quantile: float | None = None,
+        tweedie_power: float | None = None,
+        huber_delta: float | None = None,
+        learner: str | None = None,
+        preset: str | None = None,
+        effort: str | None = None,
+        max_networks: int | None = None,
+        memory_bytes: int | None = None,
+        keep_rows: int | None = None,
+        past: str | None = None,
+        categorical: Sequence[str | int] | None = None,
+        ignore: Sequence[str | int] | None = None,
+        settings: SettingsArgument = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        verbose: int = False,
+    ) -> None:
+        self._store(locals())
+
+    def predict(self, X: Any) -> Array:
+        return self._predict(self._fitted, X)[:, 0]
+
+    def predict_one(self, row: Row) -> float:
+        """Predicts a dict, or a sequence in the order of the columns that were fitted."""
+        return (self._state or self._fitted).row.predict(row)[0]
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> Array:
+        """A lower and an upper end for each row, meant to hold the target of a share `level`."""
+        fitted = self._fitted
+        return fitted.model.predict_interval(fitted.features(X), level, Run(self.n_jobs))[:, 1:]
+
+
+class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
+    __doc__ = f"""Predicts a class, and keeps learning from new batches, new classes included.
+
+    A parameter that is None is left to the preset, or else to the core's default.
+
+    Parameters
+    ----------
+    class_weight : "balanced" or dict
+        What each class's rows count for in training.
+{SHARED_PARAMETERS}"""
+
+    def __init__(
+        self,
+        *,
+        class_weight: str | Mapping[Any, float] | None = None,
+        learner: str | None = None,
+        preset: str | None = None,
+        effort: str | None = None,
+        max_networks: int | None = None,
+        memory_bytes: int | None = None,
+        keep_rows: int | None = None,
+        past: str | None = None,
+        categorical: Sequence[str | int] | None = None,
+        ignore: Sequence[str | int] | None = None,
+        settings: SettingsArgument = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        verbose: int = False,
+    ) -> None:
+        self._store(locals())
+
+    def partial_fit(  # type: ignore[override]  # scikit-learn puts `classes` third
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> "KeepfitClassifier":
+        """Also learns this batch, or starts with it. It never skips or refuses one.
+
+        New classes may appear at any time. `classes` is optional: it lists labels in `classes_`
+        ahead of their rows, with a probability of 0 until then.
+        """
+        declared = [] if classes is None else list(split_labels(flatten(classes))[0])
+        self._learn(X, y, sample_weight, declared)
+        return self
+
+    @property
+    def classes_(self) -> Array:
+        return self._fitted.labels.classes
+
+    def predict(self, X: Any) -> Array:
+        fitted = self._fitted
+        probabilities = fitted.labels.arrange(self._predict(fitted, X))
+        return np.asarray(fitted.labels.classes[probabilities.argmax(axis=1)])
+
+    def predict_proba(self, X: Any) -> Array:
+        """A probability for each row and class, in the order of `classes_`."""
+        fitted = self._fitted
+        return fitted.labels.arrange(self._predict(fitted, X))
+
+    def predict_one(self, row: Row) -> Any:
+        """The class of a dict, or of a sequence in the order of the columns that were fitted."""
+        fitted = self._state or self._fitted
+        labels = fitted.outputs_by_class
+        return labels[max(labels, key=fitted.row.predict(row).__getitem__)]
+
+    def predict_proba_one(self, row: Row) -> dict[Any, float]:
+        """The probability of each class that the model has learned, for one row."""
+        fitted = self._state or self._fitted
+        probabilities = fitted.row.predict(row)
+        return {label: probabilities[output] for output, label in fitted.outputs_by_class.items()}

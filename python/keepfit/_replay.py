@@ -1,0 +1,107 @@
+"""Replaying a table in batches."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ._calls import log_notices
+from ._cells import Array, encode
+from ._estimator import KeepfitEstimator
+from ._header import Buffer, ReplayOptions, Report
+from ._layout import Examples, unused_name
+from ._settings import Settings, Spelled
+from ._table import to_frame
+
+ERRORS = ("error", "frozen", "retrained", "test", "retrained_test")
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A table, how to cut it into batches, and the settings to learn them with."""
+
+    table: Examples
+    options: ReplayOptions
+    settings: Spelled
+    test: Examples | None  # `options` points to it
+
+    @classmethod
+    def of(
+        cls,
+        estimator: KeepfitEstimator,
+        data: tuple[Any, Any, Any],
+        batch_by: Any,
+        batches: int | None,
+        test: tuple[Any, Any] = (None, None),
+    ) -> "Replay":
+        """`data` is X, y and sample_weight. `batch_by` names a column, or has a value a row."""
+        if (batch_by is None) == (batches is None):
+            raise ValueError("Pass either batch_by or batches.")
+        if batches is not None and batches < 1:
+            raise ValueError(f"batches must be positive, not {batches}.")
+        frame, y, sample_weight = to_frame(data[0]), data[1], data[2]
+        layout = estimator._first_layout(frame, y, sample_weight)
+        table = layout.examples(frame, y, sample_weight)
+        if batch_by is not None and not isinstance(batch_by, str):
+            values, batch_by = batch_by, unused_name("batch", [*layout.names, layout.target])
+            table.add(batch_by, values)
+        test_table = None if test[0] is None else layout.examples(*test)
+        name = None if batch_by is None else encode(batch_by)
+        options = ReplayOptions(batch_by=name, batches=batches or 0, test=test_table)
+        return cls(table, options, estimator._first_settings(layout), test_table)
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """What `backtest` found. `pandas.DataFrame(result.batches)` makes a frame of the table.
+
+    Attributes
+    ----------
+    overall, frozen, retrained : dict
+        Scores over every row that was predicted before it was learned: of the updated model, of
+        the first batch's, and of one retrained on all earlier rows (None unless asked for).
+    batches : dict of arrays
+        A row for each batch. An error that was not measured is NaN.
+    matrix : array or None
+        With test rows, `matrix[batch, stage]` is the error on a batch once `stage` is learned.
+    report : dict
+        The whole report, as `keepfit backtest --json` prints it.
+    """
+
+    overall: Report
+    frozen: Report
+    retrained: Report | None
+    batches: dict[str, Array]
+    matrix: Array | None
+    report: Report = field(repr=False)
+
+
+def backtest(
+    estimator: KeepfitEstimator,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    batch_by: Any = None,
+    batches: int | None = None,
+    X_test: Any = None,
+    y_test: Any = None,
+    retrain: bool = False,
+) -> Backtest:
+    """Predicts each batch and then learns it, with the parameters of `estimator`.
+
+    Rows with one value of `batch_by` form a batch: it names a column of X, which is then no
+    feature, or has a value for each row. Or `batches` cuts the rows into that many runs.
+    The test rows are scored after each batch. `retrain` adds a model retrained on all rows so far.
+    """
+    replay = Replay.of(estimator, (X, y, sample_weight), batch_by, batches, (X_test, y_test))
+    replay.options.retrain = bool(retrain)
+    run, text = estimator._run, Buffer()
+    run.call("kf_backtest", replay.table, replay.options, Settings(replay.settings), run, text)
+    report = log_notices(text.json())
+    table = {
+        key: np.array([batch[key] for batch in report["batches"]], float if key in ERRORS else None)
+        for key in report["batches"][0]
+    }
+    matrix = None if report["matrix"] is None else np.array(report["matrix"], float)
+    return Backtest(report["overall"], report["frozen"], report["retrained"], table, matrix, report)

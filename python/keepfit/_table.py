@@ -1,0 +1,93 @@
+"""Tables as users hold them, and the core's view of one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.utils import check_array
+
+from ._calls import call
+from ._cells import Array, encode
+from ._columns import IN_PLACE, Column, c_texts, library_of, readable, to_array, to_column
+from ._header import ColumnOptions, TableHandle, Type
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The user's columns, not yet converted."""
+
+    rows: int
+    names: list[str] | None  # None if they only have positions
+    columns: Sequence[Any] | Array  # an array holds a column in each of its rows
+
+
+def to_frame(X: Any) -> Frame:
+    if isinstance(X, Frame):
+        return X
+    library = library_of(X)
+    if library == "pandas" and X.ndim == 2:
+        return _frame(len(X), X.columns, [column for _, column in X.items()])
+    if library == "polars" and hasattr(X, "get_columns"):
+        return _frame(len(X), X.columns, X.get_columns())
+    if library == "pyarrow" and hasattr(X, "column_names"):
+        return _frame(len(X), X.column_names, X.columns)
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return _frame(len(X), X.dtype.names, [X[name] for name in X.dtype.names])
+    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+        names = dict.fromkeys(name for row in X for name in row)
+        return _frame(len(X), names, [[row.get(name) for row in X] for name in names])
+    if scipy.sparse.issparse(X):  # before Mapping, since one of its formats is a dict
+        X = X.toarray()
+    if isinstance(X, Mapping):
+        return _frame(len(next(iter(X.values()), ())), X, list(X.values()))
+    matrix = to_array(X)
+    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind == "c":
+        check_array(matrix, dtype=None, ensure_all_finite=False)  # raises, in the usual words
+    return Frame(len(matrix), None, matrix.T)
+
+
+def _frame(rows: int, names: Any, columns: list[Any]) -> Frame:
+    named = any(isinstance(name, str) for name in names)
+    return Frame(rows, [str(name) for name in names] if named else None, columns)
+
+
+class Table(TableHandle):
+    """A kf_table, which keeps alive the arrays that it borrows."""
+
+    borrows: list[object]
+
+    def __init__(self, rows: int) -> None:
+        super().__init__()
+        self.rows = rows
+        self.borrows = []
+        call("kf_table_new", rows, self)
+
+    def add(self, name: str, data: Any) -> None:
+        try:
+            column = data if isinstance(data, Column) else to_column(data)
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"column {name!r}: {error}") from error
+        values = column.values
+        if len(values) != self.rows:
+            raise ValueError(f"{name!r} has {len(values)} rows, but the table has {self.rows}.")
+        options = ColumnOptions(
+            name=encode(name), type=column.type, values=values.ctypes.data, stride=values.strides[0]
+        )
+        if column.type == Type.CODES and column.texts is not None:
+            options.labels, options.label_count = column.texts, len(column.texts)
+        self.borrows.append(column)
+        call("kf_table_add_column", self, options)
+
+    def add_all(self, names: Sequence[str], columns: Sequence[Any] | Array) -> None:
+        if isinstance(columns, np.ndarray) and columns.dtype.kind in "biuf":
+            matrix = readable(columns.T)
+            self.borrows.append(matrix)
+            shape = len(names), *matrix.strides
+            kind, address = IN_PLACE[matrix.dtype], matrix.ctypes.data
+            call("kf_table_add_matrix", self, kind, address, *shape, c_texts(names))
+        else:
+            for name, column in zip(names, columns, strict=True):
+                self.add(name, column)
