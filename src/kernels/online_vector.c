@@ -40,7 +40,7 @@ KF_INLINE ivec exists(vec weights) {
 
 KF_INLINE void descend(float *weights, float factor, vec step) {
     vec before = load(weights);
-    store(weights, where(exists(before), before - factor * step, before));
+    store(weights, before - (vec)(exists(before) & (ivec)(factor * step)));
 }
 
 KF_INLINE void forward_tile(size_t vectors, size_t first, const kf_layers *layers,
