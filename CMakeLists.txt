@@ -19,7 +19,7 @@ if(SKBUILD)
   return()
 endif()
 
-if(KEEPFIT_TOOL AND EXISTS ${PROJECT_SOURCE_DIR}/tool)
+if(KEEPFIT_TOOL)
   include(cmake/tool.cmake)
 endif()
 if(PROJECT_IS_TOP_LEVEL)

@@ -17,7 +17,5 @@ target_include_directories(keepfit_commands PUBLIC tool ${CSV_INCLUDE_DIR})
 target_link_libraries(keepfit_commands PUBLIC keepfit_static PkgConfig::JANSSON PkgConfig::UTF8PROC
                       ${CSV_LIBRARY} ZLIB::ZLIB Iconv::Iconv m)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/tool/main.c)
-  add_executable(keepfit tool/main.c)
-  target_link_libraries(keepfit PRIVATE keepfit_commands)
-endif()
+add_executable(keepfit tool/main.c)
+target_link_libraries(keepfit PRIVATE keepfit_commands)

@@ -1,0 +1,108 @@
+#include <stdlib.h>
+
+#include "fail.h"
+#include "models.h"
+#include "progress.h"
+#include "records.h"
+
+/* With very many classes, fewer rows are predicted at a time. */
+enum { MOST_NUMBERS = 1 << 20 };
+
+typedef struct {
+    kf_model *model;
+    kf_workspace *workspace;
+    double level;       /* of the interval, or 0 */
+    size_t width, rows; /* the shape of `numbers` */
+    double *numbers;
+} predictor;
+
+static predictor predictor_new(const char *path, double level) {
+    predictor p = {.model = load_model(path), .level = level};
+    check(kf_workspace_new(p.model, &p.workspace, &failure));
+    p.width = level > 0 ? 3 : kf_model_outputs(p.model);
+    p.rows = p.width * STREAM_ROWS <= MOST_NUMBERS ? STREAM_ROWS : MOST_NUMBERS / p.width + 1;
+    p.numbers = need(calloc(p.rows * p.width, sizeof *p.numbers));
+    return p;
+}
+
+static void predictor_free(predictor *p) {
+    free(p->numbers);
+    kf_workspace_free(p->workspace);
+    kf_model_free(p->model);
+}
+
+static void predict_table(const predictor *p, const kf_table *table) {
+    size_t capacity = p->rows * p->width;
+    const kf_run *run = run_without_bar();
+    if (p->level > 0)
+        check(kf_predict_interval(p->model, table, p->level, run, p->numbers, capacity, &failure));
+    else
+        check(kf_predict(p->model, table, p->workspace, run, p->numbers, capacity, &failure));
+}
+
+static void name_columns(const predictor *p, records *out) {
+    records_column(out, "prediction");
+    for (size_t k = 0; kf_model_class(p->model, k); k++)
+        records_column(out, "p_%s", kf_model_class(p->model, k));
+    if (p->level > 0) {
+        records_column(out, "lower");
+        records_column(out, "upper");
+    }
+}
+
+static size_t likeliest(const double *probabilities, size_t count) {
+    size_t best = 0;
+    for (size_t k = 1; k < count; k++)
+        if (probabilities[k] > probabilities[best])
+            best = k;
+    return best;
+}
+
+static void write_rows(const predictor *p, const data *source, records *out) {
+    for (size_t row = 0; row < source->rows; row++) {
+        const double *numbers = p->numbers + row * p->width;
+        records_keep_cells(out, source, row);
+        if (kf_model_class(p->model, 0))
+            records_text(out, kf_model_class(p->model, likeliest(numbers, p->width)));
+        for (size_t k = 0; k < p->width; k++)
+            records_number(out, numbers[k]);
+    }
+}
+
+static int predict(const arguments *args) {
+    predictor p = predictor_new(args->operands[0], option_number(args, "interval", 0, 1));
+    data *source = data_open(args, args->operands[1]);
+    records *out =
+        records_open(option(args, "output"), option(args, "json") ? "predictions" : NULL);
+    data_next(source, p.rows);
+    records_keep_columns(out, args, source);
+    name_columns(&p, out);
+    do {
+        predict_table(&p, source->table);
+        write_rows(&p, source, out);
+        if (!records_are_on_screen(out))
+            progress_show("predicting", reader_progress(source->in));
+    } while (data_next(source, p.rows));
+    records_finish(out);
+    data_close(source);
+    predictor_free(&p);
+    return EXIT_SUCCESS;
+}
+
+static const option_spec OPTIONS[] = {
+    {"output", "OUT", "the CSV file to write (default: standard output)", WRITES},
+    {"keep", "COL", "copy this column of DATA to the output; may be repeated"},
+    {"interval", "LEVEL", "add an interval that holds this share of targets, such as 0.9"},
+    {0},
+};
+
+const command predict_command = {
+    .name = "predict",
+    .usage = "MODEL DATA [-o OUT]",
+    .summary = "Write a prediction for each row, as CSV.",
+    .least_operands = 2,
+    .most_operands = 2,
+    .options = OPTIONS,
+    .reads_data = true,
+    .run = predict,
+};

@@ -1,0 +1,157 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fail.h"
+#include "models.h"
+#include "paths.h"
+#include "progress.h"
+#include "signals.h"
+#include "summary.h"
+
+static bool action_is(const json_t *report, const char *action) {
+    return strcmp(text_at(report, "action"), action) == 0;
+}
+
+static bool is_in_place(const arguments *args) {
+    return !option(args, "output") || same_file(option(args, "output"), args->operands[0]);
+}
+
+static const char *destination(const arguments *args) {
+    return is_in_place(args) ? args->operands[0] : option(args, "output");
+}
+
+static void print_headline(const arguments *args, const json_t *report) {
+    const char *model = args->operands[0];
+    figure rows = rows_at(report, "rows");
+    if (action_is(report, "duplicate"))
+        print_line(stdout,
+                   "Skipped this batch, which %s has learned before. --force learns it again.",
+                   model);
+    else if (action_is(report, "refused"))
+        print_line(stdout, "Refused this batch. %s is unchanged.", model);
+    else if (option(args, "dry-run"))
+        print_line(stdout, "Would update %s with %s. Nothing was written.", model, rows.text);
+    else if (is_in_place(args))
+        print_line(stdout, "Updated %s with %s.", model, rows.text);
+    else
+        print_line(stdout, "Updated %s with %s, into %s.", model, rows.text, destination(args));
+}
+
+static void print_errors(const json_t *report) {
+    const char *metric = text_at(report, "metric"), *name = metric_name(metric);
+    double before = number_at(report, "before"), after = number_at(report, "after");
+    if (!isnan(before))
+        print_field("before", "%s %s on the batch", name, metric_value(metric, before).text);
+    if (!isnan(after))
+        print_field("after", "%s %s on a share of it that was held back", name,
+                    metric_value(metric, after).text);
+    const json_t *checked = json_object_get(report, "check");
+    if (json_is_object(checked))
+        print_field("check", "%s %s before and %s after, on %s", name,
+                    metric_value(metric, number_at(checked, "before")).text,
+                    metric_value(metric, number_at(checked, "after")).text,
+                    rows_at(checked, "rows").text);
+}
+
+static void print_any(const char *label, const json_t *report, const char *key) {
+    if (length_at(report, key) == 0)
+        return;
+    char *names = join_names(json_object_get(report, key), A_FEW_NAMES);
+    print_field(label, "%s", names);
+    free(names);
+}
+
+static void print_changes(const json_t *report) {
+    print_any("new classes", report, "new_classes");
+    if (number_at(report, "forgotten") > 0)
+        print_field("forgotten", "%s of the past", percent(number_at(report, "forgotten")).text);
+    bool distilled = json_is_true(json_object_get(report, "distilled"));
+    print_field("networks", "%s%s; there are %s", text_at(report, "action"),
+                distilled ? " and distilled" : "", whole(number_at(report, "networks")).text);
+    print_field("seen", "%s in all", rows_at(report, "rows_seen").text);
+}
+
+static void print_summary(const arguments *args, const json_t *report) {
+    print_headline(args, report);
+    if (action_is(report, "duplicate"))
+        return;
+    print_blank_line();
+    print_errors(report);
+    print_any("drifted", report, "drifted_columns");
+    if (!action_is(report, "refused"))
+        print_changes(report);
+}
+
+/* A duplicate batch still gives the new file, for whatever comes next in a script. */
+static kf_status update_copy(const arguments *args, const kf_table *batch,
+                             const kf_update_options *options, char **text) {
+    kf_model *model = load_model(args->operands[0]), *updated;
+    kf_status status = kf_update(model, batch, options, run_with_bar(), &updated, text, &failure);
+    if (status == KF_OK && !options->dry_run)
+        save_model(updated ? updated : model, destination(args));
+    kf_model_free(updated);
+    kf_model_free(model);
+    return status;
+}
+
+static kf_status update_in_place(const arguments *args, const kf_table *batch,
+                                 const kf_update_options *options, char **text) {
+    defer_interrupts();
+    return kf_update_file(args->operands[0], batch, options, run_with_bar(), text, &failure);
+}
+
+static void print_refusal(const json_t *report) {
+    const char *cause = text_at(json_object_get(report, "refusal"), "message");
+    print_line(stderr, "keepfit: update refused: %s%s", cause, full_stop_for(cause));
+    print_line(stderr, "         If the batch is sound, pass --force.");
+}
+
+static int update(const arguments *args) {
+    kf_settings *settings = settings_from(args);
+    data *batch = data_load(args, args->operands[1]);
+    data *check_rows = data_load(args, option(args, "check"));
+    kf_update_options options = {.size = sizeof options,
+                                 .settings = settings,
+                                 .check = data_table(check_rows),
+                                 .force = option(args, "force") != NULL,
+                                 .dry_run = option(args, "dry-run") != NULL};
+    char *text;
+    kf_status status = is_in_place(args) ? update_in_place(args, batch->table, &options, &text)
+                                         : update_copy(args, batch->table, &options, &text);
+    if (status != KF_REFUSED)
+        check(status);
+    json_t *report = parse_report(text);
+    tell_notices(report);
+    if (status == KF_REFUSED)
+        print_refusal(report);
+    else if (!options.dry_run && !action_is(report, "duplicate"))
+        model_was_saved(destination(args));
+    show_receipt(args, report, print_summary);
+
+    data_close(check_rows);
+    data_close(batch);
+    kf_settings_free(settings);
+    return status == KF_REFUSED ? EXIT_REFUSED : EXIT_SUCCESS;
+}
+
+static const option_spec OPTIONS[] = {
+    {"output", "NEW", "write a new model file (default: replace MODEL, and leave MODEL.prev)",
+     WRITES_MODEL | IN_PLACE},
+    {"check", "DATA", "refuse the update if the error on these rows gets worse", READS},
+    {"dry-run", NULL, "only report what would happen"},
+    {"force", NULL, "never refuse a batch, or skip one as a duplicate"},
+    {0},
+};
+
+const command update_command = {
+    .name = "update",
+    .usage = "MODEL DATA [-o NEW]",
+    .summary = "Learn a new batch, without the old rows.",
+    .least_operands = 2,
+    .most_operands = 2,
+    .options = OPTIONS,
+    .makes_model = true,
+    .reads_data = true,
+    .run = update,
+};

@@ -1,0 +1,110 @@
+#include "data.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "fail.h"
+#include "progress.h"
+#include "result.h"
+
+static data *open_files;
+
+static bool is_either(const char *text, const char *a, const char *b) {
+    return strcmp(text, a) == 0 || strcmp(text, b) == 0;
+}
+
+static char separator_option(const arguments *args) {
+    const char *text = option(args, "separator");
+    if (!text)
+        return 0;
+    if (is_either(text, "tab", "\\t"))
+        return '\t';
+    if (strlen(text) != 1 || strchr("\"\r\n", *text))
+        die_usage("--separator takes one ASCII character or the word tab, not \"%s\".", text);
+    return *text;
+}
+
+const char *decimal_option(const arguments *args) {
+    const char *text = option(args, "decimal");
+    if (!text)
+        return NULL;
+    if (is_either(text, ".", "point"))
+        return "point";
+    if (is_either(text, ",", "comma"))
+        return "comma";
+    die_usage("--decimal takes . or , and not \"%s\".", text);
+}
+
+const char *date_order_option(const arguments *args) {
+    const char *text = option(args, "date-order");
+    if (text && !is_either(text, "day_first", "month_first"))
+        die_usage("--date-order takes day_first or month_first, not \"%s\".", text);
+    return text;
+}
+
+static void check_reading(const data *source, kf_status status) {
+    if (status != KF_OK)
+        die_of_failure(source->name, (size_t)(failure.row + 1));
+}
+
+data *data_open(const arguments *args, const char *path) {
+    reader_options options = {
+        .separator = separator_option(args),
+        .encoding = option(args, "encoding"),
+        .no_header = option(args, "no-header") != NULL,
+        .skip = option_count(args, "skip", 0, SIZE_MAX),
+        .decimal = decimal_option(args),
+        .date_order = date_order_option(args),
+    };
+    data *source = need(malloc(sizeof *source));
+    *source = (data){.name = strcmp(path, "-") == 0 ? "standard input" : path, .next = open_files};
+    open_files = source;
+    options.missing = source->missing = option_list(args, "missing", &options.missing_count);
+    check_reading(source, reader_open(path, &options, &source->in, &failure));
+    return source;
+}
+
+bool data_next(data *source, size_t most_rows) {
+    check_reading(source,
+                  reader_next(source->in, most_rows, &source->table, &source->rows, &failure));
+    for (const char *sentence; (sentence = reader_notice(source->in));)
+        notice("%s: %s", source->name, sentence);
+    return source->table != NULL;
+}
+
+data *data_load(const arguments *args, const char *path) {
+    if (!path)
+        return NULL;
+    data *source = data_open(args, path);
+    progress_show("reading", 0);
+    data_next(source, READER_ALL_ROWS);
+    progress_clear();
+    return source;
+}
+
+const kf_table *data_table(const data *source) {
+    return source ? source->table : NULL;
+}
+
+void data_close(data *source) {
+    if (!source)
+        return;
+    data **link = &open_files;
+    while (*link != source)
+        link = &(*link)->next;
+    *link = source->next;
+    reader_close(source->in);
+    free(source->missing);
+    free(source);
+}
+
+const char *data_at_fault(const kf_error *error, size_t *line) {
+    for (const data *source = open_files; source; source = source->next) {
+        if (error->table && error->table == source->table) {
+            *line = error->row >= 0 ? reader_line(source->in, (size_t)error->row) : 0;
+            return source->name;
+        }
+    }
+    bool only_one = open_files && !open_files->next;
+    return only_one && error->status == KF_BAD_DATA ? open_files->name : NULL;
+}
