@@ -2,7 +2,8 @@
 #ifndef KF_SETTINGS_SETTINGS_H
 #define KF_SETTINGS_SETTINGS_H
 
-#include "base/arena.h"
+#include "base/json.h"
+#include "base/notices.h"
 #include "settings/boost.h"
 #include "settings/dual.h"
 #include "settings/evolve.h"
@@ -13,6 +14,11 @@ enum { KF_LEARNER_BOOST, KF_LEARNER_DUAL, KF_LEARNER_LEARNPP };
 enum { KF_DECIMAL_AUTO, KF_DECIMAL_POINT, KF_DECIMAL_COMMA };
 enum { KF_DATES_AUTO, KF_DATES_DAY_FIRST, KF_DATES_MONTH_FIRST };
 enum { KF_EXTRA_IGNORE, KF_EXTRA_LEARN };
+
+/* Where a value came from. A source never overrides one that is later in this list. */
+typedef enum { KF_BY_DEFAULT, KF_BY_PRESET, KF_BY_NAME } kf_source;
+
+enum { KF_SETTINGS_BYTES = 1024 };
 
 typedef struct {
     const char **items;
@@ -25,13 +31,30 @@ struct kf_settings {
     int64_t seed;
 
     const char *target, *weight; /* column names, or NULL */
-    kf_text_list ignore, categorical, missing;
+    kf_text_list ignore, categorical, missing, class_weight;
     int decimal, date_order, extra_columns;
+    double check_tolerance;
 
     kf_boost_settings boost;
     kf_dual_settings dual;
     kf_learnpp_settings learnpp;
     kf_evolve_settings evolve;
+
+    uint8_t source[KF_SETTINGS_BYTES]; /* the kf_source of the field at each offset */
 };
+
+/* A copy that shares nothing with `settings`, or the defaults if that is NULL. */
+kf_status kf_settings_copy(const kf_settings *settings, kf_settings **copy, kf_error *error);
+
+/* Lays what `changes` sets, by name or by preset, over the settings of a model. A list gains the
+ * new values. Changing a fixed setting is an error. `changes` may be NULL. */
+kf_status kf_settings_overlay(kf_settings *settings, const kf_settings *changes, kf_error *error);
+
+/* Returns the settings that the chosen learner does not read to their defaults, so that a model in
+ * memory holds just what its file does. A notice names each one that had another value. */
+void kf_settings_drop_unread(kf_settings *settings, kf_notices *notices);
+
+/* Adds "settings" to an open object: the general ones and the learner's, by name. */
+void kf_settings_write_json(const kf_settings *settings, kf_json *json);
 
 #endif

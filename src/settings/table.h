@@ -61,4 +61,29 @@ typedef struct {
 extern const kf_setting_group kf_general_group, kf_boost_group, kf_dual_group, kf_learnpp_group,
     kf_evolve_group;
 
+/* All of them, and then NULL. */
+extern const kf_setting_group *const kf_setting_groups[];
+
+/* The group of the learner that `settings` chooses. */
+const kf_setting_group *kf_learner_group(const kf_settings *settings);
+
+/* These give KF_BAD_ARGUMENT for an unknown name, and suggest the nearest. */
+kf_status kf_setting_find(const char *name, const kf_setting **setting, kf_error *error);
+kf_status kf_preset_find(const char *name, const kf_preset **preset, kf_error *error);
+
+static inline kf_source kf_setting_source(const kf_settings *settings, const kf_setting *setting) {
+    return settings->source[setting->field];
+}
+
+/* The value of a real (perhaps KF_AUTO), an integer or a switch, or the index of a choice. */
+double kf_setting_number(const kf_settings *settings, const kf_setting *setting);
+
+/* Sets one of those as if by name, to the nearest value that it can take. */
+void kf_setting_set_number(kf_settings *settings, const kf_setting *setting, double value);
+
+/* Appends the lines of a settings file for those of `group` (NULL: of every group) whose source is
+ * `least` or later. kf_settings_parse reads back exactly the same values. */
+void kf_settings_write(const kf_settings *settings, const kf_setting_group *group, kf_source least,
+                       kf_writer *out);
+
 #endif

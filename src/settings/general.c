@@ -1,0 +1,36 @@
+#include "settings/table.h"
+
+#define NAMED(member) .name = #member, .field = KF_FIELD(member)
+
+/* The largest whole number that survives a trip through JSON. */
+#define LARGEST_SEED 9007199254740991.0
+
+static const kf_setting SETTINGS[] = {
+    {NAMED(target), .type = KF_SETTING_TEXT, .fixed = true, .help = "The column to predict."},
+    {NAMED(task), KF_CHOICES("auto", "regression", "classification"), .standard = "auto",
+     .fixed = true, .help = "Whether the target is a number or a class."},
+    {NAMED(learner), KF_CHOICES("boost", "dual", "learnpp"), .standard = "boost", .fixed = true,
+     .help = "Boosted networks, one network with slow and fast weights, or Learn++."},
+    {NAMED(seed), KF_INTEGER(0, LARGEST_SEED), .standard = "0",
+     .help = "Equal data, settings and seed give an equal model."},
+    {NAMED(weight), .type = KF_SETTING_TEXT, .help = "The column that holds each row's weight."},
+    {NAMED(class_weight), .type = KF_SETTING_LIST, .fixed = true,
+     .help = "CLASS=WEIGHT multiplies the weight of a class's rows. The value balanced gives "
+             "each class the same total weight, going by all rows seen so far."},
+    {NAMED(ignore), .type = KF_SETTING_LIST, .help = "A column to leave out."},
+    {NAMED(categorical), .type = KF_SETTING_LIST,
+     .help = "A column whose values are categories, whatever they look like."},
+    {NAMED(missing), .type = KF_SETTING_LIST,
+     .help = "A word or number that stands for a missing value, besides the usual ones."},
+    {NAMED(decimal), KF_CHOICES("auto", "point", "comma"), .standard = "auto",
+     .help = "The decimal mark of numbers that are given as text."},
+    {NAMED(date_order), KF_CHOICES("auto", "day_first", "month_first"), .standard = "auto",
+     .help = "How to read a date such as 03/04/2024."},
+    {NAMED(extra_columns), KF_CHOICES("ignore", "learn"), .standard = "ignore",
+     .help = "What an update does with columns that the model does not know."},
+    {NAMED(check_tolerance), KF_REAL(0, 1e6), .standard = "0.05",
+     .help = "An update is refused if the error on its check rows grows by more than this share."},
+    {0},
+};
+
+const kf_setting_group kf_general_group = {"general", SETTINGS, NULL};
