@@ -115,6 +115,12 @@ KF_API kf_status kf_table_add_column(kf_table *table, const kf_column *column, k
 KF_API kf_status kf_table_add_matrix(kf_table *table, kf_type type, const void *values,
                                      size_t columns, ptrdiff_t row_stride, ptrdiff_t column_stride,
                                      const char *const *names, kf_error *error);
+
+/* Says how this table is written, whatever a model remembers. `decimal`, `date_order` and `missing`
+ * are as the settings of those names. With `absent_columns` set to `zero`, a column that the table
+ * lacks holds zeros, as in a sparse file. */
+KF_API kf_status kf_table_set(kf_table *table, const char *name, const char *value,
+                              kf_error *error);
 KF_API void kf_table_free(kf_table *table);
 
 /* ---- Settings ------------------------------------------------------------------------------- */

@@ -74,9 +74,9 @@ typedef struct {
     size_t next, end; /* a failure pulls `end` down to its own index */
     size_t workers_joined, workers_left;
     kf_error failure;
-} crew;
+} work_crew;
 
-static kf_job job_for_worker(crew *crew, size_t worker, kf_error *error) {
+static kf_job job_for_worker(work_crew *crew, size_t worker, kf_error *error) {
     kf_job job = *crew->parent;
     job.error = error;
     job.run.threads = 1;
@@ -90,7 +90,7 @@ static kf_job job_for_worker(crew *crew, size_t worker, kf_error *error) {
 }
 
 /* Called with the lock held, and returns with it held. */
-static void run_tasks(crew *crew, size_t worker, kf_job *job) {
+static void run_tasks(work_crew *crew, size_t worker, kf_job *job) {
     while (crew->next < crew->end) {
         size_t index = crew->next++;
         pthread_mutex_unlock(&crew->lock);
@@ -107,7 +107,7 @@ static void run_tasks(crew *crew, size_t worker, kf_job *job) {
 }
 
 static void *work(void *shared) {
-    crew *crew = shared;
+    work_crew *crew = shared;
     kf_error error = {.size = sizeof error};
     pthread_mutex_lock(&crew->lock);
     size_t worker = ++crew->workers_joined;
@@ -120,7 +120,7 @@ static void *work(void *shared) {
 }
 
 /* Only the calling thread may run the progress callback, so it keeps polling while it waits. */
-static void await_workers(crew *crew, size_t workers, kf_job *job) {
+static void await_workers(work_crew *crew, size_t workers, kf_job *job) {
     while (crew->workers_left < workers) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
@@ -137,12 +137,12 @@ static void await_workers(crew *crew, size_t workers, kf_job *job) {
 }
 
 kf_status kf_parallel(kf_job *job, size_t count, kf_task *task, void *context) {
-    crew crew = {.parent = job,
-                 .task = task,
-                 .context = context,
-                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .worker_left = PTHREAD_COND_INITIALIZER,
-                 .end = count};
+    work_crew crew = {.parent = job,
+                      .task = task,
+                      .context = context,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .worker_left = PTHREAD_COND_INITIALIZER,
+                      .end = count};
     pthread_t threads[MOST_THREADS];
     size_t started = 0;
     /* A thread that cannot be had only leaves more tasks to the others. */
