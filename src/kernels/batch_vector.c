@@ -1,0 +1,208 @@
+/* The batch kernels on vectors. A function that takes `vectors` or `rows` is always given a
+ * constant, so that its small arrays become registers. */
+#include "kernels/batch.h"
+#include "kernels/vector.h"
+
+/* A tile of sums must leave registers for its operands: 32 in all with AVX-512, else 16. */
+enum { TILE_ROWS = LANES == 16 ? 8 : 6, TILE_VECTORS = 2, TILE_WIDTH = TILE_VECTORS * LANES };
+
+#define UNROLLED _Pragma("GCC unroll 8")
+
+KF_INLINE void multiply_tile(float *out, kf_matrix a, const float *b, const float *bias,
+                             size_t width, size_t rows, size_t vectors) {
+    vec sum[TILE_ROWS][TILE_VECTORS];
+    UNROLLED for (size_t i = 0; i < rows; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
+        sum[i][v] = bias ? load(bias + v * LANES) : splat(0);
+    for (size_t k = 0; k < a.columns; k++)
+        UNROLLED for (size_t i = 0; i < rows; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
+            sum[i][v] +=
+            a.values[i * a.row_step + k * a.column_step] * load(b + k * width + v * LANES);
+    UNROLLED for (size_t i = 0; i < rows; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
+        store(out + i * width + v * LANES, sum[i][v]);
+}
+
+KF_INLINE void multiply_rows(float *out, kf_matrix a, const float *b, const float *bias,
+                             size_t width, size_t first, size_t rows) {
+    a.values += first * a.row_step;
+    out += first * width;
+    size_t j = 0;
+    for (; j + TILE_WIDTH <= width; j += TILE_WIDTH)
+        multiply_tile(out + j, a, b + j, bias ? bias + j : NULL, width, rows, TILE_VECTORS);
+    if (j < width)
+        multiply_tile(out + j, a, b + j, bias ? bias + j : NULL, width, rows, 1);
+}
+
+static void multiply(float *out, kf_matrix a, const float *b, const float *bias, size_t width) {
+    size_t i = 0;
+    for (; i + TILE_ROWS <= a.rows; i += TILE_ROWS)
+        multiply_rows(out, a, b, bias, width, i, TILE_ROWS);
+    for (; i + 2 <= a.rows; i += 2)
+        multiply_rows(out, a, b, bias, width, i, 2);
+    if (i < a.rows)
+        multiply_rows(out, a, b, bias, width, i, 1);
+}
+
+static void add_dots(float *out, const float *a, size_t rows, const float *b, const float *bias,
+                     size_t count, size_t width) {
+    for (size_t i = 0; i < rows; i++)
+        for (size_t k = 0; k < count; k++) {
+            vec sum = splat(0);
+            for (size_t j = 0; j < width; j += LANES)
+                sum += load(a + i * width + j) * load(b + k * width + j);
+            out[i * count + k] += lane_sum(sum) + bias[k];
+        }
+}
+
+/* The two ends of a segment are summed apart, which halves the chain of dependent additions. */
+KF_INLINE void look_up_part(float *out, const uint32_t *slot, const float *fraction,
+                            size_t features, const float *table, const float *bias, size_t width,
+                            size_t vectors) {
+    vec from_lower[TILE_VECTORS];
+    vec from_upper[TILE_VECTORS];
+    UNROLLED for (size_t v = 0; v < vectors; v++) {
+        from_lower[v] = load(bias + v * LANES);
+        from_upper[v] = splat(0);
+    }
+    for (size_t f = 0; f < features; f++) {
+        const float *entry = table + slot[f] * width;
+        vec t = splat(fraction[f]);
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            from_lower[v] += (1 - t) * load(entry + v * LANES);
+            from_upper[v] += t * load(entry + width + v * LANES);
+        }
+    }
+    UNROLLED for (size_t v = 0; v < vectors; v++)
+        store(out + v * LANES, from_lower[v] + from_upper[v]);
+}
+
+static void look_up(float *out, kf_cells cells, const float *table, const float *bias,
+                    size_t width) {
+    for (size_t i = 0; i < cells.rows; i++, out += width) {
+        const uint32_t *slot = cells.slot + i * cells.features;
+        const float *fraction = cells.fraction + i * cells.features;
+        size_t j = 0;
+        for (; j + TILE_WIDTH <= width; j += TILE_WIDTH)
+            look_up_part(out + j, slot, fraction, cells.features, table + j, bias + j, width,
+                         TILE_VECTORS);
+        if (j < width)
+            look_up_part(out + j, slot, fraction, cells.features, table + j, bias + j, width, 1);
+    }
+}
+
+/* Feature by feature, so that the rows being added to stay in the nearest cache. */
+static void spread(float *gradient, kf_cells cells, const float *delta, size_t width) {
+    for (size_t f = 0; f < cells.features; f++)
+        for (size_t i = 0; i < cells.rows; i++) {
+            float *entry = gradient + cells.slot[i * cells.features + f] * width;
+            vec t = splat(cells.fraction[i * cells.features + f]);
+            for (size_t j = 0; j < width; j += LANES) {
+                vec change = load(delta + i * width + j);
+                store(entry + j, load(entry + j) + (1 - t) * change);
+                store(entry + width + j, load(entry + width + j) + t * change);
+            }
+        }
+}
+
+static void activate(float *x, size_t width) {
+    for (size_t j = 0; j < width; j += LANES)
+        store(x + j, load(x + j) / (1 + exponential(-load(x + j))));
+}
+
+static void activate_to_learn(float *x, float *derivative, size_t width, float dropout,
+                              uint32_t seed) {
+    uvec counter;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        counter[lane] = seed + lane * KF_DROP_STRIDE;
+    int32_t threshold = (int32_t)(dropout * 65536);
+    vec growth = splat(1 / (1 - dropout));
+    for (size_t j = 0; j < width; j += LANES, counter += LANES * KF_DROP_STRIDE) {
+        vec value = load(x + j);
+        vec gate = sigmoid(value);
+        vec kept = gate * where((ivec)KF_DROP_MIX(counter) < threshold, splat(0), growth);
+        store(derivative + j, kept * (1 + value * (1 - gate)));
+        store(x + j, kept * value);
+    }
+}
+
+static void pass_back(float *delta, const float *derivative, float *sums, size_t rows,
+                      size_t width) {
+    for (size_t j = 0; j < width; j += LANES) {
+        vec sum = splat(0);
+        for (size_t at = j; at < rows * width; at += width) {
+            vec passed = load(delta + at) * load(derivative + at);
+            store(delta + at, passed);
+            sum += passed;
+        }
+        store(sums + j, sum);
+    }
+}
+
+static void exponentiate(float *x, size_t width) {
+    for (size_t j = 0; j < width; j += LANES)
+        store(x + j, exponential(load(x + j)));
+}
+
+KF_INLINE vec normaliser(float *power, vec square, kf_step step) {
+    vec mean_square = step.memory * load(power) + (1 - step.memory) * (square + KF_STEP_EPSILON);
+    store(power, mean_square);
+    return step.adaptive ? inverse_root_estimate(mean_square) : splat(1);
+}
+
+static void take_step(float *weights, float *gradient, float *mean, float *power, size_t width,
+                      const kf_step *shared_step) {
+    kf_step step = *shared_step; /* a copy, which the stores cannot alias */
+    for (size_t j = 0; j < width; j += LANES) {
+        vec g = load(gradient + j);
+        vec m = step.momentum * load(mean + j) + ((1 - step.momentum) * g + KF_STEP_FLOOR);
+        vec scale = normaliser(power + j, g * g, step);
+        store(weights + j, step.keep * load(weights + j) - step.rate * scale * m);
+        store(mean + j, m);
+        store(gradient + j, splat(0));
+    }
+}
+
+static void step_units(kf_curve curve, size_t first, kf_step slope, kf_step bend) {
+    float *gradient = curve.gradient + first;
+    vec total = splat(0);
+    vec along_slope = splat(0);
+    for (size_t k = 0; k < curve.knots; k++) {
+        total += load(gradient + k * curve.width);
+        along_slope += curve.basis[k] * load(gradient + k * curve.width);
+    }
+    vec lift[KF_MOST_KNOTS];
+    vec later = total;
+    vec lifted = splat(0);
+    vec mean_lift = splat(0);
+    vec square = splat(0);
+    for (size_t k = 0; k < curve.knots; k++) {
+        vec g = load(gradient + k * curve.width);
+        store(gradient + k * curve.width, slope.momentum * g + KF_STEP_FLOOR);
+        vec increment = curve.gain[k] * (later - curve.above[k] * total);
+        later -= g;
+        lift[k] = lifted += increment;
+        mean_lift += curve.above[k] * increment;
+        square += increment * increment;
+    }
+    vec old_slope = load(curve.slope + first);
+    vec slope_scale = normaliser(curve.slope_power + first, along_slope * along_slope, slope);
+    vec bend_rate =
+        bend.rate * normaliser(curve.bend_power + first, square / (float)curve.knots, slope);
+    vec new_slope = slope.keep * old_slope - slope.rate * slope_scale * along_slope;
+    store(curve.slope + first, new_slope);
+    vec tilt = new_slope - bend.keep * old_slope;
+    vec shift = bend_rate * mean_lift;
+    for (size_t k = 0; k < curve.knots; k++) {
+        float *entry = curve.table + k * curve.width + first;
+        store(entry, shift + bend.keep * load(entry) + tilt * curve.basis[k] - bend_rate * lift[k]);
+    }
+}
+
+static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_step *bend) {
+    for (size_t first = 0; first < curve->width; first += LANES)
+        step_units(*curve, first, *slope, *bend);
+}
+
+const kf_batch_kernels KF_FOR_ISA(kf_batch) = {
+    multiply,          add_dots,  look_up,      spread,    activate,
+    activate_to_learn, pass_back, exponentiate, take_step, step_curve,
+};
