@@ -38,7 +38,7 @@ static const kf_setting SETTINGS[] = {
     {NAMED(epoch_patience), KF_INTEGER(0, 100000), .standard = "auto",
      .help = "A network stops after this many epochs without a lower validation loss. "
              "0 never stops it early."},
-    {NAMED(chains), KF_INTEGER(1, 64), .standard = "auto", .fixed = true,
+    {NAMED(chains), KF_INTEGER(1, KF_MOST_CHAINS), .standard = "auto", .fixed = true,
      .help = "Boosted chains of networks whose scores are averaged. Each holds back other rows, "
              "and each can use a thread."},
     {NAMED(max_networks), KF_INTEGER(1, 4096), .standard = "auto",

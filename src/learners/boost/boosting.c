@@ -1,0 +1,191 @@
+#include "learners/boost/boosting.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "learners/boost/residuals.h"
+
+/* With fewer rows than this, a held-back share would say nothing. */
+enum { FEWEST_ROWS_TO_VALIDATE = 20 };
+
+static bool holds_back(const kf_boosting *boosting, size_t index, size_t row) {
+    const kf_course *course = boosting->course;
+    if (row >= course->rows.count)
+        return true;
+    if (course->valid || course->rows.count < FEWEST_ROWS_TO_VALIDATE)
+        return false;
+    double share = boosting->recipe.held_share;
+    double past_start = course->lot[row] - (double)index * share;
+    return past_start - floor(past_start) < share;
+}
+
+static kf_status start_chain(kf_boosting *boosting, size_t index, kf_error *error) {
+    kf_chain *chain = &boosting->chain[index];
+    size_t count = boosting->examples.count;
+    size_t outputs = boosting->layout.outputs;
+    uint32_t *rows = KF_NEW(&boosting->arena, uint32_t, count);
+    KF_TRY(kf_arena_check(&boosting->arena, error));
+    size_t trained = 0;
+    for (size_t row = 0, held = 0; row < count; row++)
+        rows[holds_back(boosting, index, row) ? count - ++held : trained++] = (uint32_t)row;
+    trained = trained ? trained : count; /* all of one origin: learning comes first */
+    chain->train = (kf_row_list){rows, trained};
+    chain->valid = (kf_row_list){rows + trained, count - trained};
+    chain->network = KF_NEW(&boosting->arena, float *, boosting->recipe.rounds);
+    chain->scores = kf_alloc(&boosting->arena, count, outputs * sizeof(float));
+    chain->best_scores = kf_alloc(&boosting->arena, chain->valid.count, outputs * sizeof(float));
+    KF_TRY(kf_arena_check(&boosting->arena, error));
+    for (size_t row = 0; row < count; row++)
+        memcpy(chain->scores + row * outputs, boosting->course->base, outputs * sizeof(float));
+    kf_chain_tally(boosting, index);
+    return KF_OK;
+}
+
+kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, const kf_grid *old,
+                            kf_job *job, kf_boosting *boosting) {
+    *boosting = (kf_boosting){.course = course, .recipe = *recipe};
+    kf_arena *arena = &boosting->arena;
+    const kf_kernels *kernels;
+    kf_grid grid;
+    KF_TRY(kf_kernels_choose(&kernels, job->error));
+    KF_TRY(kf_grid_fit(&course->rows, course->shape, recipe->grid, old, arena, job->error, &grid));
+    KF_TRY(kf_examples_encode(&grid, recipe->grid.knots == 0, &course->rows, course->valid, arena,
+                              job, &boosting->examples));
+    boosting->layout =
+        kf_layout_of(kernels->batch, grid, recipe->depth, recipe->units, course->loss.outputs);
+    boosting->chain = KF_NEW(arena, kf_chain, recipe->chains);
+    boosting->train_curve = KF_NEW(arena, double, recipe->rounds + 1);
+    boosting->valid_curve = KF_NEW(arena, double, recipe->rounds + 1);
+    KF_TRY(kf_arena_check(arena, job->error));
+    for (size_t index = 0; index < recipe->chains; index++)
+        KF_TRY(start_chain(boosting, index, job->error));
+    kf_boosting_record(boosting, true);
+    return KF_OK;
+}
+
+kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round) {
+    const kf_recipe *recipe = &boosting->recipe;
+    const kf_chain *chain = &boosting->chain[index];
+    return (kf_fit){.layout = &boosting->layout,
+                    .examples = &boosting->examples,
+                    .loss = &boosting->course->loss,
+                    .labels = &boosting->course->labels,
+                    .offsets = chain->scores,
+                    .train = chain->train,
+                    .valid = chain->valid,
+                    .descent = recipe->descent,
+                    .steps = recipe->steps,
+                    .batch = recipe->batch,
+                    .dropout = recipe->dropout,
+                    .checks = recipe->checks,
+                    .patience = recipe->check_patience,
+                    .seed = kf_seed_for(kf_seed_for(boosting->course->seed, index), round)};
+}
+
+kf_status kf_boosting_reserve(kf_boosting *boosting, size_t round, kf_error *error) {
+    for (size_t index = 0; index < boosting->recipe.chains; index++)
+        boosting->chain[index].network[round] =
+            KF_NEW(&boosting->arena, float, boosting->layout.size);
+    return kf_arena_check(&boosting->arena, error);
+}
+
+/* The training loss only draws a curve, so a sample of the rows will do for it. */
+static kf_tally tally_rows(const kf_boosting *boosting, const float *scores, kf_row_list rows,
+                           size_t stride) {
+    const kf_course *course = boosting->course;
+    kf_tally tally = {0};
+    for (size_t i = 0; i < rows.count; i += stride) {
+        size_t row = rows.row[i];
+        const float *own = scores + row * course->loss.outputs;
+        tally.weight += course->labels.weight[row];
+        tally.loss += kf_loss_of(&course->loss, &course->labels, row, own);
+        tally.plain_error += kf_plain_error_of(&course->loss, &course->labels, row, own);
+    }
+    return tally;
+}
+
+void kf_chain_tally(const kf_boosting *boosting, size_t index) {
+    kf_chain *chain = &boosting->chain[index];
+    chain->on_train =
+        tally_rows(boosting, chain->scores, chain->train, chain->train.count / 2048 + 1);
+    chain->on_valid = tally_rows(boosting, chain->scores, chain->valid, 1);
+}
+
+kf_status kf_chain_grow(const kf_boosting *boosting, size_t index, kf_job *job) {
+    const kf_chain *chain = &boosting->chain[index];
+    float *weights = chain->network[boosting->rounds];
+    kf_fit fit = kf_boosting_fit(boosting, index, boosting->rounds);
+    kf_random random = {~fit.seed};
+    kf_net_start(fit.layout, fit.examples, fit.descent.bend, &random, weights);
+    KF_TRY(boosting->recipe.fit_residuals ? kf_fit_residuals(&fit, weights, job)
+                                          : kf_net_fit(&fit, weights, job));
+    kf_net_fill_gaps(fit.layout, fit.examples, weights);
+    kf_net_scale(
+        fit.layout, weights,
+        (float)(boosting->rounds == 0 ? boosting->recipe.shrinkage : boosting->recipe.shrinkage));
+    KF_TRY(kf_nets_score(fit.layout, &weights, 1, fit.examples, job, chain->scores));
+    kf_chain_tally(boosting, index);
+    return KF_OK;
+}
+
+static void add_tally(kf_tally *sum, kf_tally more) {
+    sum->weight += more.weight;
+    sum->loss += more.loss;
+    sum->plain_error += more.plain_error;
+}
+
+static void keep_best_scores(const kf_chain *chain, size_t outputs) {
+    for (size_t i = 0; i < chain->valid.count; i++)
+        memcpy(chain->best_scores + i * outputs, chain->scores + chain->valid.row[i] * outputs,
+               outputs * sizeof(float));
+}
+
+void kf_boosting_record(kf_boosting *boosting, bool binding) {
+    kf_tally train = {0};
+    kf_tally valid = {0};
+    for (size_t index = 0; index < boosting->recipe.chains; index++) {
+        add_tally(&train, boosting->chain[index].on_train);
+        add_tally(&valid, boosting->chain[index].on_valid);
+    }
+    valid = valid.weight > 0 ? valid : train;
+    double loss = valid.loss / valid.weight;
+    boosting->train_curve[boosting->rounds] = train.loss / train.weight;
+    boosting->valid_curve[boosting->rounds] = loss;
+    boosting->plain_error = valid.plain_error / valid.weight;
+    bool unguarded = boosting->recipe.round_patience == 0 && isfinite(loss);
+    if (!binding && !unguarded && !(loss < boosting->valid_curve[boosting->best_rounds] * 1))
+        return;
+    boosting->best_rounds = boosting->rounds;
+    for (size_t index = 0; index < boosting->recipe.chains; index++)
+        keep_best_scores(&boosting->chain[index], boosting->layout.outputs);
+}
+
+static bool should_stop(const kf_boosting *boosting) {
+    const kf_recipe *recipe = &boosting->recipe;
+    size_t stale = boosting->rounds - boosting->best_rounds;
+    double loss = boosting->valid_curve[boosting->rounds];
+    return boosting->rounds >= recipe->rounds || !isfinite(loss) || loss == 0 ||
+           boosting->plain_error < recipe->stop_error ||
+           (recipe->round_patience && stale >= recipe->round_patience);
+}
+
+static kf_status grow_task(void *context, size_t index, size_t worker, kf_job *job) {
+    (void)worker;
+    return kf_chain_grow(context, index, job);
+}
+
+kf_status kf_boosting_run(kf_boosting *boosting, kf_job *job) {
+    while (!should_stop(boosting)) {
+        KF_TRY(kf_progress(job, "boosting",
+                           (double)boosting->rounds / (double)boosting->recipe.rounds));
+        KF_TRY(kf_boosting_reserve(boosting, boosting->rounds, job->error));
+        KF_TRY(kf_parallel(job, boosting->recipe.chains, grow_task, boosting));
+        boosting->rounds++;
+        kf_boosting_record(boosting, false);
+    }
+    if (boosting->best_rounds == 0 && !isfinite(boosting->valid_curve[boosting->rounds]))
+        return kf_fail(job->error, KF_DIVERGED,
+                       "training diverged: lower the setting learning_rate");
+    return KF_OK;
+}

@@ -1,0 +1,62 @@
+/* Boosting in progress.
+ *
+ * A model is the mean of a few chains. Each chain is a boosted sum of networks that holds back its
+ * own share of the rows. So every row is learned, several shares are there to validate on, and the
+ * chains need nothing from each other: they run on threads and give the same result on one. */
+#ifndef KF_LEARNERS_BOOST_BOOSTING_H
+#define KF_LEARNERS_BOOST_BOOSTING_H
+
+#include "learners/boost/course.h"
+#include "learners/boost/recipe.h"
+#include "net/fit.h"
+
+/* Sums over rows. */
+typedef struct {
+    double weight, loss, plain_error;
+} kf_tally;
+
+typedef struct {
+    kf_row_list train, valid;
+    float **network;    /* [recipe.rounds] */
+    float *scores;      /* [examples][outputs]: the base plus every network */
+    float *best_scores; /* [valid][outputs], as they were after the best round */
+    kf_tally on_train, on_valid;
+} kf_chain;
+
+typedef struct {
+    kf_arena arena;
+    const kf_course *course;
+    kf_recipe recipe;
+    kf_layout layout;
+    kf_examples examples;
+    kf_chain *chain;
+    size_t rounds, best_rounds;
+    double *train_curve, *valid_curve; /* [recipe.rounds + 1]: the mean loss after so many rounds */
+    double plain_error;                /* on the validation rows, now */
+} kf_boosting;
+
+/* Encodes the course and starts every chain at the base. `old` is as for kf_grid_fit. Free the
+ * arena afterwards, whatever the result. */
+kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, const kf_grid *old,
+                            kf_job *job, kf_boosting *boosting);
+
+/* How chain `index` would train a network on top of its scores in round `round`. */
+kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round);
+
+/* Makes room for a network in each chain, as round `round`. */
+kf_status kf_boosting_reserve(kf_boosting *boosting, size_t round, kf_error *error);
+
+/* Trains network `boosting->rounds` of one chain, which must have been reserved. */
+kf_status kf_chain_grow(const kf_boosting *boosting, size_t index, kf_job *job);
+
+/* Measures one chain's scores. */
+void kf_chain_tally(const kf_boosting *boosting, size_t index);
+
+/* Pools the chains' tallies as the result of `boosting->rounds` rounds. With `binding`, no earlier
+ * round can be the best any longer. */
+void kf_boosting_record(kf_boosting *boosting, bool binding);
+
+/* Adds rounds until the recipe's limit, patience or error threshold stops it. */
+kf_status kf_boosting_run(kf_boosting *boosting, kf_job *job);
+
+#endif

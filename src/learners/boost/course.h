@@ -1,0 +1,34 @@
+/* All that boosting learns from: any rehearsed rows first, then the real ones, then the rows that
+ * were given for validation. */
+#ifndef KF_LEARNERS_BOOST_COURSE_H
+#define KF_LEARNERS_BOOST_COURSE_H
+
+#include "learners/learner.h"
+#include "metrics/loss.h"
+
+typedef struct {
+    const kf_shape *shape;
+    kf_rows rows;
+    size_t rehearsed;
+    const kf_rows *valid; /* or NULL */
+    kf_loss loss;
+    kf_labels labels;
+    const float *base; /* the best constant scores */
+    const float *lot;  /* in [0, 1) for each of `rows`: each chain holds back a range of lots */
+    uint64_t seed;
+} kf_course;
+
+/* Rows that stand in for the past. */
+typedef struct {
+    size_t count;
+    double *cells; /* [count][features] */
+    double *weight;
+    double *value; /* [count][outputs]: a target in its own units, or class probabilities */
+    uint32_t *kin; /* rows drawn from the same past rows share a number */
+} kf_rehearsal;
+
+/* `past` may be NULL. So may `loss`, which is then scaled to these rows. */
+kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, const kf_loss *loss,
+                       kf_arena *arena, kf_error *error, kf_course *course);
+
+#endif

@@ -1,0 +1,39 @@
+/* A finished set of boosted networks. Its scores are
+ *
+ *     sharpness * (base + the sum of all networks / chains)
+ *
+ * and kf_loss_predict turns them into predictions. */
+#ifndef KF_LEARNERS_BOOST_ENSEMBLE_H
+#define KF_LEARNERS_BOOST_ENSEMBLE_H
+
+#include "learners/boost/boosting.h"
+
+typedef struct {
+    kf_layout layout;
+    kf_loss loss;
+    const float *base;
+    size_t chains, rounds;
+    float *const *network; /* [chains][rounds] */
+    double sharpness;      /* calibrates probabilities; 1 for a value */
+} kf_ensemble;
+
+/* Copies the best rounds out, rounded as the file will hold them. */
+kf_status kf_ensemble_of(const kf_boosting *boosting, kf_arena *arena, kf_error *error,
+                         kf_ensemble *ensemble);
+
+size_t kf_ensemble_scratch_bytes(const kf_ensemble *ensemble);
+
+/* As a learner's `predict`. Each row is encoded once, for all the networks. */
+void kf_ensemble_predict(const kf_ensemble *ensemble, const double *cells, size_t count,
+                         void *scratch, double *out);
+
+/* Predicts any number of rows on threads. `stride` is the cells in a row, which may be more than
+ * the ensemble reads. */
+kf_status kf_ensemble_predict_all(const kf_ensemble *ensemble, const double *cells, size_t count,
+                                  size_t stride, kf_job *job, double *out);
+
+void kf_ensemble_save(const kf_ensemble *ensemble, kf_writer *out);
+kf_status kf_ensemble_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
+                           kf_ensemble *ensemble);
+
+#endif

@@ -1,0 +1,60 @@
+/* One small network: a table, up to two dense layers, and a linear output. SiLU follows each of
+ * the hidden layers. */
+#ifndef KF_NET_NET_H
+#define KF_NET_NET_H
+
+#include "kernels/kernels.h"
+#include "table/knots.h"
+
+enum { KF_MOST_DEPTH = 3, KF_MOST_UNITS = 512 };
+
+/* A network's weights are one block of `size` floats. This says where each part starts.
+ * Units past `units` only fill the last vector: their weights are 0 and stay so. */
+typedef struct {
+    const kf_batch_kernels *kernels;
+    kf_grid grid;
+    size_t depth, units, width, outputs;
+    size_t weights[KF_MOST_DEPTH]; /* the table, [slots + 1][width]; then [width in][width out] */
+    size_t bias[KF_MOST_DEPTH];    /* [width] */
+    size_t output_weights;         /* [outputs][width] */
+    size_t output_bias;            /* [outputs] */
+    size_t size;
+} kf_layout;
+
+kf_layout kf_layout_of(const kf_batch_kernels *kernels, kf_grid grid, size_t depth, size_t units,
+                       size_t outputs);
+
+/* The scratch of some rows on their way through a network. */
+typedef struct {
+    size_t rows;
+    uint32_t *slot;
+    float *fraction;
+    float *hidden[KF_MOST_DEPTH];
+    float *derivative[KF_MOST_DEPTH], *delta[2], *transposed; /* for learning only */
+} kf_pass;
+
+/* A pass of up to `capacity` rows lives in this many floats. */
+size_t kf_pass_floats(const kf_layout *layout, size_t capacity, bool learning);
+kf_pass kf_pass_in(float *memory, const kf_layout *layout, size_t capacity, bool learning);
+
+/* Takes in the given rows of `positions`, or with NULL its first `count`. Any number of networks
+ * can then run on them. */
+void kf_pass_load(kf_pass *pass, const kf_layout *layout, const float *positions,
+                  const uint32_t *rows, size_t count);
+
+/* Adds the network's outputs to `scores`, which is rows x outputs. */
+void kf_net_add(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores);
+
+/* The same, with dropout, and keeping what kf_net_backward needs. */
+void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass, float dropout,
+                    uint32_t seed, float *scores);
+
+/* From the gradient of the scores to that of the weights. The table's part is added to what is
+ * there; the other parts are overwritten. */
+void kf_net_backward(const kf_layout *layout, const float *weights, kf_pass *pass,
+                     const float *score_gradient, float *gradient);
+
+/* Multiplies the network's outputs by `factor`. */
+void kf_net_scale(const kf_layout *layout, float *weights, float factor);
+
+#endif

@@ -1,0 +1,43 @@
+/* Starting a network's weights, and moving them down a gradient. */
+#ifndef KF_NET_OPTIMIZER_H
+#define KF_NET_OPTIMIZER_H
+
+#include "base/random.h"
+#include "net/examples.h"
+#include "net/net.h"
+
+typedef struct {
+    bool adaptive; /* AdamW on a schedule; else plain descent at a constant rate */
+    double rate;
+    double decay;      /* of every weight, for each unit of rate */
+    double bend;       /* the rate of a curve's bend, as a share of `rate` */
+    double bend_decay; /* which pulls a curve towards its slope */
+    double fast_scale, fast_decay;
+} kf_descent;
+
+typedef struct {
+    const kf_layout *layout;
+    const kf_examples *examples;
+    kf_descent descent;
+    size_t steps;
+    float *weights, *gradient, *mean, *power;
+    float *curves;          /* each feature's slope and its two running powers */
+    float *fast, *previous; /* with fast weights only */
+} kf_optimizer;
+
+/* Random hidden layers and an output of 0, over weights that are all 0. */
+void kf_net_start(const kf_layout *layout, const kf_examples *examples, double bend,
+                  kf_random *random, float *weights);
+
+/* Sets each slot that no example touched to its feature's mean, so that a missing value or a
+ * category that was never met counts as an average one. */
+void kf_net_fill_gaps(const kf_layout *layout, const kf_examples *examples, float *weights);
+
+kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples, kf_descent descent,
+                           float *weights, kf_arena *arena, kf_error *error,
+                           kf_optimizer *optimizer);
+
+/* Follows `optimizer->gradient`. `progress` runs from 0 to 1 over the planned steps. */
+void kf_optimizer_step(kf_optimizer *optimizer, double progress);
+
+#endif
