@@ -1,15 +1,57 @@
 # The front door. CMake does the building: see docs/building.md.
 
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+PYTHON ?= python3
+
 BUILD = cmake --build build --parallel $(JOBS)
+IN_CHECKOUT = PYTHONPATH=python KEEPFIT_LIBRARY=build/libkeepfit.so KEEPFIT_TOOL=build/keepfit
+MAKEFLAGS += --no-print-directory
 
-.PHONY: all clean
+.PHONY: all demo test bench papers docs install deb clean build-packages test-packages
+.NOTPARALLEL:
 
-all: build/CMakeCache.txt
+all: build/keepfit.pc
 	$(BUILD)
 
-build/CMakeCache.txt:
+# A file that only a configuration which got to its end has written.
+build/keepfit.pc:
 	cmake --preset release
 
+# Reads DATA and TARGET from the environment, where make puts them.
+demo: build-packages all
+	@scripts/demo
+
+test: test-packages all .venv/tests.installed
+	$(BUILD) --target tests
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
+	.venv/bin/python -m pytest --numprocesses $(JOBS) --dist loadfile
+
+bench: test-packages all .venv/bench.installed
+	$(BUILD) --target benchmarks
+	$(IN_CHECKOUT) .venv/bin/python -m bench all $(if $(QUICK),--quick)
+
+papers: test-packages all .venv/bench.installed
+	$(IN_CHECKOUT) .venv/bin/python -m bench.papers $(if $(EVOLVE),--evolve)
+
+docs: all
+	$(PYTHON) scripts/write_docs.py build/keepfit docs
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+deb: all
+	cd build && cpack
+
 clean:
-	rm -rf build build-*/
+	rm -rf build build-*/ .venv
+
+build-packages test-packages: %-packages:
+	@scripts/install-packages $*
+
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: %/requirements.txt | .venv/bin/pip
+	.venv/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	touch $@
