@@ -1,0 +1,20 @@
+"""Every suite by name, in the order of the page."""
+
+from . import arrivals, bike, digits, lifetime, scale, streams, tables
+
+SUITES = {
+    suite.name: suite
+    for suite in (
+        tables.TABLES,
+        tables.THREADS,
+        arrivals.ARRIVALS,
+        streams.STREAMS,
+        bike.SPLIT,
+        bike.YEARS,
+        bike.REFUSAL,
+        digits.DIGITS,
+        lifetime.STEADY,
+        lifetime.LONG,
+        scale.SCALE,
+    )
+}

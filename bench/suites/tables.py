@@ -1,0 +1,136 @@
+"""The first model: accuracy, time and size on whole tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from .. import data
+from ..measures import Figures, peak_memory, scores, seconds_a_call, timed
+from ..suite import Goal, Job, Results, Suite, geometric_mean, with_ratios
+from ..systems import Keepfit, Library
+from ..updaters import keepfit_for, make_system
+
+NAMES = [line["name"] for line in data.index("tables")]
+
+# Loading their code at the first call would be a large part of their time, so they warm up.
+QUICK_SYSTEMS = ("keepfit-fast", "xgboost", "lightgbm")
+
+
+def measure(job: Job) -> Figures:
+    (train, test), system = data.table(job.case), make_system(job)
+    assert isinstance(system, Library)
+    if job.system in QUICK_SYSTEMS:
+        make_system(job).learn(train[:100])
+    figures: Figures = {}
+    with peak_memory(figures), timed(figures):
+        system.learn(train)
+    figures |= scores(test, system.predict(test))
+    figures["rows_a_second"] = len(test) / seconds_a_call(system.predict, [test])
+    figures["row_microseconds"] = 1e6 * seconds_a_call(*system.row_calls(test[:500]))
+    memory = system.model.info()["memory_bytes"] if isinstance(system, Keepfit) else 0
+    return figures | {"model_mb": system.file_mb() - memory / 1e6}
+
+
+def goals(results: Results) -> Iterator[Goal]:
+    def ratio(key: str, system: str, peer: str = "catboost") -> pd.Series:
+        grid = results.grid("tables", key)
+        return grid[system] / grid[peer]
+
+    def wins(ratios: pd.Series) -> float:
+        return float((ratios < 1).sum())
+
+    fast, normal, best = (ratio("loss", f"keepfit{name}") for name in ("-fast", "", "-best"))
+    yield Goal("fast: error against CatBoost's", fast, 0.98)
+    yield Goal("fast: time against XGBoost's", ratio("cpu_seconds", "keepfit-fast", "xgboost"), 1.5)
+    yield Goal("normal: error against CatBoost's", normal, 0.90)
+    yield Goal("normal: tables with a lower error", normal, at_least=10, over_cases=wins)
+    yield Goal("normal: error on the worst table", normal, 1.03, over_cases=max)
+    yield Goal("normal: time against CatBoost's", ratio("cpu_seconds", "keepfit"), 0.35)
+    yield Goal("best: error against CatBoost's", best, 0.87)
+    yield Goal("best: tables with a lower error", best, at_least=12, over_cases=wins)
+    yield Goal("best: time against CatBoost's", ratio("cpu_seconds", "keepfit-best"), 3)
+    latency = ratio("row_microseconds", "keepfit", "xgboost-onnx")
+    yield Goal("normal: time for one row against XGBoost in ONNX Runtime", latency, 1)
+    speed = ratio("rows_a_second", "keepfit", "xgboost")
+    yield Goal("normal: rows predicted a second against XGBoost's", speed, at_least=1)
+    yield Goal("normal: size against CatBoost's", ratio("model_mb", "keepfit"), 2)
+
+
+def tables(results: Results) -> dict[str, pd.DataFrame]:
+    def table(key: str, peer: str, onnx: bool = False) -> pd.DataFrame:
+        grid = results.grid("tables", key)
+        return with_ratios(grid if onnx else grid.drop(columns="xgboost-onnx"), peer)
+
+    calibration = results.grid("tables", "calibration").drop(columns="xgboost-onnx")
+    return {
+        "Test error, as RMSE or log loss": table("loss", "catboost"),
+        "Training time in seconds": table("cpu_seconds", "catboost"),
+        "Calibration error: the mean gap between confidence and accuracy, in 10 bins": calibration,
+        "Rows predicted a second": table("rows_a_second", "xgboost"),
+        "Microseconds for one row from Python": table("row_microseconds", "xgboost-onnx", True),
+        "Peak memory of training in MB, beyond the table": table("peak_mb", "catboost"),
+        "Model size in MB, without keepfit's memory of past rows": table("model_mb", "catboost"),
+    }
+
+
+def plot(results: Results, figure: Figure) -> None:
+    losses, times = (results.grid("tables", key) for key in ("loss", "cpu_seconds"))
+    axes = figure.subplots()
+    for line, system in enumerate(losses.columns.drop("xgboost-onnx")):
+        x, y = times[system] / times["catboost"], losses[system] / losses["catboost"]
+        axes.scatter(x, y, s=12, color=f"C{line}", alpha=0.35)
+        mean = geometric_mean(x), geometric_mean(y)
+        axes.scatter(*mean, s=110, color=f"C{line}", ec="black", label=system)
+    axes.axhline(1, color="grey", linewidth=0.5)
+    axes.set(xlabel="training time against CatBoost's", ylabel="error against CatBoost's")
+    axes.set(xlim=(0.003, 30), xscale="log")
+    figure.legend(loc="outside right upper", title="large: mean\nsmall: one table")
+
+
+TABLES = Suite(
+    name="tables",
+    title="Whole tables",
+    method="""Each system learns a table's training rows and predicts its test rows. keepfit is
+    `effort=normal`. One row is given in the form that each system takes most quickly: for keepfit,
+    with its categories as text. xgboost-onnx is XGBoost's model in ONNX Runtime.""",
+    cases=NAMES,
+    systems={"keepfit-fast": 3, "keepfit": 3, "keepfit-best": 3}
+    | dict.fromkeys(["xgboost", "lightgbm", "catboost", "xgboost-onnx"], 1),
+    measure=measure,
+    goals=goals,
+    tables=tables,
+    plot=plot,
+    quick=("concrete", "kin8nm", "phoneme", "magic"),
+)
+
+
+def measure_threads(job: Job) -> Figures:
+    train, _ = data.table(job.case)
+    figures: Figures = {}
+    with timed(figures):
+        keepfit_for(job, threads=2 if job.system == "keepfit-two" else 1).learn(train)
+    return figures
+
+
+def thread_goals(results: Results) -> Iterator[Goal]:
+    wall = results.grid("threads", "wall_seconds")
+    yield Goal(
+        "speed of two threads against one", wall["keepfit"] / wall["keepfit-two"], at_least=1.6
+    )
+
+
+THREADS = Suite(
+    name="threads",
+    title="Two threads",
+    method="keepfit trains on one thread, and keepfit-two on two, while no other job runs.",
+    cases=NAMES,
+    systems={"keepfit": 1, "keepfit-two": 1},
+    measure=measure_threads,
+    goals=thread_goals,
+    tables=lambda results: {
+        "Wall time in seconds": with_ratios(results.grid("threads", "wall_seconds"), "keepfit")
+    },
+    quick=("kin8nm",),
+    alone=True,
+)
