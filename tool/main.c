@@ -43,7 +43,8 @@ static int run_command(const command *chosen, int argc, char **argv) {
         check_paths(&args);
         status = chosen->run(&args);
     }
-    result_finish();
+    progress_clear();
+    finish_standard_output();
     arguments_free(&args);
     return status;
 }
@@ -64,6 +65,6 @@ int main(int argc, char **argv) {
         printf("keepfit %s\n", kf_version());
     else
         return run_command(find_command(word), argc - 1, argv + 1);
-    result_finish();
+    finish_standard_output();
     return EXIT_SUCCESS;
 }

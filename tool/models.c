@@ -6,7 +6,7 @@
 #include <utf8proc.h>
 
 #include "fail.h"
-#include "result.h"
+#include "output.h"
 #include "signals.h"
 
 enum { MOST_SETTINGS_BYTES = 1 << 20 };

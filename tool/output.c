@@ -12,16 +12,32 @@
 #include "signals.h"
 
 static output *volatile unfinished;
+static const char *saved_model;
 
 void discard_outputs(void) {
     for (const output *out = unfinished; out; out = out->next)
         unlink(out->temporary);
 }
 
-void die_of_write(const char *name) {
+void model_was_saved(const char *path) {
+    saved_model = path;
+}
+
+_Noreturn static void die_of_write(const char *name) {
+    if (saved_model)
+        die("%s was saved, but cannot write %s: %s.", saved_model, name, strerror(errno));
     if (errno == EPIPE)
         die_of_signal(SIGPIPE);
     die("cannot write %s: %s.", name, strerror(errno));
+}
+
+void finish_standard_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return;
+    if (!saved_model)
+        die_of_write("to standard output");
+    print_line(stderr, "keepfit: %s was saved, but the report could not be printed: %s.",
+               saved_model, strerror(errno));
 }
 
 /* Those of the file that is replaced, or else those of any new file. */
@@ -95,11 +111,14 @@ void write_output(const char *path, const void *bytes, size_t size) {
     output_finish(out);
 }
 
+/* A pipe is not tried, since to open and close it would end its reader. */
 void try_output(const char *path) {
     if (is_standard_output(path) || is_special_file(path))
-        return; /* to open and close a named pipe would end its reader */
+        return;
     output *out = output_open(path);
-    fclose(out->file);
-    unlink(out->temporary);
+    if (out->temporary) {
+        fclose(out->file);
+        unlink(out->temporary);
+    }
     release(out);
 }

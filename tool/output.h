@@ -29,7 +29,10 @@ void try_output(const char *path);
 /* Removes what is unfinished. Safe in a signal handler. */
 void discard_outputs(void);
 
-/* Ends the program for the failed write that errno describes; quietly, if it met a closed pipe. */
-_Noreturn void die_of_write(const char *name);
+/* The exit status then answers for the model: a summary that is lost is only a warning. */
+void model_was_saved(const char *path);
+
+/* Ends the program if what was printed did not arrive; quietly, if it met a closed pipe. */
+void finish_standard_output(void);
 
 #endif

@@ -1,6 +1,5 @@
 #include "result.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +14,6 @@ enum { MOST_NOTICES = 1000 };
 
 static bool quiet;
 static json_t *told; /* the keys are the notices so far, in order */
-static const char *saved_model;
 
 void result_start(const arguments *args) {
     quiet = option(args, "quiet") != NULL;
@@ -92,21 +90,6 @@ void show_result(const arguments *args, json_t *report, summary_printer *summary
 
 void show_receipt(const arguments *args, json_t *report, summary_printer *summary) {
     show_result(args, report, quiet ? NULL : summary);
-}
-
-void model_was_saved(const char *path) {
-    saved_model = path;
-}
-
-void result_finish(void) {
-    progress_clear();
-    json_decref(told);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return;
-    if (!saved_model)
-        die_of_write("to standard output");
-    print_line(stderr, "keepfit: %s was saved, but the report could not be printed: %s.",
-               saved_model, strerror(errno));
 }
 
 const char *text_at(const json_t *object, const char *key) {

@@ -30,12 +30,6 @@ void show_receipt(const arguments *args, json_t *report, summary_printer *summar
 
 void print_json(FILE *to, const json_t *value, bool on_screen);
 
-/* The exit status then answers for the model, and output that is lost is only a warning. */
-void model_was_saved(const char *path);
-
-/* Flushes standard output, and ends the program if what was printed did not arrive. */
-void result_finish(void);
-
 /* Members of an object. One that is absent or null gives "", NaN and an empty list. */
 const char *text_at(const json_t *object, const char *key);
 double number_at(const json_t *object, const char *key);

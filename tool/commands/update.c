@@ -4,6 +4,7 @@
 
 #include "fail.h"
 #include "models.h"
+#include "output.h"
 #include "paths.h"
 #include "progress.h"
 #include "signals.h"
