@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/sizes.h"
+
 const kf_setting_group *const kf_setting_groups[] = {
     &kf_general_group, &kf_boost_group, &kf_dual_group, &kf_learnpp_group, &kf_evolve_group, NULL};
 
@@ -10,10 +12,6 @@ const kf_setting_group *kf_learner_group(const kf_settings *settings) {
 }
 
 enum { LONGEST_NAME = 63 };
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 /* Levenshtein's distance, one row of its table at a time. */
 static size_t edits_between(const char *typed, const char *name) {
@@ -26,7 +24,7 @@ static size_t edits_between(const char *typed, const char *name) {
         for (size_t j = 1; j <= length; j++) {
             size_t replaced = diagonal + (typed[i] != name[j - 1]);
             diagonal = row[j];
-            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
+            row[j] = kf_least(replaced, kf_least(row[j], row[j - 1]) + 1);
         }
     }
     return row[length];

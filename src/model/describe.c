@@ -1,0 +1,44 @@
+#include "kernels/kernels.h"
+#include "model/format.h"
+#include "model/model.h"
+
+void kf_model_write_identity(const kf_model *model, kf_json *json) {
+    kf_json_text(json, "learner", kf_learner_of(model->settings)->name);
+    kf_schema_describe(model->schema, json);
+    kf_json_text(json, "metric", kf_metric_name(kf_metric_of(model->settings)));
+}
+
+void kf_model_write_size(const kf_model *model, kf_json *json) {
+    kf_json_number(json, "networks", (double)kf_model_census(model).networks);
+    kf_json_number(json, "rows_seen", (double)model->history.rows_seen);
+}
+
+static kf_status measure_file(const kf_model *model, size_t *size, kf_error *error) {
+    void *bytes;
+    KF_TRY(kf_model_to_bytes(model, &bytes, size, error));
+    kf_free(bytes);
+    return KF_OK;
+}
+
+kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error) {
+    *json = NULL;
+    const kf_kernels *kernels;
+    size_t bytes;
+    KF_TRY(kf_kernels_choose(&kernels, error));
+    KF_TRY(measure_file(model, &bytes, error));
+
+    kf_json text = {0};
+    kf_json_object(&text, NULL);
+    kf_model_write_identity(model, &text);
+    kf_model_write_size(model, &text);
+    kf_json_number(&text, "batches_seen", (double)model->history.batches_seen);
+    kf_json_number(&text, "bytes", (double)bytes);
+    kf_json_number(&text, "memory_bytes", (double)kf_model_census(model).memory_bytes);
+    kf_json_bool(&text, "slim", model->slim);
+    kf_json_number(&text, "format_version", kf_model_format.version);
+    kf_json_text(&text, "kernels", kernels->name);
+    kf_settings_write_json(model->settings, &text);
+    kf_history_write(&model->history, &text);
+    kf_json_end_object(&text);
+    return kf_json_finish(&text, json, error);
+}

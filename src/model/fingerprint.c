@@ -1,0 +1,56 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "model/history.h"
+
+enum { FEWEST_ROWS = 20, TARGET_SALT = 1, WEIGHT_SALT = 2 };
+
+static uint64_t hash_text(const char *text, uint64_t salt) {
+    return kf_hash(text, strlen(text), salt);
+}
+
+static uint64_t hash_number(double value, uint64_t salt) {
+    uint64_t bits = 0;
+    if (value != 0) /* -0 is 0 */
+        memcpy(&bits, &value, sizeof bits);
+    return kf_seed_for(salt, bits);
+}
+
+static void add_feature(const kf_schema *schema, const kf_rows *rows, size_t feature,
+                        uint64_t *hashes) {
+    size_t column = kf_schema_column_of(schema, feature);
+    uint64_t salt = hash_text(kf_schema_column_name(schema, column), 0);
+
+    for (size_t i = 0; i < rows->count; i++) {
+        double cell = kf_cell(rows, i, feature);
+        if (!isnan(cell))
+            hashes[i] += hash_number(cell, salt);
+    }
+}
+
+static uint64_t hash_target(const kf_schema *schema, double target) {
+    if (kf_schema_shape(schema)->classes)
+        return hash_text(kf_schema_class(schema, (size_t)target), TARGET_SALT);
+    return hash_number(target, TARGET_SALT);
+}
+
+/* Sums do not depend on order. Each row's sum is mixed before the rows are summed, so that moving a
+ * cell to another row changes the result. */
+kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena *scratch,
+                         kf_error *error, uint64_t *fingerprint) {
+    *fingerprint = 0;
+    if (rows->count < FEWEST_ROWS)
+        return KF_OK;
+    uint64_t *hashes = KF_NEW(scratch, uint64_t, rows->count);
+    if (!hashes)
+        return kf_fail_no_memory(error);
+    for (size_t j = 0; j < rows->features; j++)
+        add_feature(schema, rows, j, hashes);
+    for (size_t i = 0; i < rows->count; i++) {
+        uint64_t label = hash_target(schema, kf_target(rows, i));
+        *fingerprint +=
+            kf_seed_for(hashes[i], label + hash_number(kf_weight(rows, i), WEIGHT_SALT));
+    }
+    return KF_OK;
+}

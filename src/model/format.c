@@ -1,0 +1,153 @@
+#include "model/format.h"
+
+#include "model/files.h"
+#include "model/model.h"
+#include "settings/table.h"
+
+/* As in PNG, the magic number shows whether a transfer changed line ends or dropped the top bit. */
+const kf_file_format kf_model_format = {"model", "\x89KFM\r\n\x1A\n", 1};
+
+static void save_settings(const kf_model *model, bool slim, kf_writer *out) {
+    kf_write_u8(out, slim);
+    kf_settings_write(model->settings, &kf_general_group, KF_BY_DEFAULT, out);
+    kf_settings_write(model->settings, kf_learner_group(model->settings), KF_BY_DEFAULT, out);
+    kf_write_u8(out, 0);
+}
+
+static kf_status load_settings(kf_reader *in, kf_model *model, kf_error *error) {
+    uint8_t slim = kf_read_u8(in);
+    size_t size = in->left;
+    const char *text = kf_read(in, size);
+    if (!kf_expect(in, slim <= 1 && text && size > 0 && text[size - 1] == '\0'))
+        return KF_OK;
+    model->slim = slim;
+    kf_error cause = {.size = sizeof cause};
+    kf_status status = kf_settings_parse(model->settings, text, &cause);
+    kf_settings_drop_unread(model->settings, NULL);
+    if (status == KF_OK)
+        return KF_OK;
+    if (status == KF_NO_MEMORY)
+        return kf_fail_no_memory(error);
+    return kf_fail(error, KF_BAD_MODEL, "the file is damaged, or needs a newer keepfit: %s",
+                   cause.message);
+}
+
+static void save_schema(const kf_model *model, bool slim, kf_writer *out) {
+    (void)slim;
+    kf_schema_save(model->schema, out);
+}
+
+static kf_status load_schema(kf_reader *in, kf_model *model, kf_error *error) {
+    KF_TRY(kf_schema_load(in, &model->arena, error, &model->schema));
+    int task = kf_model_shape(model)->classes ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
+    kf_expect(in, model->settings->task == task);
+    return KF_OK;
+}
+
+static void save_history(const kf_model *model, bool slim, kf_writer *out) {
+    kf_history_save(&model->history, slim, out);
+}
+
+static kf_status load_history(kf_reader *in, kf_model *model, kf_error *error) {
+    (void)error;
+    kf_history_load(in, &model->history);
+    return KF_OK;
+}
+
+static void save_profile(const kf_model *model, bool slim, kf_writer *out) {
+    if (!slim)
+        kf_profile_save(&model->profile, out);
+}
+
+static kf_status load_profile(kf_reader *in, kf_model *model, kf_error *error) {
+    if (model->slim)
+        return KF_OK;
+    return kf_profile_load(in, kf_model_shape(model), &model->arena, error, &model->profile);
+}
+
+static void save_learner(const kf_model *model, bool slim, kf_writer *out) {
+    kf_learner_of(model->settings)->save(model->state, slim, out);
+}
+
+static kf_status load_learner(kf_reader *in, kf_model *model, kf_error *error) {
+    const kf_learner *learner = kf_learner_of(model->settings);
+    return learner->load(in, kf_model_shape(model), &model->arena, error, &model->state);
+}
+
+/* In the order of the file. Loading one may need those before it. */
+static const struct section {
+    const char *name;
+    void (*save)(const kf_model *model, bool slim, kf_writer *out);
+    kf_status (*load)(kf_reader *in, kf_model *model, kf_error *error);
+} SECTIONS[] = {
+    {"settings", save_settings, load_settings}, {"schema", save_schema, load_schema},
+    {"history", save_history, load_history},    {"profile", save_profile, load_profile},
+    {"learner", save_learner, load_learner},    {0},
+};
+
+kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t *size,
+                          kf_error *error) {
+    kf_writer out = {0};
+    kf_container_start(&out, &kf_model_format);
+    for (const struct section *section = SECTIONS; section->name; section++) {
+        size_t begun = kf_section_begin(&out, section->name);
+        section->save(model, slim || model->slim, &out);
+        kf_section_end(&out, begun);
+    }
+    return kf_container_finish(&out, &kf_model_format, bytes, size, error);
+}
+
+kf_status kf_model_to_bytes(const kf_model *model, void **bytes, size_t *size, kf_error *error) {
+    return kf_model_encode(model, false, bytes, size, error);
+}
+
+static kf_status load_sections(kf_reader *sections, kf_model *model, kf_error *error) {
+    for (const struct section *section = SECTIONS; section->name; section++) {
+        kf_reader in = kf_section_next(sections, section->name);
+        KF_TRY(kf_reader_check(&in, &model->arena, section->name, error));
+        KF_TRY(section->load(&in, model, error));
+        KF_TRY(kf_section_check(&in, &model->arena, section->name, error));
+    }
+    if (sections->left > 0)
+        return kf_fail(error, KF_BAD_MODEL,
+                       "the file is damaged, or needs a newer keepfit: it has an unknown section");
+    return KF_OK;
+}
+
+kf_status kf_model_from_bytes(const void *bytes, size_t size, kf_model **model, kf_error *error) {
+    *model = NULL;
+    kf_reader sections;
+    kf_model *loaded;
+    KF_TRY(kf_container_open(bytes, size, &kf_model_format, &sections, error));
+    KF_TRY(kf_model_new(NULL, &loaded, error));
+    return kf_model_hand_over(loaded, load_sections(&sections, loaded, error), model);
+}
+
+kf_status kf_model_save(const kf_model *model, const char *path, kf_error *error) {
+    void *bytes;
+    size_t size;
+    KF_TRY(kf_model_to_bytes(model, &bytes, &size, error));
+    kf_status status = kf_file_replace(path, bytes, size, error);
+    kf_free(bytes);
+    return status;
+}
+
+kf_status kf_model_read(const char *path, const char *name, kf_writer *contents, kf_model **model,
+                        kf_error *error) {
+    *model = NULL;
+    kf_status status = kf_container_read(path, &kf_model_format, contents, error);
+    if (status == KF_OK)
+        status = kf_model_from_bytes(contents->bytes, contents->size, model, error);
+    if (status == KF_BAD_MODEL && error) {
+        kf_error cause = *error;
+        kf_error_start(error, status, "cannot load %s: %s", name, cause.message);
+    }
+    return status;
+}
+
+kf_status kf_model_load(const char *path, kf_model **model, kf_error *error) {
+    kf_writer contents = {0};
+    kf_status status = kf_model_read(path, path, &contents, model, error);
+    kf_writer_free(&contents);
+    return status;
+}

@@ -1,0 +1,57 @@
+/* What a model has been through: its last events, and fingerprints of its last batches. */
+#ifndef KF_MODEL_HISTORY_H
+#define KF_MODEL_HISTORY_H
+
+#include "table/schema.h"
+
+enum { KF_MOST_EVENTS = 100, KF_MOST_FINGERPRINTS = 1000 };
+
+/* The first three are those of kf_action. */
+typedef enum {
+    KF_EVENT_KEPT,
+    KF_EVENT_RETRAINED,
+    KF_EVENT_EXTENDED,
+    KF_EVENT_TRAINED,
+    KF_EVENT_MERGED
+} kf_event_kind;
+
+typedef struct {
+    kf_event_kind kind;
+    uint64_t batch, rows, networks;
+    double before, after; /* errors, or NaN */
+} kf_event;
+
+/* Starts as {0}. Both lists have their oldest entry first. */
+typedef struct {
+    uint64_t rows_seen, batches_seen;
+    size_t events, fingerprints;
+    kf_event event[KF_MOST_EVENTS];
+    uint64_t fingerprint[KF_MOST_FINGERPRINTS];
+} kf_history;
+
+const char *kf_event_name(kf_event_kind kind);
+
+/* A hash of labelled rows that depends on neither the order of rows or columns nor the indices that
+ * the schema has given to categories and classes. It is 0 for a batch so small that it may well
+ * recur by chance. */
+kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena *scratch,
+                         kf_error *error, uint64_t *fingerprint);
+
+/* Always false for 0. */
+bool kf_history_has(const kf_history *history, uint64_t fingerprint);
+
+void kf_history_count_batch(kf_history *history, size_t rows, uint64_t fingerprint);
+
+/* Counts every batch of `other`, but takes none of its events. */
+void kf_history_absorb(kf_history *history, const kf_history *other);
+
+/* Fills in `batch`. */
+void kf_history_add_event(kf_history *history, kf_event event);
+
+/* Adds "history" to an open object. */
+void kf_history_write(const kf_history *history, kf_json *json);
+
+void kf_history_save(const kf_history *history, bool slim, kf_writer *out);
+void kf_history_load(kf_reader *in, kf_history *history);
+
+#endif

@@ -1,0 +1,111 @@
+#include <math.h>
+
+#include "model/lesson.h"
+
+typedef struct {
+    const kf_model *const *models;
+    size_t count;
+    kf_job *job;
+    kf_model *merged;
+    kf_arena scratch;
+    kf_notices notices;
+} merging;
+
+/* Huber's delta may differ, since it only says how to get at the same centre. */
+static bool predict_the_same(const kf_model *a, const kf_model *b) {
+    kf_metric ours = kf_metric_of(a->settings);
+    kf_metric theirs = kf_metric_of(b->settings);
+    return ours.classifies != theirs.classifies || /* the schemas will object to that */
+           (ours.loss == theirs.loss &&
+            (ours.loss == KF_LOSS_HUBER || ours.parameter == theirs.parameter));
+}
+
+static kf_status check_models(const kf_model *const *models, size_t count, kf_error *error) {
+    if (count == 0)
+        return kf_fail(error, KF_BAD_ARGUMENT, "there are no models to merge");
+    for (size_t i = 0; i < count; i++) {
+        const kf_learner *learner = kf_learner_of(models[i]->settings);
+        KF_TRY(kf_model_require_whole(models[i], "merged", error));
+        if (!learner->merge)
+            return kf_fail(error, KF_UNSUPPORTED,
+                           "model %zu cannot be merged: the %s learner has no memory of past rows",
+                           i + 1, learner->name);
+        if (!predict_the_same(models[0], models[i]))
+            return kf_fail(error, KF_UNSUPPORTED,
+                           "models 1 and %zu cannot be merged: they minimise different losses",
+                           i + 1);
+    }
+    return KF_OK;
+}
+
+/* Joins all but the learner's states, and says where each model lies in the result. */
+static kf_status join_records(merging *work, kf_part *parts) {
+    kf_model *merged = work->merged;
+    kf_error *error = work->job->error;
+    const kf_schema **schemas = KF_NEW(&work->scratch, const kf_schema *, work->count);
+    kf_shape_map *maps = KF_NEW(&work->scratch, kf_shape_map, work->count);
+    if (!schemas || !maps)
+        return kf_fail_no_memory(error);
+    for (size_t i = 0; i < work->count; i++)
+        schemas[i] = work->models[i]->schema;
+    KF_TRY(kf_schema_merge(schemas, work->count, &merged->arena, error, &merged->schema, maps));
+    KF_TRY(kf_profile_new(kf_model_shape(merged), &merged->arena, error, &merged->profile));
+    merged->history = work->models[0]->history;
+    for (size_t i = 0; i < work->count; i++) {
+        parts[i] = (kf_part){work->models[i]->state, maps[i]};
+        kf_profile_add(&merged->profile, &work->models[i]->profile, &maps[i]);
+        if (i > 0)
+            kf_history_absorb(&merged->history, &work->models[i]->history);
+    }
+    return KF_OK;
+}
+
+static kf_status write_report(const merging *work, char **report) {
+    kf_json json = {0};
+    kf_json_object(&json, NULL);
+    kf_json_array(&json, "models");
+    for (size_t i = 0; i < work->count; i++) {
+        kf_json_object(&json, NULL);
+        kf_model_write_size(work->models[i], &json);
+        kf_json_end_object(&json);
+    }
+    kf_json_end_array(&json);
+    kf_model_write_identity(work->merged, &json);
+    kf_model_write_size(work->merged, &json);
+    kf_notices_write(&work->notices, &json);
+    kf_json_end_object(&json);
+    return kf_json_finish(&json, report, work->job->error);
+}
+
+static kf_status merge(merging *work, char **report) {
+    kf_model *merged = work->merged;
+    kf_error *error = work->job->error;
+    kf_part *parts = KF_NEW(&work->scratch, kf_part, work->count);
+    if (!parts)
+        return kf_fail_no_memory(error);
+    KF_TRY(join_records(work, parts));
+    kf_lesson lesson;
+    KF_TRY(kf_lesson_prepare(merged, NULL, NULL, &work->scratch, &work->notices, error, &lesson));
+    KF_TRY(kf_learner_of(merged->settings)
+               ->merge(parts, work->count, &lesson, &merged->arena, work->job, &merged->state));
+    kf_history_add_event(&merged->history,
+                         (kf_event){KF_EVENT_MERGED, .before = NAN, .after = NAN,
+                                    .rows = merged->history.rows_seen,
+                                    .networks = kf_model_census(merged).networks});
+    return report ? write_report(work, report) : KF_OK;
+}
+
+kf_status kf_merge(const kf_model *const *models, size_t count, const kf_run *run,
+                   kf_model **merged, char **report, kf_error *error) {
+    *merged = NULL;
+    if (report)
+        *report = NULL;
+    KF_TRY(check_models(models, count, error));
+    kf_job job = kf_job_start(run, error);
+    merging work = {models, count, &job};
+    KF_TRY(kf_model_new(models[0]->settings, &work.merged, error));
+    kf_status status = merge(&work, report);
+    kf_notices_free(&work.notices);
+    kf_arena_free(&work.scratch);
+    return kf_model_hand_over(work.merged, status, merged);
+}

@@ -1,0 +1,49 @@
+#include "model/model.h"
+
+const kf_learner *kf_learner_of(const kf_settings *settings) {
+    static const kf_learner *const LEARNERS[] = {[KF_LEARNER_BOOST] = &kf_boost,
+                                                 [KF_LEARNER_DUAL] = &kf_dual,
+                                                 [KF_LEARNER_LEARNPP] = &kf_learnpp};
+    return LEARNERS[settings->learner];
+}
+
+kf_status kf_model_new(const kf_settings *settings, kf_model **model, kf_error *error) {
+    *model = NULL;
+    kf_arena arena = {0};
+    kf_model *empty = KF_NEW(&arena, kf_model, 1);
+    if (!empty)
+        return kf_fail_no_memory(error);
+    empty->arena = arena;
+    return kf_model_hand_over(empty, kf_settings_copy(settings, &empty->settings, error), model);
+}
+
+void kf_model_free(kf_model *model) {
+    if (!model)
+        return;
+    kf_settings_free(model->settings);
+    kf_arena_free(&model->arena);
+}
+
+kf_status kf_model_hand_over(kf_model *model, kf_status status, kf_model **result) {
+    *result = status == KF_OK ? model : NULL;
+    if (status != KF_OK)
+        kf_model_free(model);
+    return status;
+}
+
+kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_error *error) {
+    if (!model->slim)
+        return KF_OK;
+    return kf_fail(error, KF_UNSUPPORTED,
+                   "a slim model has no memory of past rows, so it cannot be %s; "
+                   "use the model that it was exported from",
+                   what);
+}
+
+size_t kf_model_outputs(const kf_model *model) {
+    return kf_shape_outputs(kf_model_shape(model));
+}
+
+const char *kf_model_class(const kf_model *model, size_t output) {
+    return output < kf_model_shape(model)->classes ? kf_schema_class(model->schema, output) : NULL;
+}

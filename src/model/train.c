@@ -1,0 +1,199 @@
+#include <math.h>
+
+#include "base/sort.h"
+#include "model/lesson.h"
+#include "model/signal.h"
+#include "table/table.h"
+
+enum { FEWEST_SIGNAL_ROWS = 50, SIGNAL_PROBE_ROWS = 600 };
+
+typedef struct {
+    const kf_table *table, *valid_table;
+    kf_job *job;
+    kf_model *model;
+    kf_arena scratch;
+    kf_notices *notices;
+    kf_rows rows, valid;
+    kf_outcome outcome;
+    kf_answers held;
+} training;
+
+static kf_status read_labelled(training *work, const kf_table *table, kf_notices *notices,
+                               kf_rows *rows) {
+    KF_TRY(kf_schema_read(work->model->schema, table, KF_READ_LABELLED, &work->scratch, notices,
+                          work->job, rows));
+    return kf_require_rows(table, rows, work->job->error);
+}
+
+/* Rows of a class that will never be predicted cannot tell when to stop. */
+static kf_status drop_unseen_classes(training *work) {
+    uint32_t *kept = KF_NEW(&work->scratch, uint32_t, work->valid.count);
+    if (!kept)
+        return kf_fail_no_memory(work->job->error);
+    size_t count = 0;
+    for (size_t i = 0; i < work->valid.count; i++)
+        if (kf_target(&work->valid, i) != KF_UNSEEN)
+            kept[count++] = (uint32_t)i;
+    if (count == 0) {
+        kf_error_start(work->job->error, KF_BAD_DATA,
+                       "no validation row has a class that occurs in the training rows");
+        kf_table_blame(work->valid_table, -1, NULL, work->job->error);
+        return KF_BAD_DATA;
+    }
+    if (count < work->valid.count)
+        kf_notice(work->notices,
+                  "Validation rows of a class that no training row has: %zu, left out.",
+                  work->valid.count - count);
+    work->valid = kf_rows_pick(&work->valid, kept, count, &work->scratch);
+    return kf_arena_check(&work->scratch, work->job->error);
+}
+
+static kf_status read_tables(training *work) {
+    kf_model *model = work->model;
+    KF_TRY(kf_progress(work->job, "reading", 0));
+    KF_TRY(kf_schema_infer(work->table, model->settings, &model->arena, work->notices, work->job,
+                           &model->schema));
+    bool classifies = kf_model_shape(model)->classes > 0;
+    model->settings->task = classifies ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
+    KF_TRY(read_labelled(work, work->table, work->notices, &work->rows));
+    if (!work->valid_table)
+        return KF_OK;
+    KF_TRY(read_labelled(work, work->valid_table, NULL, &work->valid));
+    return classifies ? drop_unseen_classes(work) : KF_OK;
+}
+
+/* The metric needs the delta too, so it is settled here, once: a quarter of the interquartile
+ * range, which the outliers that call for this loss cannot move. */
+static kf_status resolve_huber_delta(training *work) {
+    kf_boost_settings *boost = &work->model->settings->boost;
+    kf_metric metric = kf_metric_of(work->model->settings);
+    if (metric.loss != KF_LOSS_HUBER || boost->huber_delta > 0)
+        return KF_OK;
+    size_t count = work->rows.count;
+    double *targets = KF_NEW(&work->scratch, double, count);
+    if (!targets)
+        return kf_fail_no_memory(work->job->error);
+    for (size_t i = 0; i < count; i++)
+        targets[i] = kf_target(&work->rows, i);
+    kf_sort(targets, count);
+    double spread = targets[3 * count / 4] - targets[count / 4];
+    if (spread == 0)
+        spread = sqrt(work->model->profile.target.variance);
+    boost->huber_delta = spread > 0 ? fmax(1e-300, fmin(spread / 4, 1e300)) : 1;
+    return KF_OK;
+}
+
+static kf_status learn(training *work) {
+    kf_model *model = work->model;
+    kf_error *error = work->job->error;
+    KF_TRY(
+        kf_profile_of(kf_model_shape(model), &work->rows, &model->arena, error, &model->profile));
+    KF_TRY(resolve_huber_delta(work));
+    const kf_rows *valid = work->valid_table ? &work->valid : NULL;
+    kf_lesson lesson;
+    KF_TRY(kf_lesson_prepare(model, &work->rows, valid, &work->scratch, work->notices, error,
+                             &lesson));
+    kf_job learning = kf_job_part(work->job, 0.02, 0.99);
+    KF_TRY(kf_learner_of(model->settings)
+               ->train(&lesson, &model->arena, &learning, &model->state, &work->outcome));
+    if (valid && work->outcome.held_count == 0)
+        return kf_answer(kf_model_predictor(model), valid, &work->scratch, work->job, &work->held);
+    return kf_held_answers(model, &work->outcome, valid ? valid : &work->rows, &work->scratch,
+                           error, &work->held);
+}
+
+/* The first update is checked against this. */
+static kf_status measure_signal(training *work) {
+    kf_model *model = work->model;
+    const kf_shape *shape = kf_model_shape(model);
+    kf_association found = {0};
+    kf_job probing = kf_job_part(work->job, 0.99, 1);
+    if (work->held.rows.count >= FEWEST_SIGNAL_ROWS)
+        KF_TRY(kf_associate(&work->held, shape->classes > 0, work->job->error, &found));
+    else if (work->rows.count >= FEWEST_SIGNAL_ROWS)
+        KF_TRY(kf_probe(shape, &work->rows, SIGNAL_PROBE_ROWS, (uint64_t)model->settings->seed,
+                        &probing, &found));
+    model->profile.signal = found.signal;
+    return KF_OK;
+}
+
+static kf_status take_stock(training *work) {
+    kf_model *model = work->model;
+    uint64_t fingerprint = 0;
+    if (!model->throwaway) {
+        KF_TRY(measure_signal(work));
+        KF_TRY(kf_fingerprint(model->schema, &work->rows, &work->scratch, work->job->error,
+                              &fingerprint));
+    }
+    kf_history_count_batch(&model->history, work->rows.count, fingerprint);
+    kf_history_add_event(
+        &model->history,
+        (kf_event){KF_EVENT_TRAINED, .rows = work->rows.count,
+                   .networks = kf_model_census(model).networks, .before = NAN,
+                   .after = kf_answers_error(&work->held, kf_metric_of(model->settings))});
+    return KF_OK;
+}
+
+static void write_held_back(training *work, kf_json *json) {
+    if (work->held.rows.count == 0) {
+        kf_json_raw(json, "held_back", "null");
+        return;
+    }
+    kf_scores scores = {kf_metric_of(work->model->settings)};
+    if (work->held.outputs == 2)
+        scores.auc.points = KF_NEW(&work->scratch, kf_auc_point, KF_AUC_POINTS);
+    json->out.failed = json->out.failed || work->scratch.failed;
+    kf_answers_score(&work->held, &scores);
+    kf_json_object(json, "held_back");
+    kf_scores_write(&scores, json);
+    kf_json_end_object(json);
+}
+
+static kf_status write_report(training *work, char **report) {
+    kf_json json = {0};
+    kf_json_object(&json, NULL);
+    kf_model_write_identity(work->model, &json);
+    kf_json_number(&json, "rows", (double)work->rows.count);
+    kf_json_number(&json, "rows_skipped", (double)(kf_table_rows(work->table) - work->rows.count));
+    kf_json_number(&json, "networks", (double)kf_model_census(work->model).networks);
+    write_held_back(work, &json);
+    kf_curves_write(&work->outcome, &json);
+    kf_notices_write(work->notices, &json);
+    kf_json_end_object(&json);
+    return kf_json_finish(&json, report, work->job->error);
+}
+
+static kf_status train(training *work, const kf_settings *settings, bool throwaway) {
+    KF_TRY(kf_model_new(settings, &work->model, work->job->error));
+    work->model->throwaway = throwaway;
+    kf_settings_drop_unread(work->model->settings, work->notices);
+    KF_TRY(read_tables(work));
+    KF_TRY(learn(work));
+    return take_stock(work);
+}
+
+static kf_status finish(training *work, kf_status status, kf_model **model) {
+    kf_arena_free(&work->outcome.arena);
+    kf_arena_free(&work->scratch);
+    return kf_model_hand_over(work->model, status, model);
+}
+
+kf_status kf_model_train(const kf_table *table, const kf_settings *settings, bool throwaway,
+                         kf_notices *notices, kf_job *job, kf_model **model) {
+    training work = {table, .job = job, .notices = notices};
+    return finish(&work, train(&work, settings, throwaway), model);
+}
+
+kf_status kf_train(const kf_table *table, const kf_table *valid, const kf_settings *settings,
+                   const kf_run *run, kf_model **model, char **report, kf_error *error) {
+    if (report)
+        *report = NULL;
+    kf_job job = kf_job_start(run, error);
+    kf_notices notices = {0};
+    training work = {table, valid, &job, .notices = report ? &notices : NULL};
+    kf_status status = train(&work, settings, false);
+    if (status == KF_OK && report)
+        status = write_report(&work, report);
+    kf_notices_free(&notices);
+    return finish(&work, status, model);
+}

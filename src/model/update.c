@@ -1,0 +1,199 @@
+#include "model/update.h"
+
+#include <math.h>
+
+#include "model/lesson.h"
+
+enum { FEWEST_ROWS_FOR_AFTER = 50 };
+static const double TRIAL_HELD_SHARE = 0.2;
+
+static kf_status read_check_rows(kf_updating *update) {
+    const kf_table *table = update->options.check;
+    if (!table)
+        return KF_OK;
+    KF_TRY(kf_schema_read(update->model->schema, table, KF_READ_LABELLED, &update->scratch, NULL,
+                          update->job, &update->check_rows));
+    return kf_require_rows(table, &update->check_rows, update->job->error);
+}
+
+static kf_status read_batch(kf_updating *update) {
+    kf_model *model = update->model;
+    kf_job *job = update->job;
+    KF_TRY(kf_settings_overlay(model->settings, update->options.settings, job->error));
+    kf_settings_drop_unread(model->settings, update->notices);
+    KF_TRY(kf_progress(job, "reading", 0));
+    KF_TRY(kf_schema_grow(update->old->schema, update->batch, model->settings, &model->arena,
+                          update->notices, job, &model->schema));
+    KF_TRY(kf_schema_read(model->schema, update->batch, KF_READ_LABELLED, &update->scratch,
+                          update->notices, job, &update->rows));
+    if (!update->options.force)
+        KF_TRY(kf_require_rows(update->batch, &update->rows, job->error));
+    KF_TRY(kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, job->error,
+                         &update->batch_profile));
+    return read_check_rows(update);
+}
+
+static kf_status find_drift(kf_updating *update) {
+    const kf_schema *schema = update->model->schema;
+    update->drifted = KF_NEW(&update->scratch, bool, kf_schema_columns(schema));
+    if (!update->drifted)
+        return kf_fail_no_memory(update->job->error);
+    kf_find_drift(schema, &update->old->profile, &update->batch_profile, &update->rows,
+                  update->notices, update->drifted);
+    return KF_OK;
+}
+
+/* How the batch looks to the old model. */
+static kf_status assess(kf_updating *update) {
+    kf_error *error = update->job->error;
+    kf_metric metric = kf_metric_of(update->old->settings);
+    KF_TRY(kf_fingerprint(update->model->schema, &update->rows, &update->scratch, error,
+                          &update->fingerprint));
+    KF_TRY(kf_progress(update->job, "checking", 0.01));
+    KF_TRY(kf_answer(kf_model_predictor(update->old), &update->rows, &update->scratch, update->job,
+                     &update->old_answers));
+    update->before = kf_answers_error(&update->old_answers, metric);
+    return kf_associate(&update->old_answers, metric.classifies, error, &update->old_association);
+}
+
+static kf_status prepare_lesson(kf_updating *update) {
+    kf_model *model = update->model;
+    kf_error *error = update->job->error;
+    KF_TRY(kf_profile_new(kf_model_shape(model), &model->arena, error, &model->profile));
+    kf_profile_add(&model->profile, &update->old->profile, NULL);
+    kf_profile_add(&model->profile, &update->batch_profile, NULL);
+    return kf_lesson_prepare(model, &update->rows, NULL, &update->scratch, update->notices, error,
+                             &update->lesson);
+}
+
+static bool wants_after(const kf_updating *update) {
+    return update->rows.count >= FEWEST_ROWS_FOR_AFTER;
+}
+
+/* For a learner that holds nothing back: learns most of the batch, scores the rest and discards
+ * the result. Only the report depends on it. */
+static kf_status run_trial(kf_updating *update, kf_job *job) {
+    kf_arena *scratch = &update->scratch;
+    kf_lesson lesson = update->lesson;
+    kf_split split = kf_split_rows(lesson.rows, SIZE_MAX, TRIAL_HELD_SHARE, lesson.seed, scratch);
+    KF_TRY(kf_arena_check(scratch, job->error));
+    split.held.weight = update->rows.weight;
+    lesson.rows = &split.learned;
+    lesson.notices = NULL;
+    kf_predictor trial = {kf_learner_of(lesson.settings), .shape = lesson.shape};
+    kf_outcome outcome = {0};
+    kf_status status =
+        trial.learner->update(update->old->state, &lesson, scratch, job, &trial.state, &outcome);
+    kf_arena_free(&outcome.arena);
+    KF_TRY(status);
+    kf_answers answers;
+    KF_TRY(kf_answer(trial, &split.held, scratch, job, &answers));
+    update->after = kf_answers_error(&answers, kf_metric_of(lesson.settings));
+    return KF_OK;
+}
+
+/* The learner's held-back rows tell of the signal better than the old model does, which knows
+ * nothing of a new class. */
+static kf_status take_stock(kf_updating *update) {
+    kf_model *model = update->model;
+    kf_metric metric = kf_metric_of(model->settings);
+    kf_association found = update->old_association;
+    kf_answers held;
+    KF_TRY(kf_held_answers(model, &update->outcome, &update->rows, &update->scratch,
+                           update->job->error, &held));
+    if (held.rows.count >= FEWEST_ROWS_FOR_AFTER && !model->throwaway)
+        KF_TRY(kf_associate(&held, metric.classifies, update->job->error, &found));
+    kf_evidence_add(&model->profile.signal, found.signal);
+    if (wants_after(update))
+        update->after = kf_answers_error(&held, metric);
+
+    kf_event event = {(kf_event_kind)update->outcome.action, .rows = update->rows.count,
+                      .networks = kf_model_census(model).networks, .before = update->before,
+                      .after = update->after};
+    kf_history_count_batch(&model->history, update->rows.count, update->fingerprint);
+    kf_history_add_event(&model->history, event);
+    update->action = kf_event_name(event.kind);
+    return KF_OK;
+}
+
+static kf_status learn(kf_updating *update) {
+    kf_model *model = update->model;
+    const kf_learner *learner = kf_learner_of(model->settings);
+    bool may_need_trial = update->notices && wants_after(update);
+    double share = may_need_trial && !learner->holds_back ? 0.55 : 0.98;
+    kf_job learning = kf_job_part(update->job, 0.05, share);
+    kf_job trying = kf_job_part(update->job, share, 1);
+    KF_TRY(prepare_lesson(update));
+    KF_TRY(learner->update(update->old->state, &update->lesson, &model->arena, &learning,
+                           &model->state, &update->outcome));
+    KF_TRY(take_stock(update));
+    if (may_need_trial && update->outcome.held_count == 0)
+        KF_TRY(run_trial(update, &trying));
+    return kf_progress(update->job, "checking", 1);
+}
+
+static kf_status run_update(kf_updating *update) {
+    KF_TRY(read_batch(update));
+    if (update->rows.count == 0) {
+        update->action = "kept";
+        kf_notice(update->notices, "The batch has no row to learn.");
+        return KF_OK;
+    }
+    if (update->model->throwaway)
+        return learn(update);
+    KF_TRY(assess(update));
+    if (!update->options.force && kf_history_has(&update->old->history, update->fingerprint)) {
+        update->action = "duplicate";
+        return KF_OK;
+    }
+    if (update->notices)
+        KF_TRY(find_drift(update));
+    KF_TRY(kf_check_batch(update));
+    KF_TRY(learn(update));
+    return kf_check_result(update);
+}
+
+static kf_status run_and_report(kf_updating *update, char **report) {
+    KF_TRY(kf_model_require_whole(update->old, "updated", update->job->error));
+    KF_TRY(kf_model_new(update->old->settings, &update->model, update->job->error));
+    update->model->history = update->old->history;
+    update->model->throwaway = update->old->throwaway;
+    kf_status status = run_update(update);
+    if (status == KF_REFUSED) {
+        update->action = "refused";
+        kf_error_copy(update->job->error, &update->refusal);
+    }
+    if (report && (status == KF_OK || status == KF_REFUSED))
+        KF_TRY(kf_update_report(update, status, report));
+    return status;
+}
+
+kf_status kf_model_update(const kf_model *model, const kf_table *batch,
+                          const kf_update_options *options, kf_job *job, kf_model **updated,
+                          char **report, kf_update_result *result) {
+    kf_notices notices = {0};
+    kf_updating update = {model, batch, .job = job, .notices = report ? &notices : NULL};
+    update.before = update.after = update.check_before = update.check_after = NAN;
+    kf_read_struct(&update.options, sizeof update.options, options);
+    update.runs_checks = !update.options.force || report || result;
+    if (report)
+        *report = NULL;
+
+    kf_status status = run_and_report(&update, report);
+    if (result)
+        *result = (kf_update_result){update.action, update.failed_check};
+    bool gives_model = status == KF_OK && update.model->state && !update.options.dry_run;
+    *updated = gives_model ? update.model : NULL;
+    if (!gives_model)
+        kf_model_free(update.model);
+    kf_notices_free(&notices);
+    kf_arena_free(&update.outcome.arena);
+    kf_arena_free(&update.scratch);
+    return status;
+}
+
+kf_status kf_update(const kf_model *model, const kf_table *batch, const kf_update_options *options,
+                    const kf_run *run, kf_model **updated, char **report, kf_error *error) {
+    kf_job job = kf_job_start(run, error);
+    return kf_model_update(model, batch, options, &job, updated, report, NULL);
+}

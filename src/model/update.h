@@ -1,0 +1,40 @@
+/* One update in progress, as its steps, its checks and its report see it. */
+#ifndef KF_MODEL_UPDATE_H
+#define KF_MODEL_UPDATE_H
+
+#include "model/signal.h"
+
+typedef struct {
+    const kf_model *old;
+    const kf_table *batch;
+    kf_update_options options;
+    kf_job *job;
+    bool runs_checks;
+    kf_notices *notices; /* NULL if no report is wanted */
+    kf_arena scratch;
+
+    kf_model *model; /* the new one, with no state until the batch is learned */
+    kf_rows rows, check_rows;
+    kf_profile batch_profile;
+    uint64_t fingerprint;
+    kf_answers old_answers;
+    kf_association old_association;
+    kf_lesson lesson;
+    kf_outcome outcome;
+
+    const char *action;
+    const char *failed_check; /* or NULL */
+    kf_error refusal;
+    bool *drifted;                                   /* for each column, or NULL */
+    double before, after, check_before, check_after; /* errors, or NaN */
+} kf_updating;
+
+/* The checks before and after learning. The first to fail fills `failed_check` and `refusal`, and
+ * gives KF_REFUSED unless the update is forced. */
+kf_status kf_check_batch(kf_updating *update);
+kf_status kf_check_result(kf_updating *update);
+
+/* `status` is KF_OK or KF_REFUSED. */
+kf_status kf_update_report(const kf_updating *update, kf_status status, char **report);
+
+#endif

@@ -1,0 +1,63 @@
+#include "model/lesson.h"
+#include "model/update.h"
+#include "table/table.h"
+
+static void write_refusal(const kf_updating *update, kf_status status, kf_json *json) {
+    if (status != KF_REFUSED) {
+        kf_json_raw(json, "refusal", "null");
+        return;
+    }
+    kf_json_object(json, "refusal");
+    kf_json_text(json, "check", update->failed_check);
+    kf_json_text(json, "message", update->refusal.message);
+    kf_json_end_object(json);
+}
+
+static void write_errors(const kf_updating *update, kf_json *json) {
+    kf_json_text(json, "metric", kf_metric_name(kf_metric_of(update->old->settings)));
+    kf_json_number(json, "before", update->before);
+    kf_json_number(json, "after", update->after);
+    if (!update->options.check || !update->model->state) {
+        kf_json_raw(json, "check", "null");
+        return;
+    }
+    kf_json_object(json, "check");
+    kf_json_number(json, "rows", (double)update->check_rows.count);
+    kf_json_number(json, "before", update->check_before);
+    kf_json_number(json, "after", update->check_after);
+    kf_json_end_object(json);
+}
+
+static void write_changes(const kf_updating *update, kf_json *json) {
+    const kf_schema *schema = update->model->schema;
+    kf_json_array(json, "new_classes");
+    for (size_t c = kf_model_shape(update->old)->classes; c < kf_schema_shape(schema)->classes; c++)
+        kf_json_text(json, NULL, kf_schema_class(schema, c));
+    kf_json_end_array(json);
+    kf_json_array(json, "drifted_columns");
+    for (size_t column = 0; update->drifted && column < kf_schema_columns(schema); column++)
+        if (update->drifted[column])
+            kf_json_text(json, NULL, kf_schema_column_name(schema, column));
+    kf_json_end_array(json);
+    kf_json_number(json, "forgotten", update->outcome.forgotten);
+    kf_json_bool(json, "distilled", update->outcome.distilled);
+}
+
+kf_status kf_update_report(const kf_updating *update, kf_status status, char **report) {
+    kf_json json = {0};
+    kf_json_object(&json, NULL);
+    kf_json_text(&json, "action", update->action);
+    write_refusal(update, status, &json);
+    kf_json_bool(&json, "dry_run", update->options.dry_run);
+    kf_json_number(&json, "rows", (double)update->rows.count);
+    kf_json_number(&json, "rows_skipped",
+                   (double)(kf_table_rows(update->batch) - update->rows.count));
+    write_errors(update, &json);
+    write_changes(update, &json);
+    kf_model_write_size(status == KF_OK && update->model->state ? update->model : update->old,
+                        &json);
+    kf_curves_write(&update->outcome, &json);
+    kf_notices_write(update->notices, &json);
+    kf_json_end_object(&json);
+    return kf_json_finish(&json, report, update->job->error);
+}
