@@ -3,12 +3,12 @@
 #define KF_TABLE_TABLE_H
 
 #include "base/arena.h"
-#include "settings/settings.h"
+#include "table/spelling.h"
 
 size_t kf_table_rows(const kf_table *table);
 size_t kf_table_columns(const kf_table *table);
 
-/* Its stride is never 0, unless every row has the same value. */
+/* Its stride is resolved: never 0. */
 const kf_column *kf_table_column(const kf_table *table, size_t index);
 
 /* The column of exactly this name, or else the one that differs from it only in letter case and
@@ -18,6 +18,14 @@ const kf_column *kf_table_find(const kf_table *table, const char *name);
 /* The same, but without such a column it fails and suggests some. `role` is "the target", say. */
 kf_status kf_table_require(const kf_table *table, const char *name, const char *role,
                            kf_error *error, const kf_column **column);
+
+/* Starts that error. */
+void kf_table_explain_absence(const kf_table *table, const char *name, const char *role,
+                              kf_error *error);
+
+/* What kf_table_set has said of it. */
+const kf_spelling *kf_table_spelling(const kf_table *table);
+bool kf_table_is_sparse(const kf_table *table);
 
 /* A table of the `chosen` rows (NULL: the first `count`), without the column `dropped` (or NULL).
  * It lives in `arena` and borrows from `table`. Errors in it name the caller's own table and row.

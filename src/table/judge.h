@@ -1,0 +1,39 @@
+/* Deciding what a column is. docs/files.md states the rules. */
+#ifndef KF_TABLE_JUDGE_H
+#define KF_TABLE_JUDGE_H
+
+#include "table/schema_fields.h"
+#include "table/survey.h"
+
+/* What every decision about one table rests on. */
+typedef struct {
+    const kf_table *table;
+    const kf_spelling *spelling;
+    kf_notices *notices;
+    kf_job *job;
+} kf_hearing;
+
+typedef struct {
+    kf_column_kind kind;
+    kf_reason reason;
+    kf_tally tally; /* of a category */
+} kf_verdict;
+
+/* The verdict's labels lie in `scratch`. */
+kf_status kf_judge_column(const kf_hearing *hearing, const kf_column *column,
+                          const kf_survey *survey, kf_arena *scratch, kf_verdict *verdict);
+
+/* Decides whether the target holds classes, when the user has not said. */
+kf_status kf_judge_task(const kf_hearing *hearing, const kf_column *target, const kf_survey *survey,
+                        kf_arena *scratch, bool *classifies);
+
+/* Fails if text is numbers but for a few stray words, and says which `setting` would accept it. */
+kf_status kf_refuse_stray_words(const kf_hearing *hearing, const kf_column *column,
+                                const kf_survey *survey, const kf_tally *tally,
+                                const char *setting);
+
+/* Whether the last word of a name such as "user_id" or "UserID" is one of the lower-case `words`,
+ * which end in NULL. */
+bool kf_name_ends_in(const char *name, const char *const *words);
+
+#endif

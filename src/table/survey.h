@@ -1,0 +1,35 @@
+/* What the cells of a column look like, before anything is decided about it. */
+#ifndef KF_TABLE_SURVEY_H
+#define KF_TABLE_SURVEY_H
+
+#include "base/job.h"
+#include "table/cell.h"
+
+/* Counts of cells. One cell may count under several heads: 18.01.05 is a date and a time. */
+typedef struct {
+    size_t present; /* for a numeric type, only whether there is any */
+    size_t numbers, truths, dates, times;
+
+    /* Among the numbers: those that show the decimal mark, as 1.5 and 1.234,5 do, those that do
+     * not, as 1.234 and 1,234, and the whole ones but 0. */
+    size_t points, commas, unclear_points, unclear_commas, wholes;
+} kf_survey;
+
+kf_status kf_survey_column(const kf_column *column, size_t rows, const kf_spelling *spelling,
+                           kf_job *job, kf_survey *survey);
+
+/* The order shown by the first date that can be read in only one way, or KF_DATES_AUTO. */
+int kf_find_date_order(const kf_column *column, size_t rows, const kf_spelling *spelling);
+
+typedef struct {
+    kf_dictionary labels; /* in order of appearance */
+    size_t present;
+    kf_excerpt respelled; /* a cell that differs from its label in letter case, or "" */
+    kf_excerpt twin;      /* a short code that is kept apart from one in another case, or "" */
+} kf_tally;
+
+/* Collects the distinct labels, and stops once it has more than `most`. */
+kf_status kf_tally_labels(const kf_column *column, size_t rows, const kf_spelling *spelling,
+                          size_t most, kf_arena *arena, kf_job *job, kf_tally *tally);
+
+#endif

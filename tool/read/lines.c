@@ -1,0 +1,131 @@
+#include "read/lines.h"
+
+#include <utf8proc.h>
+
+enum { LINES_PEEKED = 40, MOST_PEEKED_BYTES = 4 * MEGABYTE, LONGEST_SIGNATURE = 8 };
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+
+static kf_status read_more(line_reader *in, kf_error *error) {
+    buffer *text = &in->text;
+    if (in->next > 0) {
+        text->size -= in->next;
+        memmove(text->bytes, text->bytes + in->next, text->size);
+        in->next = 0;
+    }
+    size_t before = text->size;
+    READ_TRY(source_read(in->source, text, error));
+    in->ended = text->size == before;
+    text->bytes[text->size] = '\0';
+    return KF_OK;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static kf_status refuse_other_formats(const char *text, kf_error *error) {
+    static const struct {
+        const char *signature, *advice;
+    } FORMATS[] = {{"PK\x03\x04",
+                    "an .xlsx or .ods workbook or a zip archive: save or unpack the table as CSV"},
+                   {"\xD0\xCF\x11\xE0", "an .xls workbook: save the sheet as CSV"},
+                   {"PAR1\x15", "a Parquet file: convert it to CSV, or read it in Python"},
+                   {"ARROW1", "an Arrow file: convert it to CSV, or read it in Python"},
+                   {"BZh91AY", "compressed with bzip2: unpack it first"},
+                   {"\xFD\x37zXZ", "compressed with xz: unpack it first"},
+                   {"\x28\xB5\x2F\xFD", "compressed with zstd: unpack it first"},
+                   {"{\"", "JSON: convert it to CSV"},
+                   {"[{", "JSON: convert it to CSV"}};
+    for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
+        if (starts_with(text, FORMATS[i].signature))
+            return refuse(error, 0, "this is %s", FORMATS[i].advice);
+    if (!starts_with(text, "\xFF\xFE") && !starts_with(text, "\xFE\xFF"))
+        return KF_OK;
+    refusal_start(error, 0, "the file is not UTF-8");
+    refusal_remedy(error, "If it is UTF-16, as its first bytes suggest", "encoding", "UTF-16");
+    return KF_BAD_DATA;
+}
+
+kf_status lines_open(line_reader *in, const char *path, const char *encoding, kf_error *error) {
+    READ_TRY(source_open(path, encoding, &in->source, error));
+    do
+        READ_TRY(read_more(in, error));
+    while (in->text.size < LONGEST_SIGNATURE && !in->ended);
+    if (starts_with(in->text.bytes, BYTE_ORDER_MARK))
+        in->next = strlen(BYTE_ORDER_MARK);
+    return refuse_other_formats(in->text.bytes, error);
+}
+
+static bool is_ascii(const char *text, size_t length) {
+    char all = 0;
+    for (size_t i = 0; i < length; i++)
+        all = (char)(all | text[i]);
+    return !(all & 0x80);
+}
+
+static kf_status check_utf8(const line_reader *in, kf_error *error) {
+    const uint8_t *bytes = (const uint8_t *)in->line;
+    for (size_t at = 0; at < in->length;) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size =
+            utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(in->length - at), &character);
+        if (size < 0) {
+            refusal_start(error, in->number, "the text is not UTF-8 (byte 0x%02X)", bytes[at]);
+            refusal_remedy(error, "If it has another encoding, as from Excel on Windows",
+                           "encoding", "windows-1252");
+            return KF_BAD_DATA;
+        }
+        at += (size_t)size;
+    }
+    return KF_OK;
+}
+
+/* Reads on until the line's end is in view, and the byte after that, since \r may start \r\n. */
+static kf_status find_end(line_reader *in, size_t *length, kf_error *error) {
+    for (*length = 0;;) {
+        *length += strcspn(in->text.bytes + in->next + *length, "\r\n");
+        if (*length > MOST_ROW_BYTES)
+            return refuse(error, in->number + 1, "the line is longer than %d MB, the limit",
+                          MOST_ROW_BYTES / MEGABYTE);
+        if (in->ended || in->next + *length + 1 < in->text.size)
+            return KF_OK;
+        READ_TRY(read_more(in, error));
+    }
+}
+
+kf_status lines_next(line_reader *in, kf_error *error) {
+    READ_TRY(find_end(in, &in->length, error));
+    in->line = in->next < in->text.size ? in->text.bytes + in->next : NULL;
+    if (!in->line)
+        return KF_OK;
+    in->number++;
+    char *end = in->line + in->length;
+    if (*end == '\0' && in->next + in->length < in->text.size) {
+        refusal_start(error, in->number, "there is a zero byte, so this is not UTF-8 text");
+        refusal_remedy(error, "If it is text in another encoding", "encoding", "UTF-16LE");
+        return KF_BAD_DATA;
+    }
+    in->next += in->length + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    *end = '\0';
+    if (strcmp(in->line, "\x1A") == 0) /* how DOS ends a file */
+        in->line[--in->length] = '\0';
+    in->is_ascii = is_ascii(in->line, in->length);
+    return in->is_ascii ? KF_OK : check_utf8(in, error);
+}
+
+kf_status lines_peek(line_reader *in, const char **text, kf_error *error) {
+    size_t line_ends = 0;
+    for (size_t seen = 0;;) {
+        *text = in->text.bytes + in->next;
+        for (; in->next + seen < in->text.size; seen++)
+            line_ends += (*text)[seen] == '\n' || (*text)[seen] == '\r';
+        if (in->ended || line_ends >= 2 * (size_t)LINES_PEEKED || seen >= MOST_PEEKED_BYTES)
+            return KF_OK;
+        READ_TRY(read_more(in, error));
+    }
+}
+
+void lines_close(line_reader *in) {
+    source_close(in->source);
+    buffer_free(&in->text);
+}
