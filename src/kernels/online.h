@@ -10,8 +10,10 @@
  * that the kernels make comes to it, so it marks the connection without a mask to keep in cache. */
 #define KF_ABSENT (-0.0F)
 
-/* Smaller activations, errors and decayed weights become 0, so no product is ever subnormal. */
+/* Smaller errors, steps and decayed weights become 0, and a hidden unit stays above this, so that
+ * no product is ever subnormal. */
 #define KF_NEGLIGIBLE 1e-12F
+#define KF_LEAST_NET_INPUT (-27.0F)
 
 /* An input that is not 0. */
 typedef struct {

@@ -26,7 +26,7 @@ static void forward(const kf_layers *layers, const kf_signal *x, size_t signals,
         float sum = layers->hidden_bias[j];
         for (size_t i = 0; i < signals; i++)
             sum += x[i].value * layers->input[x[i].unit * layers->width + j];
-        hidden[j] = flushed(sigmoid(sum));
+        hidden[j] = sigmoid(fmaxf(sum, KF_LEAST_NET_INPUT));
     }
     for (size_t k = 0; k < layers->outputs; k++) {
         scores[k] = layers->output_bias[k];

@@ -57,7 +57,7 @@ KF_INLINE void forward_tile(size_t vectors, size_t first, const kf_layers *layer
     }
     UNROLLED
     for (size_t v = 0; v < vectors; v++) {
-        h[v] = flushed(sigmoid(h[v]));
+        h[v] = sigmoid(larger(h[v], splat(KF_LEAST_NET_INPUT)));
         store(hidden + first + v * LANES, h[v]);
     }
     const float *so_far = first ? scores : layers->output_bias;
