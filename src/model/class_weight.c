@@ -36,10 +36,8 @@ static kf_status apply_item(const kf_model *model, const char *item, kf_arena *s
     if (!name)
         return kf_fail_no_memory(error);
     name[equals - item] = '\0';
-    size_t class = 0;
-    while (kf_model_class(model, class) && strcmp(kf_model_class(model, class), name) != 0)
-        class ++;
-    if (kf_model_class(model, class))
+    size_t class;
+    if (kf_schema_find_class(model->schema, name, &class))
         factors[class] *= weight;
     else
         kf_notice(notices, "class_weight names the class \"%s\", which has not occurred.", name);

@@ -109,7 +109,8 @@ void kf_find_drift(const kf_schema *schema, const kf_profile *past, const kf_pro
                            rows,
                            j,
                            notices};
-
-        drifted[column] = drifted[column] || missing_drifted(&pair) || values_drifted(&pair);
+        bool always_moves_on = kf_schema_column_kind(schema, column) == KF_COLUMN_DATE;
+        drifted[column] = drifted[column] || missing_drifted(&pair) ||
+                          (!always_moves_on && values_drifted(&pair));
     }
 }

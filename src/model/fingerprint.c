@@ -20,11 +20,13 @@ static uint64_t hash_number(double value, uint64_t salt) {
 static void add_feature(const kf_schema *schema, const kf_rows *rows, size_t feature,
                         uint64_t *hashes) {
     size_t column = kf_schema_column_of(schema, feature);
-    uint64_t salt = hash_text(kf_schema_column_name(schema, column), 0);
-
+    uint64_t salt = hash_text(kf_schema_feature_name(schema, feature), 0);
+    bool categorical = kf_schema_shape(schema)->feature[feature].categorical;
     for (size_t i = 0; i < rows->count; i++) {
         double cell = kf_cell(rows, i, feature);
-        if (!isnan(cell))
+        if (categorical && cell >= 0)
+            hashes[i] += hash_text(kf_schema_category(schema, column, (size_t)cell), salt);
+        else if (!isnan(cell))
             hashes[i] += hash_number(cell, salt);
     }
 }

@@ -24,7 +24,7 @@ static kf_status read_batch(kf_updating *update) {
     KF_TRY(kf_progress(job, "reading", 0));
     KF_TRY(kf_schema_grow(update->old->schema, update->batch, model->settings, &model->arena,
                           update->notices, job, &model->schema));
-    KF_TRY(kf_schema_read(model->schema, update->batch, KF_READ_LABELLED, &update->scratch,
+    KF_TRY(kf_schema_read(model->schema, update->batch, KF_READ_BATCH, &update->scratch,
                           update->notices, job, &update->rows));
     if (!update->options.force)
         KF_TRY(kf_require_rows(update->batch, &update->rows, job->error));
