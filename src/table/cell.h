@@ -17,6 +17,11 @@ kf_entry kf_entry_at(const kf_column *column, size_t row, const kf_spelling *spe
 kf_entry kf_entry_of_number(double number, kf_type type, const kf_spelling *spelling);
 kf_entry kf_entry_of_text(const char *text, const kf_spelling *spelling);
 
+/* For a loop over the cells of a column: it polls now and then. */
+static inline kf_status kf_poll_at_row(kf_job *job, size_t row) {
+    return (row + 1) % 16384 ? KF_OK : kf_poll(job);
+}
+
 /* Why a cell cannot be read. */
 typedef enum {
     KF_READABLE,

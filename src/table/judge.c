@@ -90,6 +90,7 @@ static kf_status check_cells(const kf_hearing *hearing, const kf_column *column,
     kf_spelling spelling = *hearing->spelling;
     kf_error *error = hearing->job->error;
     for (size_t row = 0; row < kf_table_rows(hearing->table); row++) {
+        KF_TRY(kf_poll_at_row(hearing->job, row));
         kf_entry cell = kf_entry_at(column, row, &spelling);
         double value;
         kf_flaw flaw = kf_entry_value(&cell, kind, &spelling, &value);

@@ -5,12 +5,6 @@
 #include "table/dates.h"
 #include "table/numeral.h"
 
-enum { ROWS_BETWEEN_POLLS = 16384 };
-
-static kf_status poll_now_and_then(size_t row, kf_job *job) {
-    return (row + 1) % ROWS_BETWEEN_POLLS ? KF_OK : kf_poll(job);
-}
-
 static bool count_number(kf_span text, const kf_spelling *spelling, kf_survey *survey) {
     kf_numeral numeral = kf_read_numeral(text, '.');
     bool has_point = numeral.valid;
@@ -48,7 +42,7 @@ kf_status kf_survey_column(const kf_column *column, size_t rows, const kf_spelli
                            kf_job *job, kf_survey *survey) {
     *survey = (kf_survey){0};
     for (size_t row = 0; row < rows; row++) {
-        KF_TRY(poll_now_and_then(row, job));
+        KF_TRY(kf_poll_at_row(job, row));
         kf_entry cell = kf_entry_at(column, row, spelling);
         if (cell.missing)
             continue;
@@ -62,16 +56,26 @@ kf_status kf_survey_column(const kf_column *column, size_t rows, const kf_spelli
     return KF_OK;
 }
 
-int kf_find_date_order(const kf_column *column, size_t rows, const kf_spelling *spelling) {
+size_t kf_find_telling_date(const kf_column *column, size_t rows, const kf_spelling *spelling) {
     for (size_t row = 0; row < rows; row++) {
         kf_entry cell = kf_entry_at(column, row, spelling);
         if (cell.type != KF_TEXT)
             break;
+        if (cell.missing || strspn(cell.text.start, "0123456789") > 2) /* the year comes first */
+            continue;
         kf_date date = kf_read_date(cell.text);
-        if (!cell.missing && !isnan(date.day_first) != !isnan(date.month_first))
-            return isnan(date.month_first) ? KF_DATES_DAY_FIRST : KF_DATES_MONTH_FIRST;
+        if (!isnan(date.day_first) != !isnan(date.month_first))
+            return row;
     }
-    return KF_DATES_AUTO;
+    return KF_ABSENT;
+}
+
+int kf_find_date_order(const kf_column *column, size_t rows, const kf_spelling *spelling) {
+    size_t row = kf_find_telling_date(column, rows, spelling);
+    if (row == KF_ABSENT)
+        return KF_DATES_AUTO;
+    kf_date date = kf_read_date(kf_entry_at(column, row, spelling).text);
+    return isnan(date.month_first) ? KF_DATES_DAY_FIRST : KF_DATES_MONTH_FIRST;
 }
 
 static bool differs_in_case(const char *label, kf_span cell) {
@@ -93,7 +97,7 @@ kf_status kf_tally_labels(const kf_column *column, size_t rows, const kf_spellin
                           size_t most, kf_arena *arena, kf_job *job, kf_tally *tally) {
     *tally = (kf_tally){0};
     for (size_t row = 0; row < rows && tally->labels.count <= most; row++) {
-        KF_TRY(poll_now_and_then(row, job));
+        KF_TRY(kf_poll_at_row(job, row));
         kf_entry cell = kf_entry_at(column, row, spelling);
         kf_label_room room;
         kf_span label = kf_entry_label(&cell, spelling, &room);

@@ -1,0 +1,190 @@
+#include "table/builder.h"
+
+#include "table/bounds.h"
+
+enum { CELLS_WORTH_THREADS = 50000 };
+
+kf_status kf_builder_start(kf_builder *b) {
+    size_t columns = kf_table_columns(b->hearing.table);
+    b->role = KF_NEW(&b->scratch, kf_role, columns);
+    b->field = KF_NEW(&b->scratch, kf_field *, columns);
+    b->survey = KF_NEW(&b->scratch, kf_survey, columns);
+    kf_spelling_apply(&b->schema->spelling, b->settings, b->arena);
+    kf_spelling_overlay(&b->batch_spelling, &b->schema->spelling, &b->scratch);
+    kf_spelling *spelling = b->is_first ? &b->schema->spelling : &b->batch_spelling;
+    kf_spelling_overlay(spelling, kf_table_spelling(b->hearing.table),
+                        b->is_first ? b->arena : &b->scratch);
+    b->hearing.spelling = spelling;
+    KF_TRY(kf_arena_check(&b->scratch, b->hearing.job->error));
+    return kf_arena_check(b->arena, b->hearing.job->error);
+}
+
+/* A first table must have every column that the settings name; a batch need not. */
+static kf_status assign_role(kf_builder *b, const char *name, kf_role role, const char *setting) {
+    const kf_column *column = kf_table_find(b->hearing.table, name);
+    kf_error *error = b->hearing.job->error;
+    if (!column && !b->is_first)
+        return KF_OK;
+    KF_TRY(kf_table_require(b->hearing.table, name, setting, error, &column));
+    size_t j = kf_builder_index(b, column);
+    bool is_taken = b->role[j] == KF_ROLE_TARGET || b->role[j] == KF_ROLE_WEIGHT ||
+                    (role == KF_ROLE_WEIGHT && b->field[j]);
+    if (is_taken && !(b->role[j] == KF_ROLE_TARGET && role == KF_ROLE_LABELLED))
+        return kf_fail(error, KF_BAD_ARGUMENT, "column \"%s\" is %s, so it cannot be %s", name,
+                       b->role[j] == KF_ROLE_TARGET   ? "the target"
+                       : b->role[j] == KF_ROLE_WEIGHT ? "the weight"
+                                                      : "one that the model learns from",
+                       setting);
+    if (role == KF_ROLE_WEIGHT ||
+        (b->role[j] == KF_ROLE_NEW && !(role == KF_ROLE_IGNORED && b->field[j])))
+        b->role[j] = role;
+    return KF_OK;
+}
+
+static kf_status assign_roles(kf_builder *b) {
+    const kf_settings *settings = b->settings;
+    if (settings->weight) {
+        KF_TRY(assign_role(b, settings->weight, KF_ROLE_WEIGHT, "the weight"));
+        b->schema->weight = kf_copy_text(b->arena, settings->weight);
+    }
+    for (size_t i = 0; i < settings->ignore.count; i++)
+        KF_TRY(assign_role(b, settings->ignore.items[i], KF_ROLE_IGNORED, "named to be ignored"));
+    for (size_t i = 0; i < settings->categorical.count; i++)
+        KF_TRY(assign_role(b, settings->categorical.items[i], KF_ROLE_LABELLED,
+                           "named as categorical"));
+    return KF_OK;
+}
+
+static kf_status survey_column(void *context, size_t j, size_t worker, kf_job *job) {
+    (void)worker;
+    kf_builder *b = context;
+    bool is_open = b->role[j] == KF_ROLE_NEW || (b->is_first && b->role[j] >= KF_ROLE_TARGET);
+    if (!is_open)
+        return KF_OK;
+    return kf_survey_column(kf_table_column(b->hearing.table, j), kf_table_rows(b->hearing.table),
+                            b->hearing.spelling, job, &b->survey[j]);
+}
+
+kf_status kf_builder_survey(kf_builder *b, const kf_column *target) {
+    b->role[kf_builder_index(b, target)] = KF_ROLE_TARGET;
+    KF_TRY(assign_roles(b));
+    size_t columns = kf_table_columns(b->hearing.table);
+    kf_job job = *b->hearing.job;
+    if (columns * kf_table_rows(b->hearing.table) < CELLS_WORTH_THREADS)
+        job.run.threads = 1;
+    return kf_parallel(&job, columns, survey_column, b);
+}
+
+static void mention_spellings(const kf_builder *b, const char *name, const kf_tally *tally) {
+    if (tally->respelled.text[0])
+        kf_notice(b->hearing.notices,
+                  "In column \"%s\", labels that differ only in letter case count as one, such as "
+                  "\"%s\".",
+                  name, tally->respelled.text);
+    if (tally->twin.text[0])
+        kf_notice(b->hearing.notices,
+                  "In column \"%s\", short codes that differ only in letter case are kept apart, "
+                  "such as \"%s\".",
+                  name, tally->twin.text);
+}
+
+/* Appends the labels of `column` that `known` lacks. Past `most`, sealing the schema fails. */
+static kf_status learn_labels(kf_builder *b, const kf_column *column, const kf_spelling *spelling,
+                              size_t most, kf_dictionary *known) {
+    kf_arena scratch = {0};
+    kf_tally tally;
+    kf_status status = kf_tally_labels(column, kf_table_rows(b->hearing.table), spelling, most,
+                                       &scratch, b->hearing.job, &tally);
+    if (status == KF_OK) {
+        mention_spellings(b, column->name, &tally);
+        kf_dictionary_add_sorted(known, &tally.labels, b->arena);
+    }
+    kf_arena_free(&scratch);
+    return status;
+}
+
+kf_status kf_builder_learn_classes(kf_builder *b, const kf_column *target) {
+    kf_spelling spelling = kf_class_spelling(*b->hearing.spelling, target);
+    KF_TRY(learn_labels(b, target, &spelling, KF_MOST_CLASSES, &b->schema->classes));
+    return kf_arena_check(b->arena, b->hearing.job->error);
+}
+
+static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_field *field) {
+    size_t before = field->categories.count;
+    KF_TRY(learn_labels(b, column, b->hearing.spelling, KF_MOST_CATEGORIES, &field->categories));
+    size_t added = field->categories.count - before;
+    if (before > 0 && added > 0)
+        kf_notice(b->hearing.notices, "Column \"%s\" has %zu new %s \"%s\".", column->name, added,
+                  added == 1 ? "category:" : "categories, such as",
+                  kf_excerpt_of(kf_span_of(field->categories.text[before])).text);
+    return KF_OK;
+}
+
+static void leave_out(kf_builder *b, const kf_column *column, kf_reason reason) {
+    static const char *const WHY[KF_REASONS] = {[KF_ROW_NAMES] = "it holds row names",
+                                                [KF_ID] =
+                                                    "like an id, it differs in nearly every row",
+                                                [KF_FREE_TEXT] = "it holds free text"};
+    if (!b->field[kf_builder_index(b, column)])
+        kf_schema_leave_out(b->schema, column->name, reason, b->arena);
+    if (reason != KF_ASKED)
+        kf_notice(b->hearing.notices, "Column \"%s\" is left out: %s.%s", column->name, WHY[reason],
+                  reason == KF_ROW_NAMES ? "" : " To keep it, name it as categorical.");
+}
+
+static kf_status admit(kf_builder *b, const kf_column *column, const kf_verdict *verdict) {
+    kf_field *field = b->field[kf_builder_index(b, column)];
+    if (!field)
+        field = kf_schema_add_column(b->schema, column->name, b->arena);
+    if (!field)
+        return kf_fail_no_memory(b->hearing.job->error);
+    if (verdict->kind == KF_COLUMN_EMPTY) {
+        if (b->is_first)
+            kf_notice(b->hearing.notices,
+                      "Column \"%s\" has no values. An update that brings some will learn it.",
+                      column->name);
+        return KF_OK;
+    }
+    kf_schema_settle(b->schema, field, verdict->kind);
+    mention_spellings(b, column->name, &verdict->tally);
+    kf_dictionary_add_sorted(&field->categories, &verdict->tally.labels, b->arena);
+    if (!b->is_first)
+        kf_notice(b->hearing.notices, "Column \"%s\" is learned from now on, as a %s.",
+                  column->name, kf_kind_name(verdict->kind));
+    return KF_OK;
+}
+
+static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
+    const kf_column *column = kf_table_column(b->hearing.table, j);
+    kf_verdict verdict = {.kind = KF_COLUMN_CATEGORY};
+    if (b->role[j] == KF_ROLE_IGNORED)
+        verdict.reason = KF_ASKED;
+    else if (b->role[j] == KF_ROLE_LABELLED)
+        KF_TRY(kf_tally_labels(column, kf_table_rows(b->hearing.table), b->hearing.spelling,
+                               KF_MOST_CATEGORIES, scratch, b->hearing.job, &verdict.tally));
+    else
+        KF_TRY(kf_judge_column(&b->hearing, column, &b->survey[j], scratch, &verdict));
+    if (verdict.kind == KF_COLUMN_CATEGORY && verdict.tally.labels.count == 0)
+        verdict.kind = KF_COLUMN_EMPTY;
+    if (verdict.reason == KF_USED)
+        return admit(b, column, &verdict);
+    leave_out(b, column, verdict.reason);
+    return KF_OK;
+}
+
+kf_status kf_builder_take_columns(kf_builder *b) {
+    kf_status status = KF_OK;
+    for (size_t j = 0; j < kf_table_columns(b->hearing.table) && status == KF_OK; j++) {
+        kf_arena scratch = {0};
+        if (b->role[j] == KF_ROLE_NEW || b->role[j] == KF_ROLE_IGNORED ||
+            b->role[j] == KF_ROLE_LABELLED)
+            status = take_new_column(b, j, &scratch);
+        else if (b->field[j] && b->field[j]->kind == KF_COLUMN_CATEGORY)
+            status = learn_categories(b, kf_table_column(b->hearing.table, j), b->field[j]);
+        kf_arena_free(&scratch);
+    }
+    KF_TRY(status);
+    KF_TRY(kf_arena_check(b->arena, b->hearing.job->error));
+    kf_schema_find_date_order(b->schema, b->hearing.table, &b->schema->spelling);
+    return kf_schema_seal(b->schema, b->arena, b->hearing.job->error);
+}
