@@ -23,8 +23,8 @@ static bool is_exactly(const char *entry, kf_span text) {
 static size_t find_hashed(const kf_dictionary *dictionary, kf_span text, uint32_t hash,
                           kf_match match) {
     if (dictionary->count == 0)
-        return KF_ABSENT;
-    size_t mask = 2 * dictionary->capacity - 1, found = KF_ABSENT, alike = 0;
+        return KF_NOT_FOUND;
+    size_t mask = 2 * dictionary->capacity - 1, found = KF_NOT_FOUND, alike = 0;
     for (size_t at = hash & mask; dictionary->slots[at].entry; at = (at + 1) & mask) {
         if (dictionary->slots[at].hash != hash)
             continue;
@@ -36,7 +36,7 @@ static size_t find_hashed(const kf_dictionary *dictionary, kf_span text, uint32_
             alike++;
         }
     }
-    return alike == 1 && (match == KF_MATCH_ALIKE || !is_short_code(text)) ? found : KF_ABSENT;
+    return alike == 1 && (match == KF_MATCH_ALIKE || !is_short_code(text)) ? found : KF_NOT_FOUND;
 }
 
 size_t kf_dictionary_find(const kf_dictionary *dictionary, kf_span text, kf_match match) {
@@ -85,13 +85,13 @@ static const char *keep_text(kf_dictionary *dictionary, kf_span text, kf_arena *
 size_t kf_dictionary_add(kf_dictionary *dictionary, kf_span text, kf_match match, kf_arena *arena) {
     uint32_t hash = (uint32_t)kf_hash_alike(text);
     size_t index = find_hashed(dictionary, text, hash, match);
-    if (index != KF_ABSENT)
+    if (index != KF_NOT_FOUND)
         return index;
     if (dictionary->count == dictionary->capacity && !grow(dictionary, arena))
-        return KF_ABSENT;
+        return KF_NOT_FOUND;
     const char *copy = keep_text(dictionary, text, arena);
     if (!copy)
-        return KF_ABSENT;
+        return KF_NOT_FOUND;
     index = dictionary->count++;
     dictionary->text[index] = copy;
     place(dictionary->slots, dictionary->capacity, (struct kf_slot){hash, (uint32_t)index + 1});
@@ -119,7 +119,7 @@ void kf_dictionary_add_sorted(kf_dictionary *dictionary, const kf_dictionary *fr
     if (fresh.text) {
         for (size_t i = 0; i < from->count; i++)
             if (kf_dictionary_find(dictionary, kf_span_of(from->text[i]), KF_MATCH_LABEL) ==
-                KF_ABSENT)
+                KF_NOT_FOUND)
                 fresh.text[fresh.count++] = from->text[i];
         qsort((void *)fresh.text, fresh.count, sizeof *fresh.text, in_natural_order);
         kf_dictionary_add_all(dictionary, &fresh, NULL, arena);

@@ -21,11 +21,11 @@ typedef enum {
     KF_MATCH_ALIKE  /* the only one that is alike */
 } kf_match;
 
-#define KF_ABSENT SIZE_MAX
+#define KF_NOT_FOUND SIZE_MAX
 
 size_t kf_dictionary_find(const kf_dictionary *dictionary, kf_span text, kf_match match);
 
-/* Finds the text, or else appends a copy. It gives KF_ABSENT if the arena has failed. */
+/* Finds the text, or else appends a copy. It gives KF_NOT_FOUND if the arena has failed. */
 size_t kf_dictionary_add(kf_dictionary *dictionary, kf_span text, kf_match match, kf_arena *arena);
 
 /* Adds the labels of `from` in their order, and notes in `map`, if given, where each went. */

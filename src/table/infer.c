@@ -69,7 +69,7 @@ static void mention_date_order(const kf_builder *b) {
         const kf_column *column = kf_table_find(b->hearing.table, schema->names.text[j]);
         size_t row =
             kf_find_telling_date(column, kf_table_rows(b->hearing.table), b->hearing.spelling);
-        if (row == KF_ABSENT)
+        if (row == KF_NOT_FOUND)
             continue;
         kf_entry cell = kf_entry_at(column, row, b->hearing.spelling), read = {.type = KF_TIME};
         if (kf_entry_value(&cell, KF_COLUMN_DATE, b->hearing.spelling, &read.number) == KF_READABLE)

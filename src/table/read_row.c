@@ -10,7 +10,7 @@ double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_e
     if (label.length == 0)
         return NAN;
     size_t index = kf_dictionary_find(labels, label, match);
-    return index == KF_ABSENT ? KF_UNSEEN : (double)index;
+    return index == KF_NOT_FOUND ? KF_UNSEEN : (double)index;
 }
 
 kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,

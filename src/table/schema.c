@@ -21,7 +21,7 @@ kf_schema *kf_schema_new(size_t columns, kf_arena *arena) {
 
 kf_field *kf_schema_add_column(kf_schema *schema, const char *name, kf_arena *arena) {
     size_t index = kf_dictionary_add(&schema->names, kf_span_of(name), KF_MATCH_EXACT, arena);
-    return index == KF_ABSENT ? NULL : &schema->field[index];
+    return index == KF_NOT_FOUND ? NULL : &schema->field[index];
 }
 
 void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind) {
@@ -32,7 +32,7 @@ void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind) {
 
 void kf_schema_leave_out(kf_schema *schema, const char *name, kf_reason reason, kf_arena *arena) {
     size_t index = kf_dictionary_add(&schema->ignored, kf_span_of(name), KF_MATCH_EXACT, arena);
-    if (index != KF_ABSENT)
+    if (index != KF_NOT_FOUND)
         schema->reason[index] = reason;
 }
 
@@ -84,8 +84,8 @@ kf_status kf_schema_seal(kf_schema *schema, kf_arena *arena, kf_error *error) {
 
 static bool has_name(const kf_schema *schema, const char *name) {
     return strcmp(name, schema->target) == 0 ||
-           kf_dictionary_find(&schema->names, kf_span_of(name), KF_MATCH_EXACT) != KF_ABSENT ||
-           kf_dictionary_find(&schema->ignored, kf_span_of(name), KF_MATCH_EXACT) != KF_ABSENT;
+           kf_dictionary_find(&schema->names, kf_span_of(name), KF_MATCH_EXACT) != KF_NOT_FOUND ||
+           kf_dictionary_find(&schema->ignored, kf_span_of(name), KF_MATCH_EXACT) != KF_NOT_FOUND;
 }
 
 const kf_column *kf_schema_locate(const kf_schema *schema, const kf_table *table,
@@ -147,7 +147,7 @@ bool kf_schema_find_class(const kf_schema *schema, const char *text, size_t *ind
     kf_label_room room;
     *index = kf_dictionary_find(&schema->classes, kf_entry_label(&cell, &as_typed, &room),
                                 KF_MATCH_LABEL);
-    return *index != KF_ABSENT;
+    return *index != KF_NOT_FOUND;
 }
 
 size_t kf_schema_columns(const kf_schema *schema) {

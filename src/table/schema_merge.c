@@ -27,7 +27,7 @@ static kf_field *field_for(kf_schema *schema, const kf_schema *part, size_t colu
                            kf_arena *arena) {
     const char *name = part->names.text[column];
     size_t index = kf_dictionary_find(&schema->names, kf_span_of(name), KF_MATCH_ALIKE);
-    if (index != KF_ABSENT &&
+    if (index != KF_NOT_FOUND &&
         kf_dictionary_find(&part->names, kf_span_of(schema->names.text[index]), KF_MATCH_ALIKE) ==
             column)
         return &schema->field[index];
@@ -90,7 +90,7 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
 static void keep_ignoring(kf_schema *schema, const kf_schema *part, kf_arena *arena) {
     for (size_t j = 0; j < part->ignored.count; j++)
         if (kf_dictionary_find(&schema->names, kf_span_of(part->ignored.text[j]), KF_MATCH_EXACT) ==
-            KF_ABSENT)
+            KF_NOT_FOUND)
             kf_schema_leave_out(schema, part->ignored.text[j], part->reason[j], arena);
 }
 

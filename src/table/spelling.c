@@ -60,7 +60,7 @@ static bool is_usual_missing_word(kf_span word) {
 bool kf_is_missing_word(const kf_spelling *spelling, kf_span word) {
     return word.length == 0 || (!spelling->literal && is_usual_missing_word(word)) ||
            (spelling->missing.count > 0 &&
-            kf_dictionary_find(&spelling->missing, word, KF_MATCH_LABEL) != KF_ABSENT);
+            kf_dictionary_find(&spelling->missing, word, KF_MATCH_LABEL) != KF_NOT_FOUND);
 }
 
 bool kf_is_missing_number(const kf_spelling *spelling, double number, bool is_float) {

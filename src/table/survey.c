@@ -67,12 +67,12 @@ size_t kf_find_telling_date(const kf_column *column, size_t rows, const kf_spell
         if (!isnan(date.day_first) != !isnan(date.month_first))
             return row;
     }
-    return KF_ABSENT;
+    return KF_NOT_FOUND;
 }
 
 int kf_find_date_order(const kf_column *column, size_t rows, const kf_spelling *spelling) {
     size_t row = kf_find_telling_date(column, rows, spelling);
-    if (row == KF_ABSENT)
+    if (row == KF_NOT_FOUND)
         return KF_DATES_AUTO;
     kf_date date = kf_read_date(kf_entry_at(column, row, spelling).text);
     return isnan(date.month_first) ? KF_DATES_DAY_FIRST : KF_DATES_MONTH_FIRST;
@@ -104,7 +104,7 @@ kf_status kf_tally_labels(const kf_column *column, size_t rows, const kf_spellin
         if (label.length == 0)
             continue;
         size_t index = kf_dictionary_add(&tally->labels, label, KF_MATCH_LABEL, arena);
-        if (index == KF_ABSENT)
+        if (index == KF_NOT_FOUND)
             return kf_fail_no_memory(job->error);
         tally->present++;
         if (!tally->respelled.text[0] && differs_in_case(tally->labels.text[index], label))

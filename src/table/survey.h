@@ -18,7 +18,7 @@ typedef struct {
 kf_status kf_survey_column(const kf_column *column, size_t rows, const kf_spelling *spelling,
                            kf_job *job, kf_survey *survey);
 
-/* The row of the first date that shows its order, as 25/01/2024 does, or KF_ABSENT. */
+/* The row of the first date that shows its order, as 25/01/2024 does, or KF_NOT_FOUND. */
 size_t kf_find_telling_date(const kf_column *column, size_t rows, const kf_spelling *spelling);
 
 /* The order that it shows, or KF_DATES_AUTO. */

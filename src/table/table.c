@@ -52,7 +52,7 @@ void kf_table_append(kf_table *table, kf_column column) {
         return;
     size_t index =
         kf_dictionary_add(&table->names, kf_trim(column.name), KF_MATCH_EXACT, &table->arena);
-    if (index == KF_ABSENT)
+    if (index == KF_NOT_FOUND)
         return;
     column.name = table->names.text[index];
     if (column.stride == 0)
@@ -79,7 +79,7 @@ static kf_status check_codes(const kf_table *table, const kf_column *column, kf_
 static kf_status check_name(const kf_table *table, const char *name, kf_error *error) {
     if (table->names.count == KF_MOST_COLUMNS)
         return kf_fail(error, KF_BAD_DATA, "a table may have at most %d columns", KF_MOST_COLUMNS);
-    if (kf_dictionary_find(&table->names, kf_trim(name), KF_MATCH_EXACT) != KF_ABSENT)
+    if (kf_dictionary_find(&table->names, kf_trim(name), KF_MATCH_EXACT) != KF_NOT_FOUND)
         return kf_fail(error, KF_BAD_DATA, "two columns are named \"%s\": rename one of them",
                        kf_excerpt_of(kf_trim(name)).text);
     return KF_OK;
@@ -181,7 +181,7 @@ bool kf_table_is_sparse(const kf_table *table) {
 
 const kf_column *kf_table_find(const kf_table *table, const char *name) {
     size_t index = kf_dictionary_find(&table->names, kf_trim(name), KF_MATCH_ALIKE);
-    return index == KF_ABSENT ? NULL : &table->column[index];
+    return index == KF_NOT_FOUND ? NULL : &table->column[index];
 }
 
 void kf_table_explain_absence(const kf_table *table, const char *name, const char *role,
