@@ -11,8 +11,9 @@ enum { FEWEST_BLANK_ROWS = 10, RELIANCE_ROWS = 512 };
 static const double MOST_USUAL_MISSING = 0.5;
 
 /* A model relies on a column if blanking it moves predictions by this share of the target's
- * variance. */
-static const double RELIANCE = 0.01;
+ * variance. Near a sharp boundary even a column of noise moves probabilities, so classes take more.
+ */
+static const double VALUE_RELIANCE = 0.02, CLASS_RELIANCE = 0.05;
 
 /* The message is in `refusal` already. */
 static kf_status refuse(kf_updating *update, const char *check) {
@@ -99,7 +100,8 @@ static kf_status relies_on(const kf_model *model, size_t column, const double *c
     for (size_t i = 0; i < count * without.outputs; i++)
         change += pow(without.predictions[i] - typical->predictions[i], 2) / (double)count;
     double variance = variance_of(&model->profile.target);
-    *relies = variance > 0 && change > RELIANCE * variance;
+    double share = model->profile.target.categories ? CLASS_RELIANCE : VALUE_RELIANCE;
+    *relies = variance > 0 && change > share * variance;
     return KF_OK;
 }
 

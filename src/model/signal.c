@@ -6,12 +6,12 @@
 #include "base/sizes.h"
 #include "model/lesson.h"
 
-enum { FEWEST_VARIED_ROWS = 10, FEWEST_JUDGED_ROWS = 50, JUDGING_PROBE_ROWS = 4000 };
+enum { FEWEST_VARIED_ROWS = 10, MOST_PROBE_ROWS = 4000 };
 
 /* Scores, in standard deviations. Shuffled labels pass the first two with a chance of about 0.1%
  * and 0.6%. A refusal also needs a past whose signal is beyond doubt, and a batch so large that
  * the same signal would clear the bar with room to spare. */
-static const double KNOWN_SIGNAL = 3.3, FRESH_SIGNAL = 2.5, CERTAIN_SIGNAL = 5;
+static const double KNOWN_SIGNAL = 3.3, FRESH_SIGNAL = 2.5, PAST_SIGNAL = 5, EXPECTED_SIGNAL = 7;
 
 /* Below this, predictions differ only by rounding. */
 static const double LEAST_VARIANCE = 1e-18;
@@ -129,8 +129,15 @@ kf_status kf_associate(const kf_answers *answers, bool classifies, kf_error *err
     return status;
 }
 
-/* The same for every model, so that a slow or weak recipe of the user's does not decide. */
-static const char PROBE_SETTINGS[] = "effort=fast\nchains=1\nmax_networks=2\nmemory_bytes=0\n";
+/* One network, the same for every model, so that a slow or weak recipe of the user's does not
+ * decide. A few dozen steps show a signal best: more of them fit noise, and stopping by validation
+ * would often leave a constant. */
+static const char PROBE_SETTINGS[] = "effort=fast\nchains=1\nmax_networks=1\nvalidation_share=0\n"
+                                     "patience=0\nmemory_bytes=0\n";
+
+static int64_t probe_epochs(size_t rows) {
+    return (int64_t)kf_least(40, kf_most(4, 5000 / rows));
+}
 
 static kf_status fit_and_answer(kf_lesson lesson, const kf_split *split, kf_arena *scratch,
                                 kf_job *job, kf_answers *answers) {
@@ -146,14 +153,15 @@ static kf_status fit_and_answer(kf_lesson lesson, const kf_split *split, kf_aren
     return status == KF_OK ? kf_answer(probe, &split->held, scratch, job, answers) : status;
 }
 
-kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, size_t most_rows, uint64_t seed,
-                   kf_job *job, kf_association *association) {
+kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, uint64_t seed, kf_job *job,
+                   kf_association *association) {
     kf_settings *settings;
     KF_TRY(kf_settings_new(&settings, job->error));
     settings->task = shape->classes ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
     kf_arena scratch = {0};
-    kf_split split = kf_split_rows(rows, most_rows, 0.5, seed, &scratch);
+    kf_split split = kf_split_rows(rows, MOST_PROBE_ROWS, 0.5, seed, &scratch);
     split.learned.weight = NULL;
+    settings->boost.epochs = probe_epochs(kf_most(split.learned.count, 1));
     kf_answers answers;
     kf_status status = kf_settings_parse(settings, PROBE_SETTINGS, job->error);
     if (status == KF_OK)
@@ -166,18 +174,18 @@ kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, size_t most_rows,
     return status;
 }
 
-static bool would_show(kf_evidence past, double rows) {
-    return past.correlation * sqrt(rows) >= CERTAIN_SIGNAL;
+static double score_on(kf_evidence past, double rows) {
+    return past.correlation * sqrt(rows);
 }
 
 kf_status kf_lacks_signal(kf_evidence past, kf_association known, const kf_shape *shape,
                           const kf_rows *rows, uint64_t seed, kf_job *job, bool *lacks) {
     *lacks = false;
-    if (fabs(known.score) >= KNOWN_SIGNAL || known.signal.rows < FEWEST_JUDGED_ROWS ||
-        !would_show(past, past.rows) || !would_show(past, known.signal.rows / 2))
+    if (fabs(known.score) >= KNOWN_SIGNAL || score_on(past, past.rows) < PAST_SIGNAL ||
+        score_on(past, known.signal.rows / 2) < EXPECTED_SIGNAL)
         return KF_OK;
     kf_association fresh;
-    KF_TRY(kf_probe(shape, rows, JUDGING_PROBE_ROWS, seed, job, &fresh));
-    *lacks = fresh.score < FRESH_SIGNAL && would_show(past, fresh.signal.rows);
+    KF_TRY(kf_probe(shape, rows, seed, job, &fresh));
+    *lacks = fresh.score < FRESH_SIGNAL && score_on(past, fresh.signal.rows) >= EXPECTED_SIGNAL;
     return KF_OK;
 }

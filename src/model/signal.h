@@ -16,10 +16,10 @@ typedef struct {
 kf_status kf_associate(const kf_answers *answers, bool classifies, kf_error *error,
                        kf_association *association);
 
-/* The association that a quick model, fitted afresh to half of at most `most_rows`, shows on the
+/* The association that a quick model, fitted afresh to half of a sample of `rows`, shows on the
  * other half. */
-kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, size_t most_rows, uint64_t seed,
-                   kf_job *job, kf_association *association);
+kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, uint64_t seed, kf_job *job,
+                   kf_association *association);
 
 /* Whether the labels of a batch are clearly noise, although `past` says that earlier ones were not.
  * `known` is the association of the old model's predictions with them. */

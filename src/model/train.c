@@ -5,7 +5,7 @@
 #include "model/signal.h"
 #include "table/table.h"
 
-enum { FEWEST_SIGNAL_ROWS = 50, SIGNAL_PROBE_ROWS = 600 };
+enum { FEWEST_SIGNAL_ROWS = 50 };
 
 typedef struct {
     const kf_table *table, *valid_table;
@@ -111,8 +111,7 @@ static kf_status measure_signal(training *work) {
     if (work->held.rows.count >= FEWEST_SIGNAL_ROWS)
         KF_TRY(kf_associate(&work->held, shape->classes > 0, work->job->error, &found));
     else if (work->rows.count >= FEWEST_SIGNAL_ROWS)
-        KF_TRY(kf_probe(shape, &work->rows, SIGNAL_PROBE_ROWS, (uint64_t)model->settings->seed,
-                        &probing, &found));
+        KF_TRY(kf_probe(shape, &work->rows, (uint64_t)model->settings->seed, &probing, &found));
     model->profile.signal = found.signal;
     return KF_OK;
 }
