@@ -148,14 +148,15 @@ KF_API kf_status kf_train(const kf_table *table, const kf_table *valid, const kf
 
 typedef struct {
     size_t size;
-    const kf_settings *settings; /* those set by name replace the model's, from now on */
+    const kf_settings *settings; /* those that are set replace the model's; a list gains values */
     const kf_table *check;       /* refuse the update if the error on these rows gets worse */
     int force;                   /* never refuse or skip */
     int dry_run;                 /* only report: give no model and write no file */
 } kf_update_options;
 
 /* Makes a new model that has also learned `batch`. A refusal returns KF_REFUSED, and still gives
- * the report. A duplicate batch returns KF_OK with NULL in `updated`. */
+ * the report. A duplicate batch, or a forced one without a labelled row, returns KF_OK with NULL in
+ * `updated`. */
 KF_API kf_status kf_update(const kf_model *model, const kf_table *batch,
                            const kf_update_options *options, const kf_run *run, kf_model **updated,
                            char **report, kf_error *error);

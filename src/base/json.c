@@ -59,6 +59,13 @@ void kf_json_number(kf_json *json, const char *key, double value) {
     kf_json_raw(json, key, isfinite(value) ? number.text : "null");
 }
 
+void kf_json_numbers(kf_json *json, const char *key, const double *values, size_t count) {
+    kf_json_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        kf_json_number(json, NULL, values[i]);
+    kf_json_end_array(json);
+}
+
 void kf_json_bool(kf_json *json, const char *key, bool value) {
     kf_json_raw(json, key, value ? "true" : "false");
 }

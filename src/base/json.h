@@ -18,6 +18,7 @@ void kf_json_end_array(kf_json *json);
 /* NULL text, and a number that is not finite, are written as null. */
 void kf_json_text(kf_json *json, const char *key, const char *text);
 void kf_json_number(kf_json *json, const char *key, double value);
+void kf_json_numbers(kf_json *json, const char *key, const double *values, size_t count);
 void kf_json_bool(kf_json *json, const char *key, bool value);
 
 /* A value that is JSON already. */

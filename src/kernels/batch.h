@@ -42,6 +42,8 @@ typedef struct {
     const float *basis; /* [knots] the scaled value */
     const float *above; /* [knots] the share of rows at this knot or a later one */
     const float *gain;  /* [knots] what brings the gradients of all increments to one size */
+    const float *own;   /* [knots] the same for the gradient of one knot alone */
+    float jaggedness;   /* how far each knot also follows that gradient */
     float *table;       /* [knots][width] */
     float *gradient;    /* [knots][width] a running sum; each step multiplies it by `momentum` */
     float *slope;       /* [width] */

@@ -104,14 +104,17 @@ static void step_unit(const kf_curve *curve, size_t unit, const kf_step *slope,
         total += curve->gradient[k * curve->width + unit];
         along_slope += curve->basis[k] * curve->gradient[k * curve->width + unit];
     }
-    float lift[KF_MOST_KNOTS]; /* the running sum of the increments' gradients */
+    float lift[KF_MOST_KNOTS];
+    float lifted = 0; /* the running sum of the increments' gradients */
     float later = total;
     float mean_lift = 0;
     float square = 0;
     for (size_t k = 0; k < curve->knots; k++) {
         float increment = curve->gain[k] * (later - curve->above[k] * total);
         later -= curve->gradient[k * curve->width + unit];
-        lift[k] = (k ? lift[k - 1] : 0) + increment;
+        lifted += increment;
+        lift[k] =
+            lifted + curve->jaggedness * curve->own[k] * curve->gradient[k * curve->width + unit];
         mean_lift += curve->above[k] * increment;
         square += increment * increment / (float)curve->knots;
     }

@@ -179,7 +179,8 @@ static void step_units(kf_curve curve, size_t first, kf_step slope, kf_step bend
         store(gradient + k * curve.width, slope.momentum * g + KF_STEP_FLOOR);
         vec increment = curve.gain[k] * (later - curve.above[k] * total);
         later -= g;
-        lift[k] = lifted += increment;
+        lifted += increment;
+        lift[k] = lifted + curve.jaggedness * curve.own[k] * g;
         mean_lift += curve.above[k] * increment;
         square += increment * increment;
     }

@@ -66,13 +66,6 @@ void kf_diagnostics_add(kf_diagnostics *diagnostics, const double *prediction, d
         add_value(diagnostics, *prediction, target);
 }
 
-void kf_json_numbers(kf_json *json, const char *key, const double *values, size_t count) {
-    kf_json_array(json, key);
-    for (size_t i = 0; i < count; i++)
-        kf_json_number(json, NULL, values[i]);
-    kf_json_end_array(json);
-}
-
 static void write_sample(const kf_diagnostics *diagnostics, kf_json *json) {
     size_t count = kf_least(diagnostics->rows, SAMPLE_ROWS);
     kf_json_object(json, "sample");

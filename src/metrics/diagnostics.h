@@ -17,6 +17,4 @@ void kf_diagnostics_add(kf_diagnostics *diagnostics, const double *prediction, d
 /* Adds its keys to an open object. */
 void kf_diagnostics_write(const kf_diagnostics *diagnostics, kf_json *json);
 
-void kf_json_numbers(kf_json *json, const char *key, const double *values, size_t count);
-
 #endif

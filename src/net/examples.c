@@ -51,18 +51,20 @@ typedef struct {
     size_t knots;
     const double *knot;
     const float *share;
-    float *basis, *above, *gain;
+    float *basis, *above, *gain, *own;
 } profile;
 
 /* The gradient of an increment that lifts a share p of the rows has a variance of p (1 - p). */
 static void weigh_increments(const profile *curve) {
+    const double least_share = 0.002;
     double later = 0;
     for (size_t k = curve->knots; k-- > 0;)
         curve->above[k] = (float)(later += curve->share[k]);
     for (size_t k = 0; k < curve->knots; k++) {
         double p = later > 0 ? fmin(curve->above[k] / later, 1) : 0;
         curve->above[k] = (float)p;
-        curve->gain[k] = k ? (float)pow(p * (1 - p) + 0.002, -0.5) : 0;
+        curve->gain[k] = k ? (float)(1 / sqrt(p * (1 - p) + least_share)) : 0;
+        curve->own[k] = (float)(1 / sqrt(curve->share[k] + least_share));
     }
 }
 
@@ -125,6 +127,7 @@ kf_status kf_examples_encode(const kf_grid *grid, bool straight, const kf_rows *
     float *basis = KF_NEW(arena, float, slots);
     float *above = KF_NEW(arena, float, slots);
     float *gain = KF_NEW(arena, float, slots);
+    float *own = KF_NEW(arena, float, slots);
     KF_TRY(kf_arena_check(arena, job->error));
     KF_TRY(encode((encoding){grid, rows, positions}, job));
     if (more)
@@ -137,10 +140,11 @@ kf_status kf_examples_encode(const kf_grid *grid, bool straight, const kf_rows *
                          share + at,
                          basis + at,
                          above + at,
-                         gain + at};
+                         gain + at,
+                         own + at};
         if (curve.knot)
             describe_curve(&curve, straight);
     }
-    *examples = (kf_examples){count, positions, {0}, share, basis, above, gain};
+    *examples = (kf_examples){count, positions, share, basis, above, gain, own};
     return KF_OK;
 }

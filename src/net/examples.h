@@ -9,10 +9,9 @@
 typedef struct {
     size_t count;
     const float *positions; /* [count][features] */
-    kf_labels labels;
 
     /* For each slot of the grid: the share of rows in it, and for a knot what kf_curve asks. */
-    const float *share, *basis, *above, *gain;
+    const float *share, *basis, *above, *gain, *own;
 } kf_examples;
 
 /* Encodes `rows` and then `more`, which may be NULL. Only `rows` count towards the shares.

@@ -43,7 +43,7 @@ static void learn_batch(training *run, size_t step) {
     size_t count = kf_least(fit->batch, fit->train.count);
     const uint32_t *rows = next_batch(run, count);
     load_rows(run, rows, count);
-    kf_net_forward(layout, run->optimizer.weights, &run->pass, (float)fit->dropout,
+    kf_net_forward(layout, run->optimizer.weights, &run->pass, (float)0,
                    (uint32_t)kf_random_bits(&run->random), run->scores);
     kf_loss_gradient(fit->loss, layout->kernels, fit->labels, rows, count, 1 / (float)count,
                      run->scores);
@@ -59,7 +59,11 @@ static double validation_loss(training *run) {
         const uint32_t *rows = fit->valid.row + first;
         size_t count = kf_least(fit->batch, fit->valid.count - first);
         load_rows(run, rows, count);
+        for (size_t i = 0; i < count * fit->layout->outputs; i++)
+            run->scores[i] /= (float)fit->trust;
         kf_net_add(fit->layout, run->optimizer.weights, &run->pass, run->scores);
+        for (size_t i = 0; i < count * fit->layout->outputs; i++)
+            run->scores[i] *= (float)fit->trust;
         for (size_t i = 0; i < count; i++)
             sum +=
                 kf_loss_of(fit->loss, fit->labels, rows[i], run->scores + i * fit->layout->outputs);
@@ -76,7 +80,7 @@ static kf_status learn_steps(training *run, size_t first, size_t end, kf_job *jo
     return KF_OK;
 }
 
-static kf_status learn_until_stale(training *run, kf_job *job) {
+static kf_status learn_until_stale(training *run, kf_job *job, double *kept) {
     const kf_fit *fit = run->fit;
     size_t bytes = fit->layout->size * sizeof(float);
     double best_loss = INFINITY;
@@ -84,18 +88,20 @@ static kf_status learn_until_stale(training *run, kf_job *job) {
         KF_TRY(learn_steps(run, fit->steps * check / fit->checks,
                            fit->steps * (check + 1) / fit->checks, job));
         double loss = validation_loss(run);
-        stale = loss < best_loss ? 0 : stale + 1;
-        if (loss < best_loss) {
-            best_loss = loss;
-            memcpy(run->best_weights, run->optimizer.weights, bytes);
-        }
+        stale = loss < best_loss * (1 + fit->leeway) ? 0 : stale + 1;
+        best_loss = fmin(best_loss, loss);
+        if (stale)
+            continue;
+        memcpy(run->best_weights, run->optimizer.weights, bytes);
+        *kept = (double)(check + 1) / (double)fit->checks;
     }
     if (best_loss < INFINITY)
         memcpy(run->optimizer.weights, run->best_weights, bytes);
     return KF_OK;
 }
 
-static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf_job *job) {
+static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf_job *job,
+                        double *kept) {
     const kf_layout *layout = fit->layout;
     training run = {.fit = fit, .random = {fit->seed}, .next = fit->train.count};
     float *memory = KF_NEW(scratch, float, kf_pass_floats(layout, fit->batch, true));
@@ -107,13 +113,16 @@ static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf
                             &run.optimizer));
     run.pass = kf_pass_in(memory, layout, fit->batch, true);
     if (fit->patience && fit->valid.count)
-        return learn_until_stale(&run, job);
+        return learn_until_stale(&run, job, kept);
     return learn_steps(&run, 0, fit->steps, job);
 }
 
-kf_status kf_net_fit(const kf_fit *fit, float *weights, kf_job *job) {
+kf_status kf_net_fit(const kf_fit *fit, float *weights, kf_job *job, double *kept) {
     kf_arena scratch = {0};
-    kf_status status = fit_in(fit, weights, &scratch, job);
+    double share = 1;
+    kf_status status = fit_in(fit, weights, &scratch, job, &share);
+    if (kept)
+        *kept = share;
     kf_arena_free(&scratch);
     return status;
 }

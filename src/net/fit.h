@@ -19,14 +19,16 @@ typedef struct {
 
     kf_descent descent;
     size_t steps, batch;
-    double dropout;
+    double trust;    /* the share of the network that the validation loss is measured with */
+    double leeway;   /* a loss within this share of the best so far counts as no worse */
     size_t checks;   /* how often the validation loss is measured */
     size_t patience; /* checks without a lower one before stopping; 0: run to the end */
     uint64_t seed;
 } kf_fit;
 
-/* Trains `weights` in place. With patience, it leaves them as they were at their best check. */
-kf_status kf_net_fit(const kf_fit *fit, float *weights, kf_job *job);
+/* Trains `weights` in place. With patience, it leaves them as they were at their best check.
+ * `kept`, unless NULL, gets the share of the steps that came before that. */
+kf_status kf_net_fit(const kf_fit *fit, float *weights, kf_job *job, double *kept);
 
 /* Adds the outputs of `count` networks for every example to `scores`. */
 kf_status kf_nets_score(const kf_layout *layout, float *const *networks, size_t count,

@@ -109,7 +109,7 @@ void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass
     for (size_t layer = 0; layer < layout->depth; layer++) {
         sum_inputs(layout, weights, pass, layer);
         layout->kernels->activate_to_learn(pass->hidden[layer], pass->derivative[layer], values,
-                                           layer == 0 ? dropout * (float)1 : dropout * (float)1,
+                                           dropout,
                                            seed + (uint32_t)(layer * values) * KF_DROP_STRIDE);
     }
     add_outputs(layout, weights, pass, scores);

@@ -48,7 +48,7 @@ void kf_net_start(const kf_layout *layout, const kf_examples *examples, double b
         for (size_t in = 0; in < layout->units; in++)
             for (size_t out = 0; out < layout->units; out++)
                 weights[layout->weights[layer] + in * layout->width + out] =
-                    noise(random, 1.4 / sqrt((double)layout->units));
+                    noise(random, 2.5 / sqrt((double)layout->units));
 }
 
 void kf_net_fill_gaps(const kf_layout *layout, const kf_examples *examples, float *weights) {
@@ -78,6 +78,7 @@ static kf_curve curve_of(const kf_optimizer *optimizer, size_t feature) {
                       .basis = examples->basis + first,
                       .above = examples->above + first,
                       .gain = examples->gain + first,
+                      .own = examples->own + first,
                       .table = optimizer->weights + first * width,
                       .gradient = optimizer->gradient + first * width,
                       .slope = state,
@@ -151,7 +152,7 @@ static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
     kf_step rows = *step;
     rows.rate *= (float)1;
     rows.keep =
-        (float)exp(-step->rate * (optimizer->descent.decay + 0 * optimizer->descent.bend_decay));
+        (float)exp(-step->rate * (optimizer->descent.decay + 1.5 * optimizer->descent.bend_decay));
     for (size_t j = 0; j < layout->grid.features; j++) {
         const kf_axis *axis = &layout->grid.axis[j];
         size_t plain_slots = axis->knot ? KF_FIRST_KNOT_SLOT : axis->slots;
@@ -162,6 +163,8 @@ static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
         kf_curve curve = curve_of(optimizer, j);
         /* A curve of any number of knots bends about as fast. */
         bend.rate = (float)(slope.rate * optimizer->descent.bend * 12 / (double)(curve.knots + 8));
+        if (bend.rate > 0 && optimizer->descent.jagged && optimizer->descent.jagged[j])
+            curve.jaggedness = (float)(1 * slope.rate) / bend.rate;
         layout->kernels->step_curve(&curve, &slope, &bend);
     }
 }
@@ -184,7 +187,7 @@ void kf_optimizer_step(kf_optimizer *optimizer, double progress) {
     kf_step step = plan_step(optimizer, progress);
     step_table(optimizer, &step);
     step_range(optimizer, layout->bias[0], layout->output_weights - layout->bias[0], &step);
-    step.rate *= (float)1;
+    step.rate *= (float)1.5;
     step_range(optimizer, layout->output_weights, layout->size - layout->output_weights, &step);
     if (optimizer->fast)
         move_fast_weights(optimizer);

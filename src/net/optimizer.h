@@ -9,9 +9,10 @@
 typedef struct {
     bool adaptive; /* AdamW on a schedule; else plain descent at a constant rate */
     double rate;
-    double decay;      /* of every weight, for each unit of rate */
-    double bend;       /* the rate of a curve's bend, as a share of `rate` */
-    double bend_decay; /* which pulls a curve towards its slope */
+    double decay;       /* of every weight, for each unit of rate */
+    double bend;        /* the rate of a curve's bend, as a share of `rate` */
+    double bend_decay;  /* which pulls a curve towards its slope */
+    const bool *jagged; /* [features] or NULL: the knots of these also move one by one */
     double fast_scale, fast_decay;
 } kf_descent;
 

@@ -7,6 +7,7 @@
 #define KF_TABLE_KNOTS_H
 
 #include "base/bytes.h"
+#include "base/job.h"
 #include "kernels/batch.h"
 #include "table/rows.h"
 
@@ -36,7 +37,7 @@ enum { KF_LINE_REACH = 32 };
 /* Places knots and slots for `rows`. Given an `old` grid, a number keeps its knots while they still
  * span its values, so that networks carry over exactly. */
 kf_status kf_grid_fit(const kf_rows *rows, const kf_shape *shape, kf_grid_plan plan,
-                      const kf_grid *old, kf_arena *arena, kf_error *error, kf_grid *grid);
+                      const kf_grid *old, kf_arena *arena, kf_job *job, kf_grid *grid);
 
 /* A slot plus the fraction of the way to the next. Past the outer knots it stays at them. */
 float kf_axis_position(const kf_axis *axis, double value);

@@ -3,11 +3,12 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "base/sizes.h"
 #include "base/sort.h"
 #include "table/knots.h"
 
 /* Enough values to place knots by, and few enough to sort quickly. */
-enum { SAMPLE = 4096 };
+enum { SAMPLE = 16384 };
 
 /* A sorted sample of the values that are present, with both extremes. Returns its size. */
 static size_t sample_values(const kf_rows *rows, size_t feature, double *sample) {
@@ -52,7 +53,7 @@ static size_t count_distinct(const double *sorted, size_t size) {
 
 /* Leaves the knots at the start of `sample`, and returns how many there are. */
 static size_t place_quantiles(double *sample, size_t size, size_t wanted) {
-    if (count_distinct(sample, size) <= wanted)
+    if (count_distinct(sample, size) <= kf_most(wanted, kf_least(256, size / 32)))
         return cap_ties(sample, size, 1);
     for (int pass = 0; pass < 3; pass++)
         size = cap_ties(sample, size, size / wanted + 1);
@@ -89,8 +90,7 @@ static bool spans(const kf_axis *axis, double least, double most) {
 }
 
 static kf_axis fit_number(const kf_rows *rows, size_t feature, size_t wanted, const kf_axis *old,
-                          kf_arena *arena) {
-    double sample[SAMPLE];
+                          double *sample, kf_arena *arena) {
     size_t size = sample_values(rows, feature, sample);
     const double *knot = sample;
     size_t knots;
@@ -137,20 +137,46 @@ static kf_axis fit_category(const kf_rows *rows, size_t feature, uint32_t catego
     return axis;
 }
 
-kf_status kf_grid_fit(const kf_rows *rows, const kf_shape *shape, kf_grid_plan plan,
-                      const kf_grid *old, kf_arena *arena, kf_error *error, kf_grid *grid) {
-    kf_axis *axes = KF_NEW(arena, kf_axis, shape->features);
-    KF_TRY(kf_arena_check(arena, error));
+typedef struct {
+    const kf_rows *rows;
+    const kf_shape *shape;
+    kf_grid_plan plan;
+    const kf_grid *old;
+    kf_axis *axes;
+    kf_arena *arenas; /* one for each worker */
+} fitting;
+
+static kf_status fit_axis(void *context, size_t j, size_t worker, kf_job *job) {
+    const fitting *work = context;
+    const kf_axis *old = work->old && j < work->old->features ? &work->old->axis[j] : NULL;
+    kf_feature feature = work->shape->feature[j];
+    kf_arena *arena = &work->arenas[worker];
     kf_arena scratch = {0};
-    for (size_t j = 0; j < shape->features; j++) {
-        const kf_axis *before = old && j < old->features ? &old->axis[j] : NULL;
-        if (shape->feature[j].categorical && !plan.number_labels)
-            axes[j] = fit_category(rows, j, shape->feature[j].categories, before, arena, &scratch);
-        else
-            axes[j] = fit_number(rows, j, plan.knots, before, arena);
+    if (feature.categorical && !work->plan.number_labels) {
+        work->axes[j] = fit_category(work->rows, j, feature.categories, old, arena, &scratch);
+    } else {
+        double *sample = KF_NEW(&scratch, double, kf_least(work->rows->count, SAMPLE));
+        if (sample)
+            work->axes[j] = fit_number(work->rows, j, work->plan.knots, old, sample, arena);
     }
-    kf_status status = kf_arena_check(&scratch, error);
+    kf_status status = kf_arena_check(scratch.failed ? &scratch : arena, job->error);
     kf_arena_free(&scratch);
-    *grid = kf_grid_of(axes, shape->features, arena);
-    return status == KF_OK ? kf_arena_check(arena, error) : status;
+    return status;
+}
+
+kf_status kf_grid_fit(const kf_rows *rows, const kf_shape *shape, kf_grid_plan plan,
+                      const kf_grid *old, kf_arena *arena, kf_job *job, kf_grid *grid) {
+    fitting work = {rows,
+                    shape,
+                    plan,
+                    old,
+                    KF_NEW(arena, kf_axis, shape->features),
+                    KF_NEW(arena, kf_arena, (size_t)job->run.threads)};
+    KF_TRY(kf_arena_check(arena, job->error));
+    kf_status status = kf_parallel(job, shape->features, fit_axis, &work);
+    for (int worker = 0; worker < job->run.threads; worker++)
+        kf_arena_adopt(arena, &work.arenas[worker]);
+    KF_TRY(status);
+    *grid = kf_grid_of(work.axes, shape->features, arena);
+    return kf_arena_check(arena, job->error);
 }

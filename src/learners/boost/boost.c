@@ -1,3 +1,5 @@
+#include "learners/boost/calibration.h"
+#include "learners/boost/pilot.h"
 #include "learners/boost/scaling.h"
 #include "learners/boost/state.h"
 
@@ -7,14 +9,18 @@ static kf_status train(const kf_lesson *lesson, kf_arena *arena, kf_job *job, co
     kf_boost_state *made = KF_NEW(arena, kf_boost_state, 1);
     KF_TRY(kf_arena_check(arena, job->error));
     KF_TRY(kf_check_targets(&lesson->settings->boost, lesson->shape, lesson->rows, job->error));
-    KF_TRY(kf_course_of(lesson, NULL, NULL, &outcome->arena, job->error, &course));
-    kf_recipe recipe = kf_recipe_for(&lesson->settings->boost, 0, lesson->shape, course.rows.count);
+    KF_TRY(kf_course_of(lesson, NULL, (kf_inheritance){0}, &outcome->arena, job, &course));
+    kf_style style = {.jagged = KF_NEW(arena, bool, lesson->shape->features)};
+    KF_TRY(kf_find_style(&lesson->settings->boost, &course, job, &style));
+    kf_recipe recipe =
+        kf_recipe_for(&lesson->settings->boost, &style, lesson->shape, course.rows.count);
     kf_boosting boosting;
-    kf_status status = kf_boosting_start(&course, &recipe, NULL, job, &boosting);
+    kf_status status = kf_boosting_start(&course, &recipe, job->error, &boosting);
     if (status == KF_OK)
         status = kf_boosting_run(&boosting, job);
     if (status == KF_OK)
         status = kf_ensemble_of(&boosting, arena, job->error, &made->ensemble);
+    kf_find_sharpness(&boosting, job->error, &made->ensemble.sharpness);
     kf_arena_free(&boosting.arena);
     *state = made;
     return status;

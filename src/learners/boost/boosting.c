@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "learners/boost/residuals.h"
 
 /* With fewer rows than this, a held-back share would say nothing. */
@@ -22,7 +21,7 @@ static bool holds_back(const kf_boosting *boosting, size_t index, size_t row) {
 
 static kf_status start_chain(kf_boosting *boosting, size_t index, kf_error *error) {
     kf_chain *chain = &boosting->chain[index];
-    size_t count = boosting->examples.count;
+    size_t count = boosting->course->examples.count;
     size_t outputs = boosting->layout.outputs;
     uint32_t *rows = KF_NEW(&boosting->arena, uint32_t, count);
     KF_TRY(kf_arena_check(&boosting->arena, error));
@@ -42,25 +41,21 @@ static kf_status start_chain(kf_boosting *boosting, size_t index, kf_error *erro
     return KF_OK;
 }
 
-kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, const kf_grid *old,
-                            kf_job *job, kf_boosting *boosting) {
+kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, kf_error *error,
+                            kf_boosting *boosting) {
     *boosting = (kf_boosting){.course = course, .recipe = *recipe};
     kf_arena *arena = &boosting->arena;
     const kf_kernels *kernels;
-    kf_grid grid;
-    KF_TRY(kf_kernels_choose(&kernels, job->error));
-    KF_TRY(kf_grid_fit(&course->rows, course->shape, recipe->grid, old, arena, job->error, &grid));
-    KF_TRY(kf_examples_encode(&grid, recipe->grid.knots == 0, &course->rows, course->valid, arena,
-                              job, &boosting->examples));
-    boosting->layout =
-        kf_layout_of(kernels->batch, grid, recipe->depth, recipe->units, course->loss.outputs);
+    KF_TRY(kf_kernels_choose(&kernels, error));
+    boosting->layout = kf_layout_of(kernels->batch, course->grid, recipe->depth, recipe->units,
+                                    course->loss.outputs);
     boosting->chain = KF_NEW(arena, kf_chain, recipe->chains);
     boosting->train_curve = KF_NEW(arena, double, recipe->rounds + 1);
     boosting->valid_curve = KF_NEW(arena, double, recipe->rounds + 1);
-    KF_TRY(kf_arena_check(arena, job->error));
+    KF_TRY(kf_arena_check(arena, error));
     for (size_t index = 0; index < recipe->chains; index++)
-        KF_TRY(start_chain(boosting, index, job->error));
-    kf_boosting_record(boosting, true);
+        KF_TRY(start_chain(boosting, index, error));
+    kf_boosting_record(boosting);
     return KF_OK;
 }
 
@@ -68,7 +63,7 @@ kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round) 
     const kf_recipe *recipe = &boosting->recipe;
     const kf_chain *chain = &boosting->chain[index];
     return (kf_fit){.layout = &boosting->layout,
-                    .examples = &boosting->examples,
+                    .examples = &boosting->course->examples,
                     .loss = &boosting->course->loss,
                     .labels = &boosting->course->labels,
                     .offsets = chain->scores,
@@ -77,7 +72,8 @@ kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round) 
                     .descent = recipe->descent,
                     .steps = recipe->steps,
                     .batch = recipe->batch,
-                    .dropout = recipe->dropout,
+                    .trust = round ? recipe->shrinkage : recipe->first_shrinkage,
+                    .leeway = recipe->leeway,
                     .checks = recipe->checks,
                     .patience = recipe->check_patience,
                     .seed = kf_seed_for(kf_seed_for(boosting->course->seed, index), round)};
@@ -112,18 +108,18 @@ void kf_chain_tally(const kf_boosting *boosting, size_t index) {
     chain->on_valid = tally_rows(boosting, chain->scores, chain->valid, 1);
 }
 
-kf_status kf_chain_grow(const kf_boosting *boosting, size_t index, kf_job *job) {
-    const kf_chain *chain = &boosting->chain[index];
+static kf_status grow_chain(void *context, size_t index, size_t worker, kf_job *job) {
+    (void)worker;
+    const kf_boosting *boosting = context;
+    kf_chain *chain = &boosting->chain[index];
     float *weights = chain->network[boosting->rounds];
     kf_fit fit = kf_boosting_fit(boosting, index, boosting->rounds);
     kf_random random = {~fit.seed};
     kf_net_start(fit.layout, fit.examples, fit.descent.bend, &random, weights);
     KF_TRY(boosting->recipe.fit_residuals ? kf_fit_residuals(&fit, weights, job)
-                                          : kf_net_fit(&fit, weights, job));
+                                          : kf_net_fit(&fit, weights, job, &chain->stamina));
     kf_net_fill_gaps(fit.layout, fit.examples, weights);
-    kf_net_scale(
-        fit.layout, weights,
-        (float)(boosting->rounds == 0 ? boosting->recipe.shrinkage : boosting->recipe.shrinkage));
+    kf_net_scale(fit.layout, weights, (float)fit.trust);
     KF_TRY(kf_nets_score(fit.layout, &weights, 1, fit.examples, job, chain->scores));
     kf_chain_tally(boosting, index);
     return KF_OK;
@@ -141,7 +137,16 @@ static void keep_best_scores(const kf_chain *chain, size_t outputs) {
                outputs * sizeof(float));
 }
 
-void kf_boosting_record(kf_boosting *boosting, bool binding) {
+static bool is_best_so_far(const kf_boosting *boosting) {
+    double loss = boosting->valid_curve[boosting->rounds];
+    bool best = isfinite(loss) || boosting->rounds == boosting->first_round;
+    for (size_t round = boosting->first_round;
+         round < boosting->rounds && boosting->recipe.round_patience; round++)
+        best = best && loss < boosting->valid_curve[round] * (1 + boosting->recipe.leeway);
+    return best;
+}
+
+void kf_boosting_record(kf_boosting *boosting) {
     kf_tally train = {0};
     kf_tally valid = {0};
     for (size_t index = 0; index < boosting->recipe.chains; index++) {
@@ -149,12 +154,10 @@ void kf_boosting_record(kf_boosting *boosting, bool binding) {
         add_tally(&valid, boosting->chain[index].on_valid);
     }
     valid = valid.weight > 0 ? valid : train;
-    double loss = valid.loss / valid.weight;
     boosting->train_curve[boosting->rounds] = train.loss / train.weight;
-    boosting->valid_curve[boosting->rounds] = loss;
+    boosting->valid_curve[boosting->rounds] = valid.loss / valid.weight;
     boosting->plain_error = valid.plain_error / valid.weight;
-    bool unguarded = boosting->recipe.round_patience == 0 && isfinite(loss);
-    if (!binding && !unguarded && !(loss < boosting->valid_curve[boosting->best_rounds] * 1))
+    if (!is_best_so_far(boosting))
         return;
     boosting->best_rounds = boosting->rounds;
     for (size_t index = 0; index < boosting->recipe.chains; index++)
@@ -170,19 +173,14 @@ static bool should_stop(const kf_boosting *boosting) {
            (recipe->round_patience && stale >= recipe->round_patience);
 }
 
-static kf_status grow_task(void *context, size_t index, size_t worker, kf_job *job) {
-    (void)worker;
-    return kf_chain_grow(context, index, job);
-}
-
 kf_status kf_boosting_run(kf_boosting *boosting, kf_job *job) {
     while (!should_stop(boosting)) {
         KF_TRY(kf_progress(job, "boosting",
                            (double)boosting->rounds / (double)boosting->recipe.rounds));
         KF_TRY(kf_boosting_reserve(boosting, boosting->rounds, job->error));
-        KF_TRY(kf_parallel(job, boosting->recipe.chains, grow_task, boosting));
+        KF_TRY(kf_parallel(job, boosting->recipe.chains, grow_chain, boosting));
         boosting->rounds++;
-        kf_boosting_record(boosting, false);
+        kf_boosting_record(boosting);
     }
     if (boosting->best_rounds == 0 && !isfinite(boosting->valid_curve[boosting->rounds]))
         return kf_fail(job->error, KF_DIVERGED,

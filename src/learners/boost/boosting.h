@@ -20,6 +20,7 @@ typedef struct {
     float **network;    /* [recipe.rounds] */
     float *scores;      /* [examples][outputs]: the base plus every network */
     float *best_scores; /* [valid][outputs], as they were after the best round */
+    double stamina;     /* the share of its steps that the last network kept */
     kf_tally on_train, on_valid;
 } kf_chain;
 
@@ -28,17 +29,16 @@ typedef struct {
     const kf_course *course;
     kf_recipe recipe;
     kf_layout layout;
-    kf_examples examples;
     kf_chain *chain;
     size_t rounds, best_rounds;
+    size_t first_round;                /* the fewest rounds that may be kept */
     double *train_curve, *valid_curve; /* [recipe.rounds + 1]: the mean loss after so many rounds */
     double plain_error;                /* on the validation rows, now */
 } kf_boosting;
 
-/* Encodes the course and starts every chain at the base. `old` is as for kf_grid_fit. Free the
- * arena afterwards, whatever the result. */
-kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, const kf_grid *old,
-                            kf_job *job, kf_boosting *boosting);
+/* Starts every chain at the base. Free the arena afterwards, whatever the result. */
+kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, kf_error *error,
+                            kf_boosting *boosting);
 
 /* How chain `index` would train a network on top of its scores in round `round`. */
 kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round);
@@ -46,15 +46,11 @@ kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round);
 /* Makes room for a network in each chain, as round `round`. */
 kf_status kf_boosting_reserve(kf_boosting *boosting, size_t round, kf_error *error);
 
-/* Trains network `boosting->rounds` of one chain, which must have been reserved. */
-kf_status kf_chain_grow(const kf_boosting *boosting, size_t index, kf_job *job);
-
 /* Measures one chain's scores. */
 void kf_chain_tally(const kf_boosting *boosting, size_t index);
 
-/* Pools the chains' tallies as the result of `boosting->rounds` rounds. With `binding`, no earlier
- * round can be the best any longer. */
-void kf_boosting_record(kf_boosting *boosting, bool binding);
+/* Pools the chains' tallies as the result of `boosting->rounds` rounds. */
+void kf_boosting_record(kf_boosting *boosting);
 
 /* Adds rounds until the recipe's limit, patience or error threshold stops it. */
 kf_status kf_boosting_run(kf_boosting *boosting, kf_job *job);

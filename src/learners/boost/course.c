@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "learners/boost/recipe.h"
 #include "learners/boost/scaling.h"
 
 static kf_status join_rows(const kf_rehearsal *past, const kf_rows *real, const kf_shape *shape,
@@ -100,20 +101,26 @@ static kf_status label_course(kf_course *course, const kf_rehearsal *past, kf_ar
     return KF_OK;
 }
 
-kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, const kf_loss *loss,
-                       kf_arena *arena, kf_error *error, kf_course *course) {
+kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, kf_inheritance inherited,
+                       kf_arena *arena, kf_job *job, kf_course *course) {
     static const kf_rehearsal NONE = {0};
+    const kf_boost_settings *settings = &lesson->settings->boost;
     past = past ? past : &NONE;
     *course = (kf_course){.shape = lesson->shape,
                           .rehearsed = past->count,
                           .valid = lesson->valid && lesson->valid->count ? lesson->valid : NULL,
                           .seed = lesson->seed};
     if (past->count)
-        KF_TRY(join_rows(past, lesson->rows, lesson->shape, arena, error, &course->rows));
+        KF_TRY(join_rows(past, lesson->rows, lesson->shape, arena, job->error, &course->rows));
     else
         course->rows = *lesson->rows;
     course->loss =
-        loss ? *loss : kf_loss_for(&lesson->settings->boost, lesson->shape, &course->rows);
+        inherited.loss ? *inherited.loss : kf_loss_for(settings, lesson->shape, &course->rows);
     course->loss.outputs = kf_shape_outputs(lesson->shape);
-    return label_course(course, past, arena, error);
+    KF_TRY(label_course(course, past, arena, job->error));
+    kf_grid_plan plan = kf_grid_plan_for(settings);
+    KF_TRY(
+        kf_grid_fit(&course->rows, lesson->shape, plan, inherited.grid, arena, job, &course->grid));
+    return kf_examples_encode(&course->grid, plan.knots == 0, &course->rows, course->valid, arena,
+                              job, &course->examples);
 }

@@ -4,7 +4,7 @@
 #define KF_LEARNERS_BOOST_COURSE_H
 
 #include "learners/learner.h"
-#include "metrics/loss.h"
+#include "net/examples.h"
 
 typedef struct {
     const kf_shape *shape;
@@ -16,6 +16,9 @@ typedef struct {
     const float *base; /* the best constant scores */
     const float *lot;  /* in [0, 1) for each of `rows`: each chain holds back a range of lots */
     uint64_t seed;
+
+    kf_grid grid;
+    kf_examples examples;
 } kf_course;
 
 /* Rows that stand in for the past. */
@@ -27,8 +30,14 @@ typedef struct {
     uint32_t *kin; /* rows drawn from the same past rows share a number */
 } kf_rehearsal;
 
-/* `past` may be NULL. So may `loss`, which is then scaled to these rows. */
-kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, const kf_loss *loss,
-                       kf_arena *arena, kf_error *error, kf_course *course);
+/* What a course takes over from the networks that it is to train further. */
+typedef struct {
+    const kf_loss *loss;
+    const kf_grid *grid;
+} kf_inheritance;
+
+/* `past` may be NULL. Without an inheritance, the loss and the knots are fitted to these rows. */
+kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, kf_inheritance inherited,
+                       kf_arena *arena, kf_job *job, kf_course *course);
 
 #endif

@@ -1,6 +1,6 @@
 /* A finished set of boosted networks. Its scores are
  *
- *     sharpness * (base + the sum of all networks / chains)
+ *     base + sharpness * the sum of all networks / chains
  *
  * and kf_loss_predict turns them into predictions. */
 #ifndef KF_LEARNERS_BOOST_ENSEMBLE_H
@@ -14,7 +14,7 @@ typedef struct {
     const float *base;
     size_t chains, rounds;
     float *const *network; /* [chains][rounds] */
-    double sharpness;      /* calibrates probabilities; 1 for a value */
+    double sharpness;
 } kf_ensemble;
 
 /* Copies the best rounds out, rounded as the file will hold them. */

@@ -27,11 +27,10 @@ static void predict_block(const kf_ensemble *ensemble, const double *cells, size
     memset(scores, 0, count * layout->outputs * sizeof *scores);
     for (size_t n = 0; n < ensemble->chains * ensemble->rounds; n++)
         kf_net_add(layout, ensemble->network[n], &pass, scores);
-    float sharpness = (float)ensemble->sharpness;
-    float chains = (float)ensemble->chains;
+    float factor = (float)(ensemble->sharpness / (double)ensemble->chains);
     for (size_t i = 0; i < count; i++, scores += layout->outputs) {
         for (size_t k = 0; k < layout->outputs; k++)
-            scores[k] = sharpness * (ensemble->base[k] + scores[k] / chains);
+            scores[k] = ensemble->base[k] + factor * scores[k];
         kf_loss_predict(&ensemble->loss, scores, out + i * layout->outputs);
     }
 }

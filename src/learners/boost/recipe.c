@@ -5,10 +5,15 @@
 #include "base/sizes.h"
 #include "settings/table.h"
 
-size_t kf_recipe_count(const kf_boost_settings *settings) {
-    (void)settings;
-    return 1;
-}
+/* A full run is `steps` or `epochs`, whichever is longer. A chain may spend `runs` of them. */
+static const struct {
+    size_t knots, chains, networks, steps;
+    double epochs, runs, widening;
+} EFFORTS[] = {
+    [KF_EFFORT_FAST] = {32, 4, 8, 800, 6, 1.5, 1},
+    [KF_EFFORT_NORMAL] = {64, 4, 24, 1600, 12, 5, 1},
+    [KF_EFFORT_BEST] = {96, 8, 96, 3000, 24, 8, 2},
+};
 
 static size_t count_or(int64_t setting, size_t automatic) {
     return setting == KF_AUTO ? automatic : (size_t)setting;
@@ -18,34 +23,88 @@ static double real_or(double setting, double automatic) {
     return setting == KF_AUTO ? automatic : setting;
 }
 
-kf_recipe kf_recipe_for(const kf_boost_settings *settings, size_t index, const kf_shape *shape,
-                        size_t rows) {
-    (void)index;
-    (void)shape;
+size_t kf_most_networks(const kf_boost_settings *settings) {
+    return count_or(settings->max_networks, EFFORTS[settings->effort].networks);
+}
+
+kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings) {
     bool dense = settings->first_layer == KF_FIRST_LAYER_DENSE;
-    bool adaptive = settings->optimizer == KF_OPTIMIZER_ADAM;
-    kf_recipe recipe = {
-        .grid = {dense ? 0 : (size_t)48, settings->categories == KF_CATEGORIES_LABEL},
-        .depth = count_or(settings->depth, 2),
-        .units = count_or(settings->width, 32),
-        .descent = {adaptive, real_or(settings->learning_rate, adaptive ? 0.02 : 0.1), 0.02,
-                    dense ? 0 : 0.3, 0.2},
-        .dropout = adaptive ? 0 : 0,
-        .batch = adaptive ? (size_t)128 : 32,
-        .fit_residuals = settings->fit_to == KF_FIT_RESIDUALS,
-        .chains = count_or(settings->chains, 4),
-        .round_patience = count_or(settings->patience, 2),
-        .shrinkage = real_or(settings->shrinkage, 0.5),
-        .held_share = real_or(settings->validation_share, 0.1),
-        .stop_error = settings->stop_error,
-    };
-    size_t networks = count_or(settings->max_networks, 16);
-    recipe.chains = kf_least(recipe.chains, networks);
-    recipe.rounds = networks / recipe.chains;
-    size_t epoch = kf_blocks(rows, recipe.batch);
-    size_t steps = kf_most((size_t)800, (size_t)(8 * (double)epoch));
-    recipe.steps = settings->epochs == KF_AUTO ? steps : (size_t)settings->epochs * epoch;
-    recipe.checks = settings->epoch_patience == KF_AUTO ? 8 : kf_blocks(recipe.steps, epoch);
-    recipe.check_patience = count_or(settings->epoch_patience, (size_t)0);
+    return (kf_grid_plan){dense ? 0 : (size_t)EFFORTS[settings->effort].knots,
+                          settings->categories == KF_CATEGORIES_LABEL};
+}
+
+/* The last hidden layer must have room to tell all the classes apart. */
+static size_t units_for(const kf_boost_settings *settings, const kf_shape *shape) {
+    double units = shape->classes > 12 ? 96 : shape->classes > 2 ? 64 : 32;
+    return count_or(settings->width, (size_t)fmin(units * EFFORTS[settings->effort].widening, 128));
+}
+
+static kf_descent descent_for(const kf_boost_settings *settings, const kf_style *style,
+                              size_t rows) {
+    if (settings->optimizer == KF_OPTIMIZER_SGD)
+        return (kf_descent){.rate = real_or(settings->learning_rate, 0.1)};
+    /* A prior counts for less as the rows grow. */
+    double prior = pow(fmin(1, 10000 / (double)rows), 1);
+    return (kf_descent){.adaptive = true,
+                        .rate = real_or(settings->learning_rate, 0.02),
+                        .decay = 0.02 * prior,
+                        .bend = settings->first_layer == KF_FIRST_LAYER_DENSE ? 0 : style->bend,
+                        .bend_decay = 0.2 * prior,
+                        .jagged = style->jagged};
+}
+
+static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
+    if (settings->optimizer == KF_OPTIMIZER_SGD)
+        return 32;
+    return rows > 100000 ? 256 : rows > 2000 ? (size_t)128 : (size_t)64;
+}
+
+/* A small table needs many epochs, but not without end. */
+static double full_run(const kf_boost_settings *settings, size_t epoch) {
+    double steps = fmin(EFFORTS[settings->effort].steps, 100 + 150 * (double)epoch);
+    return fmax(steps, EFFORTS[settings->effort].epochs * (double)epoch);
+}
+
+static void plan_steps(const kf_boost_settings *settings, const kf_style *style, size_t rows,
+                       kf_recipe *recipe) {
+    recipe->batch = batch_for(settings, rows);
+    size_t epoch = kf_blocks(rows, recipe->batch);
+    recipe->steps = settings->epochs == KF_AUTO
+                        ? (size_t)ceil(style->stamina * full_run(settings, epoch))
+                        : (size_t)settings->epochs * epoch;
+    recipe->checks = settings->epoch_patience == KF_AUTO ? kf_least(10, recipe->steps)
+                                                         : kf_blocks(recipe->steps, epoch);
+    recipe->check_patience = count_or(settings->epoch_patience, (size_t)4);
+}
+
+/* A table that overfits soon gets many short networks with small steps, and a clean one a few long
+ * ones. Given a shrinkage, boosting goes on until its guards stop it. */
+static void plan_rounds(const kf_boost_settings *settings, const kf_style *style,
+                        kf_recipe *recipe) {
+    size_t networks = kf_most_networks(settings);
+    recipe->chains =
+        kf_least(count_or(settings->chains, EFFORTS[settings->effort].chains), networks);
+    recipe->rounds = networks / recipe->chains;
+    if (settings->max_networks == KF_AUTO && settings->shrinkage == KF_AUTO)
+        recipe->rounds = kf_least(recipe->rounds,
+                                  (size_t)(EFFORTS[settings->effort].runs / style->stamina + 0.5));
+    double shrinkage = fmin(2.1 / (double)(recipe->rounds + 1), 1);
+    recipe->shrinkage = real_or(settings->shrinkage, shrinkage);
+    recipe->first_shrinkage = real_or(settings->shrinkage, fmin(2 * shrinkage, 1));
+    recipe->round_patience = count_or(settings->patience, 2);
+}
+
+kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
+                        const kf_shape *shape, size_t rows) {
+    kf_recipe recipe = {.depth = count_or(settings->depth, 2),
+                        .units = units_for(settings, shape),
+                        .descent = descent_for(settings, style, rows),
+                        .fit_residuals = settings->fit_to == KF_FIT_RESIDUALS,
+                        .stop_error = settings->stop_error};
+    plan_steps(settings, style, rows, &recipe);
+    plan_rounds(settings, style, &recipe);
+    double share = fmin(0.25 / (double)recipe.chains, 0.15);
+    recipe.held_share = real_or(settings->validation_share, fmin(share, 10000 / (double)rows));
+    recipe.leeway = recipe.chains > 1 ? 0.01 : 0;
     return recipe;
 }

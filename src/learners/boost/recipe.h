@@ -1,29 +1,38 @@
-/* How a table's networks are built and trained. No one recipe suits all tables, so a few of them
- * race. Their knobs are private; the public settings override the few that a user may need. */
+/* How a table's networks are built and trained. Most of these knobs are private; the public
+ * settings override the few that a user or a paper needs. */
 #ifndef KF_LEARNERS_BOOST_RECIPE_H
 #define KF_LEARNERS_BOOST_RECIPE_H
 
 #include "net/optimizer.h"
 #include "settings/settings.h"
 
+/* What differs from table to table, and is found by trial. */
 typedef struct {
-    kf_grid_plan grid;
+    double bend;    /* as in kf_descent: low for smooth tables, high for step-like ones */
+    double stamina; /* from 0 to 1: how much of a full run a network takes before it overfits */
+    bool *jagged;   /* [features] */
+} kf_style;
+
+typedef struct {
     size_t depth, units;
     kf_descent descent;
-    double dropout;
     size_t steps, batch; /* for one network */
     size_t checks, check_patience;
     bool fit_residuals;
 
     size_t chains, rounds, round_patience;
-    double shrinkage, held_share, stop_error;
+    double first_shrinkage, shrinkage, held_share, stop_error;
+
+    /* Validation sees one chain at a time, which overfits sooner than their mean does. So a loss
+     * within this share of the best counts as no worse. */
+    double leeway;
 } kf_recipe;
 
-/* How many recipes race under these settings. */
-size_t kf_recipe_count(const kf_boost_settings *settings);
+kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings);
 
-/* Recipe `index`, sized for this many rows. */
-kf_recipe kf_recipe_for(const kf_boost_settings *settings, size_t index, const kf_shape *shape,
-                        size_t rows);
+kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
+                        const kf_shape *shape, size_t rows);
+
+size_t kf_most_networks(const kf_boost_settings *settings);
 
 #endif

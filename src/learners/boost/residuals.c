@@ -69,7 +69,8 @@ static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf
     regression.loss = &squared;
     regression.labels = &labels;
     regression.offsets = NULL;
-    KF_TRY(kf_net_fit(&regression, weights, job));
+    regression.trust = 1;
+    KF_TRY(kf_net_fit(&regression, weights, job, NULL));
     KF_TRY(kf_nets_score(fit->layout, &weights, 1, fit->examples, job, outputs));
     kf_net_scale(fit->layout, weights, newton_step(&work, outputs, gradient));
     return KF_OK;

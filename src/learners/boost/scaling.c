@@ -5,7 +5,6 @@
 
 #include "base/number.h"
 #include "base/sort.h"
-#include "settings/table.h"
 
 static bool has_log_link(const kf_boost_settings *settings) {
     return settings->loss == KF_LOSS_POISSON || settings->loss == KF_LOSS_TWEEDIE;
@@ -92,9 +91,7 @@ static void scale_value_loss(const kf_boost_settings *settings, const kf_rows *r
     /* With a constant target, the least scale leaves the networks no way to stray from it. */
     loss->scale = fmax(loss->scale, fmax(DBL_MIN, DBL_EPSILON * fabs(loss->centre)));
     if (loss->kind == KF_HUBER)
-        loss->parameter = settings->huber_delta == KF_AUTO
-                              ? 0.5
-                              : fmin(settings->huber_delta / loss->scale, 1e30);
+        loss->parameter = fmin(settings->huber_delta / loss->scale, 1e30);
 }
 
 kf_loss kf_loss_for(const kf_boost_settings *settings, const kf_shape *shape, const kf_rows *rows) {

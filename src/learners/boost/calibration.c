@@ -1,0 +1,109 @@
+#include "learners/boost/calibration.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+
+/* So that the search costs little beside the training. */
+enum { MOST_SCORES_PER_CHAIN = 20000 };
+
+static void sharpen(const kf_boosting *boosting, const float *scores, double sharpness,
+                    float *out) {
+    const float *base = boosting->course->base;
+    for (size_t k = 0; k < boosting->layout.outputs; k++)
+        out[k] = base[k] + (float)sharpness * (scores[k] - base[k]);
+}
+
+/* The held-back loss, plus a pull towards 1 that only a few rows cannot overcome. */
+static double cost(const kf_boosting *boosting, double log_sharpness, float *scores) {
+    const kf_course *course = boosting->course;
+    size_t outputs = boosting->layout.outputs;
+    double sharpness = exp(log_sharpness);
+    double sum = 0;
+    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->recipe.chains;
+         chain++) {
+        size_t stride = 1 + chain->valid.count * outputs / MOST_SCORES_PER_CHAIN;
+        for (size_t i = 0; i < chain->valid.count; i += stride) {
+            sharpen(boosting, chain->best_scores + i * outputs, sharpness, scores);
+            sum += kf_loss_of(&course->loss, &course->labels, chain->valid.row[i], scores);
+        }
+    }
+    return sum +
+           10 * (boosting->valid_curve[boosting->best_rounds] + 1e-9) * log_sharpness *
+               log_sharpness +
+           (course->shape->classes ? 2 * log_sharpness * log_sharpness : 0);
+}
+
+/* A golden-section search. The mean of the chains is less noisy than any one of them, so it bears
+ * a factor that the held-back rows would call too large. */
+kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double *sharpness) {
+    const double golden = 0.6180339887498949;
+    kf_arena scratch = {0};
+    float *scores = KF_NEW(&scratch, float, boosting->layout.outputs);
+    KF_TRY(kf_arena_check(&scratch, error));
+    double near = -0.7;
+    double far = 0.7;
+    double best = far - golden * (far - near);
+    double best_cost = cost(boosting, best, scores);
+    for (int step = 0; step < 15; step++) {
+        double next = near + golden * (far - near);
+        double next_cost = cost(boosting, next, scores);
+        if (next_cost < best_cost) {
+            near = best;
+            best = next;
+            best_cost = next_cost;
+        } else {
+            far = near;
+            near = next;
+        }
+    }
+    kf_arena_free(&scratch);
+    *sharpness =
+        exp(best) * (boosting->course->shape->classes && boosting->recipe.chains > 1 ? 1.05 : 1);
+    return KF_OK;
+}
+
+/* A row's number among the rows that the outcome speaks of, or -1 if it is not one of them. */
+static int64_t reported_row(const kf_course *course, size_t example) {
+    return (int64_t)example - (int64_t)(course->valid ? course->rows.count : course->rehearsed);
+}
+
+static kf_status report_curves(const kf_boosting *boosting, kf_error *error, kf_outcome *outcome) {
+    size_t first = kf_most(boosting->first_round, 1);
+    size_t length = boosting->rounds + 1 - first;
+    outcome->curve_length = length;
+    outcome->train_curve =
+        kf_copy(&outcome->arena, boosting->train_curve + first, length, sizeof(double));
+    if (boosting->chain[0].valid.count)
+        outcome->valid_curve =
+            kf_copy(&outcome->arena, boosting->valid_curve + first, length, sizeof(double));
+    return kf_arena_check(&outcome->arena, error);
+}
+
+kf_status kf_report_held_back(const kf_boosting *boosting, double sharpness, kf_error *error,
+                              kf_outcome *outcome) {
+    const kf_course *course = boosting->course;
+    size_t outputs = boosting->layout.outputs;
+    size_t examples = course->examples.count;
+    size_t most = 0;
+    for (size_t index = 0; index < boosting->recipe.chains; index++)
+        most = kf_least(most + boosting->chain[index].valid.count, examples);
+    outcome->held_rows = KF_NEW(&outcome->arena, uint32_t, most);
+    outcome->held_predictions = kf_alloc(&outcome->arena, most, outputs * sizeof(double));
+    bool *reported = KF_NEW(&outcome->arena, bool, examples);
+    float *scores = KF_NEW(&outcome->arena, float, outputs);
+    KF_TRY(kf_arena_check(&outcome->arena, error));
+    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->recipe.chains;
+         chain++)
+        for (size_t i = 0; i < chain->valid.count; i++) {
+            size_t example = chain->valid.row[i];
+            if (reported[example] || reported_row(course, example) < 0)
+                continue;
+            reported[example] = true;
+            sharpen(boosting, chain->best_scores + i * outputs, sharpness, scores);
+            kf_loss_predict(&course->loss, scores,
+                            outcome->held_predictions + outcome->held_count * outputs);
+            outcome->held_rows[outcome->held_count++] = (uint32_t)reported_row(course, example);
+        }
+    return report_curves(boosting, error, outcome);
+}

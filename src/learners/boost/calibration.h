@@ -1,0 +1,15 @@
+/* Shrinkage leaves an ensemble too timid and overfitting too bold. One factor mends either. */
+#ifndef KF_LEARNERS_BOOST_CALIBRATION_H
+#define KF_LEARNERS_BOOST_CALIBRATION_H
+
+#include "learners/boost/boosting.h"
+
+/* The factor on the networks' sum that gives the held-back rows their lowest loss. */
+kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double *sharpness);
+
+/* Fills in what each held-back real row was predicted to be, by a chain that had not learned it,
+ * and the learning curves. */
+kf_status kf_report_held_back(const kf_boosting *boosting, double sharpness, kf_error *error,
+                              kf_outcome *outcome);
+
+#endif
