@@ -108,7 +108,10 @@ def _text(values: Array) -> Column:
     return Column(Type.TEXT, pointers[codes], texts)
 
 
-def _from_pandas(series: Any) -> Column:
+def _from_pandas(data: Any) -> Column:
+    import pandas
+
+    series = data if isinstance(data, pandas.Series) else pandas.Series(data, copy=False)
     dtype = series.dtype
     if dtype.name == "category":
         return categories(dtype.categories, series.array.codes)

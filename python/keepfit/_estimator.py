@@ -20,7 +20,7 @@ from ._model import FilePath, Model
 from ._settings import Settings, SettingsArgument, Spelled, spell_settings
 from ._table import to_frame
 
-Self = TypeVar("Self", bound="KeepfitEstimator")
+Estimator = TypeVar("Estimator", bound="KeepfitEstimator")
 
 # Every other keyword argument is the core's setting of the same name.
 OWN_KEYWORDS = ("settings", "random_state", "n_jobs", "verbose")
@@ -51,7 +51,7 @@ class KeepfitEstimator(BaseEstimator):
     _state: Fitted | None = None
 
     def fit(
-        self: Self,
+        self: Estimator,
         X: Any,
         y: Any,
         sample_weight: Any = None,
@@ -59,7 +59,7 @@ class KeepfitEstimator(BaseEstimator):
         X_val: Any = None,
         y_val: Any = None,
         sample_weight_val: Any = None,
-    ) -> Self:
+    ) -> Estimator:
         """Learns a new model. `X_val` and `y_val` decide when to stop, in place of held-back rows.
 
         Rows without a target are left out. If the fit fails, the earlier model stands.
@@ -67,7 +67,7 @@ class KeepfitEstimator(BaseEstimator):
         self._train((X, y, sample_weight), (X_val, y_val, sample_weight_val))
         return self
 
-    def partial_fit(self: Self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def partial_fit(self: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Estimator:
         """Also learns this batch, or starts with it. It never skips or refuses one."""
         self._learn(X, y, sample_weight)
         return self

@@ -1,20 +1,18 @@
 """Estimators from model files and from each other."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from sklearn.base import clone
 
 from ._calls import Run, log_notices
-from ._estimator import KeepfitEstimator, warn_if_refused
+from ._estimator import Estimator, warn_if_refused
 from ._estimators import KeepfitClassifier, KeepfitRegressor
 from ._fitted import Fitted
 from ._header import Buffer, Report
 from ._layout import Layout
 from ._model import FilePath, Model, c_path
 from ._settings import SettingsArgument, describe_settings, spell_settings
-
-Estimator = TypeVar("Estimator", bound=KeepfitEstimator)
 
 
 def load(path: FilePath) -> KeepfitRegressor | KeepfitClassifier:
@@ -77,9 +75,6 @@ def merge(estimators: Iterable[Estimator]) -> Estimator:
     given = list(estimators)
     if not given:
         raise ValueError("merge needs at least one fitted estimator.")
-    parts = [estimator._fitted for estimator in given]
-    model, report = Model.merge([part.model for part in parts], given[0]._run)
-    known = [part.labels.classes for part in parts]
     merged: Estimator = clone(given[0])
-    merged._state = Fitted.of(model, parts[0].layout, parts[0].settings, report, known)
+    merged._state = Fitted.merge([estimator._fitted for estimator in given], given[0]._run)
     return merged

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ._calls import Run
 from ._cells import Array, encode
 from ._header import Report
 from ._labels import Labels
@@ -45,6 +46,12 @@ class Fitted:
         layout = replace(layout, names=layout.names + gained, weight=weight)
         labels = Labels.of(model.info["classes"], *known_labels, declared=declared)
         return cls(model, layout, labels, settings, report)
+
+    @classmethod
+    def merge(cls, parts: Sequence["Fitted"], run: Run) -> "Fitted":
+        model, report = Model.merge([part.model for part in parts], run)
+        known = [part.labels.classes for part in parts]
+        return cls.of(model, parts[0].layout, parts[0].settings, report, known)
 
     def __reduce__(self) -> tuple[type["Fitted"], tuple[Any, ...]]:
         return Fitted, tuple(getattr(self, field.name) for field in fields(self))

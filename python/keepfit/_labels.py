@@ -1,5 +1,6 @@
 """Classes: the core names them with text, and the user gets back the values that went in."""
 
+import re
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,10 @@ from sklearn.exceptions import DataConversionWarning
 
 from ._cells import Array, encode, factorize, spell
 from ._columns import library_of, to_array
+
+# With a leading zero it is a code, such as 007, and stays text.
+WHOLE = r"-?(0|[1-9][0-9]*)"
+NUMBER = {int: re.compile(WHOLE), float: re.compile(WHOLE + r"(\.[0-9]+)?(e[-+]?[0-9]+)?")}
 
 
 def flatten(y: Any) -> Any:
@@ -43,7 +48,7 @@ def _exact_values(y: Any) -> Array:
     """numpy would turn integers into floats to make room for a missing one."""
     library, values = library_of(y), np.asarray(y)
     if library and values.dtype.kind == "f" and np.isnan(values).any():
-        return np.array(y.to_pylist() if library == "pyarrow" else y.to_list(), object)
+        return np.array(y.to_pylist() if library == "pyarrow" else list(y), object)
     return values
 
 
@@ -66,11 +71,9 @@ def _key(text: str) -> Hashable:
 
 def _parse(texts: Sequence[str]) -> list[Any]:
     """What a reader of CSV would make of a model file's classes."""
-    keys = [_key(text) for text in texts]
-    numbers = [key for key in keys if isinstance(key, Decimal)]
-    if len(numbers) == len(texts):
-        kind = int if all(value == value.to_integral_value() for value in numbers) else float
-        return [kind(value) for value in numbers]
+    for kind in (int, float):
+        if all(NUMBER[kind].fullmatch(text) for text in texts):
+            return [kind(text) for text in texts]
     if all(text.lower() in ("true", "false") for text in texts):
         return [text.lower() == "true" for text in texts]
     return list(texts)

@@ -3,7 +3,7 @@
 import struct
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from ctypes import byref, c_char_p, c_double, c_size_t
+from ctypes import addressof, byref, c_char_p, c_double, c_size_t, create_string_buffer
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -17,90 +17,103 @@ from ._model import Model
 
 Row = Mapping[str, Any] | Sequence[Any] | np.ndarray[Any, Any]
 
-KNOWN_TEXTS = 100_000  # the most encoded texts that a thread remembers
+KNOWN_TEXTS = 100_000  # the most encoded categories that a thread remembers
 
 
 class RowPredictor(threading.local):
     """Each thread that uses it gets buffers and a workspace of its own."""
 
     def __init__(self, model: Model, names: Sequence[str]) -> None:
-        self.predict = _predictor(model, _Cells(model.columns, names))
+        self.predict = _predictor(model, names)
 
 
 def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
-    return itemgetter(*keys) if len(keys) > 1 else lambda row: [row[key] for key in keys]
+    """Like itemgetter, but it gives a tuple for any number of keys."""
+    if len(keys) > 1:
+        return itemgetter(*keys)
+    return (lambda row: (row[keys[0]],)) if keys else lambda row: ()
 
 
 class _Cells:
-    """Picks the cells that the model reads out of a row, in the model's order."""
+    """The `numbers` and `texts` of kf_predict_row."""
 
-    def __init__(self, columns: Sequence[str], names: Sequence[str]) -> None:
-        position_of = {encode(name.strip()): at for at, name in enumerate(names)}
-        positions = [position_of[encode(column.strip())] for column in columns]
-        self.count, self.width = len(columns), len(names)
-        self.in_order = positions == list(range(len(names)))
-        self.by_position = _getter(positions)
-        self.by_name = _getter([names[at] for at in positions])
+    def __init__(self, is_category: Sequence[bool]) -> None:
+        self.is_category = is_category
+        self.numbers, self.texts = (c_double * len(is_category))(), (c_char_p * len(is_category))()
+        self.addresses: dict[object, int] = {}
+        self.buffers: list[object] = []
 
-    def pick(self, row: Any) -> Sequence[Any]:
-        if type(row) is not list and hasattr(row, "keys"):
-            return self.by_name(row)
-        if len(row) != self.width:
-            raise ValueError(f"The row has {len(row)} values, but {self.width} are expected.")
-        return row if self.in_order else self.by_position(row)
+    def filler(self, keys: Sequence[Any]) -> Callable[[Any], None]:
+        """Makes a function that puts `row[keys[j]]` in cell j.
+
+        Most rows have numbers and known categories where the model expects them. Those are packed
+        with no loop in Python.
+        """
+        kinds = list(zip(keys, self.is_category, strict=True))
+        get_all, address_of = _getter(keys), self.addresses.__getitem__
+        get_numbers = _getter([key for key, is_category in kinds if not is_category])
+        get_texts = _getter([key for key, is_category in kinds if is_category])
+        pack_numbers = self._packer(self.numbers, "d", False)
+        pack_texts = self._packer(self.texts, "P", True)
+
+        def fill(row: Any) -> None:
+            try:
+                pack_numbers(*get_numbers(row))
+                pack_texts(*map(address_of, get_texts(row)))
+            except (KeyError, TypeError, struct.error):
+                self._fill_each(get_all(row))
+
+        return fill
+
+    def _packer(self, buffer: Any, code: str, categories: bool) -> Callable[..., None]:
+        """Writes the cells of one kind, and zeroes the others."""
+        padding = f"{struct.calcsize(code)}x"
+        layout = "".join(code if kind == categories else padding for kind in self.is_category)
+        return partial(struct.Struct(layout).pack_into, buffer, 0)
+
+    def _fill_each(self, cells: Sequence[Any]) -> None:
+        for at, cell in enumerate(cells):
+            if not isinstance(cell, TEXT_TYPES):
+                self.numbers[at], self.texts[at] = number(cell), None
+                continue
+            self.texts[at] = text = encode(spell(cell))
+            is_new = self.is_category[at] and cell not in self.addresses
+            if is_new and len(self.buffers) < KNOWN_TEXTS:
+                self.buffers.append(buffer := create_string_buffer(text))
+                self.addresses[cell] = addressof(buffer)
 
 
-def _predictor(model: Model, cells: _Cells) -> Callable[[Row], list[float]]:
-    count, pick = cells.count, cells.pick
-    numbers, texts = (c_double * count)(), (c_char_p * count)()
-    out, error = (c_double * model.outputs)(), Error()
-    workspace = WorkspaceHandle()
+def _predictor(model: Model, names: Sequence[str]) -> Callable[[Row], list[float]]:
+    position_of = {encode(name.strip()): at for at, name in enumerate(names)}
+    positions = [position_of[encode(column.strip())] for column in model.columns]
+    cells = _Cells([column["type"] == "category" for column in model.info["columns"]])
+    by_position, by_name = cells.filler(positions), cells.filler([names[at] for at in positions])
+    width, as_array = len(names), np.ctypeslib.as_array(cells.numbers)
+    copyable = (width,) if positions == list(range(width)) else None
+
+    out, error, workspace = (c_double * model.outputs)(), Error(), WorkspaceHandle()
+    results = memoryview(out).cast("B").cast("d").tolist
     workspace.borrows = model
     call("kf_workspace_new", model, workspace)
 
     # Without declared types, ctypes passes these arguments as they are and checks nothing.
-    undeclared = library["kf_predict_row"]
-    rest = c_size_t(count), workspace, byref(out), c_size_t(len(out)), byref(error)
-    predict_numbers = partial(undeclared, model, byref(numbers), None, *rest)
-    predict_mixed = partial(undeclared, model, byref(numbers), byref(texts), *rest)
-
-    pack = partial(struct.Struct(f"{count}d").pack_into, numbers, 0)
-    as_array, results = np.ctypeslib.as_array(numbers), memoryview(out).cast("B").cast("d").tolist
-    copyable = (count,) if cells.in_order else None
-    known: dict[str | bytes, bytes] = {}
-    has_text = False  # rows resemble each other, and a failed `pack` is slow
-
-    def fill(values: Sequence[Any]) -> bool:
-        found = False
-        for at, cell in enumerate(values):
-            if type(cell) is float or type(cell) is int:
-                numbers[at], texts[at] = cell, None
-            elif isinstance(cell, TEXT_TYPES):
-                if (text := known.get(cell)) is None:
-                    text = encode(spell(cell))
-                    if len(known) < KNOWN_TEXTS:
-                        known[cell] = text
-                texts[at], found = text, True
-            else:
-                numbers[at], texts[at] = number(cell), None
-        return found
+    undeclared = partial(library["kf_predict_row"], model, byref(cells.numbers))
+    rest = c_size_t(len(positions)), workspace, byref(out), c_size_t(len(out)), byref(error)
+    predict_numbers = partial(undeclared, None, *rest)
+    predict_cells = partial(undeclared, byref(cells.texts), *rest)
 
     def predict(row: Any) -> Any:
-        nonlocal has_text
         if type(row) is np.ndarray and row.shape == copyable and row.dtype.kind in "fiub":
             as_array[...] = row
             status = predict_numbers()
-        elif has_text:
-            has_text = fill(pick(row))
-            status = predict_mixed()
+        elif type(row) is not list and hasattr(row, "keys"):
+            by_name(row)
+            status = predict_cells()
+        elif len(row) == width:
+            by_position(row)
+            status = predict_cells()
         else:
-            values = pick(row)
-            try:
-                pack(*values)
-                status = predict_numbers()
-            except struct.error:
-                has_text = fill(values)
-                status = predict_mixed()
+            raise ValueError(f"The row has {len(row)} values, but {width} are expected.")
         if status:
             raise exception(error)
         return results()

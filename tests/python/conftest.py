@@ -1,0 +1,69 @@
+"""The tests of the package use the checkout's own build, unless the environment names another."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# Processes that the tests start import the same package and library.
+os.environ.setdefault("KEEPFIT_LIBRARY", str(ROOT / "build/libkeepfit.so"))
+os.environ["PYTHONPATH"] = str(ROOT / "python")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def quick():
+    """Parameters for a test in which the quality of the model is not the point."""
+    return {"effort": "fast", "n_jobs": 1}
+
+
+@pytest.fixture(scope="session")
+def make_rows():
+    """Makes X and y, which depends on "a", "b" and "colour". `classes` cut y into ranges."""
+
+    def make(count=400, seed=0, classes=None):
+        random = np.random.default_rng(seed)
+        X = pd.DataFrame(random.uniform(-2, 2, (count, 3)).round(3), columns=["a", "b", "noise"])
+        X["colour"] = random.choice(["red", "green", "blue"], count)
+        y = 3 * X["a"] + 2 * np.sin(X["b"]) + 2 * (X["colour"] == "red")
+        y = (y + random.normal(0, 0.2, count)).round(3)
+        if classes is not None:
+            index = ((y + 6) / 13 * len(classes)).astype(int).clip(0, len(classes) - 1)
+            y = pd.Series([classes[at] for at in index])
+        return X, y.rename("y")
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory):
+    """The bytes of an estimator's model file."""
+
+    def read(estimator):
+        estimator.save(path := tmp_path_factory.mktemp("saved") / "model.kf")
+        return path.read_bytes()
+
+    return read
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    """Runs Python in an empty folder, and returns what it printed."""
+
+    def run(*arguments):
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
