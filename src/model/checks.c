@@ -1,5 +1,7 @@
 /* The reasons to refuse an update. */
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "base/random.h"
@@ -7,7 +9,7 @@
 #include "table/table.h"
 
 /* In fewer rows, a column may be blank by chance. So may one that usually is. */
-enum { FEWEST_BLANK_ROWS = 10, RELIANCE_ROWS = 512 };
+enum { FEWEST_BLANK_ROWS = 10, RELIANCE_ROWS = 512, NAMES_LISTED = 5 };
 static const double MOST_USUAL_MISSING = 0.5;
 
 /* A model relies on a column if blanking it moves predictions by this share of the target's
@@ -24,10 +26,15 @@ static kf_status refuse(kf_updating *update, const char *check) {
     return KF_OK;
 }
 
-static bool has_gone_missing(const kf_updating *update, size_t feature, const char *name) {
-    bool plainly = update->rows.count >= FEWEST_BLANK_ROWS || !kf_table_find(update->batch, name);
-    return update->batch_profile.feature[feature].present == 0 && plainly &&
-           kf_missing_share(&update->old->profile.feature[feature]) < MOST_USUAL_MISSING;
+static const char *column_name(const kf_model *model, size_t feature) {
+    return kf_schema_column_name(model->schema, kf_schema_column_of(model->schema, feature));
+}
+
+static bool has_gone_missing(const kf_updating *update, size_t feature) {
+    return update->batch_profile.feature[feature].present == 0 &&
+           kf_missing_share(&update->old->profile.feature[feature]) < MOST_USUAL_MISSING &&
+           (update->rows.count >= FEWEST_BLANK_ROWS ||
+            !kf_table_find(update->batch, column_name(update->old, feature)));
 }
 
 static double draw_value(const kf_summary *past, kf_random *random) {
@@ -76,67 +83,68 @@ static double variance_of(const kf_summary *target) {
     return target->categories ? 1 - squares / (total * total) : target->variance;
 }
 
-static kf_status answer_cells(const kf_model *model, const double *cells, size_t count,
-                              kf_arena *arena, kf_job *job, kf_answers *answers) {
-    kf_rows rows = kf_rows_of_matrix(cells, count, model->profile.features, arena);
-    KF_TRY(kf_arena_check(arena, job->error));
-    return kf_answer(kf_model_predictor(model), &rows, arena, job, answers);
+static bool differ_markedly(const kf_answers *with, const kf_answers *without,
+                            const kf_summary *target) {
+    double change = 0;
+    for (size_t i = 0; i < with->rows.count * with->outputs; i++)
+        change += pow(without->predictions[i] - with->predictions[i], 2) / (double)with->rows.count;
+    double share = target->categories ? CLASS_RELIANCE : VALUE_RELIANCE;
+    return variance_of(target) > 0 && change > share * variance_of(target);
 }
 
-/* `typical` has the answers for `cells`. */
-static kf_status relies_on(const kf_model *model, size_t column, const double *cells,
-                           const kf_answers *typical, kf_arena *arena, kf_job *job, bool *relies) {
-    size_t count = typical->rows.count;
-    size_t features = model->profile.features;
-    double *blanked = kf_copy(arena, cells, count * features, sizeof *cells);
-    if (!blanked)
-        return kf_fail_no_memory(job->error);
-    for (size_t j = 0; j < features; j++)
-        for (size_t i = 0; kf_schema_column_of(model->schema, j) == column && i < count; i++)
-            blanked[i * features + j] = NAN;
+/* The missing columns are blanked together: of many, each may matter little. */
+static kf_status relies_on_missing(kf_updating *update, bool *relies) {
+    kf_arena *scratch = &update->scratch;
+    kf_predictor predictor = kf_model_predictor(update->old);
+    size_t features = predictor.shape->features;
+    double *cells = kf_alloc(scratch, RELIANCE_ROWS, features * sizeof *cells);
+    kf_rows rows = kf_rows_of_matrix(cells, RELIANCE_ROWS, features, scratch);
+    KF_TRY(kf_arena_check(scratch, update->job->error));
+    KF_TRY(make_typical_rows(update, cells, &rows.count));
+    kf_answers with;
     kf_answers without;
-    KF_TRY(answer_cells(model, blanked, count, arena, job, &without));
-    double change = 0;
-    for (size_t i = 0; i < count * without.outputs; i++)
-        change += pow(without.predictions[i] - typical->predictions[i], 2) / (double)count;
-    double variance = variance_of(&model->profile.target);
-    double share = model->profile.target.categories ? CLASS_RELIANCE : VALUE_RELIANCE;
-    *relies = variance > 0 && change > share * variance;
+    KF_TRY(kf_answer(predictor, &rows, scratch, update->job, &with));
+    for (size_t j = 0; j < features; j++)
+        if (has_gone_missing(update, j))
+            for (size_t i = 0; i < rows.count; i++)
+                cells[i * features + j] = NAN;
+    KF_TRY(kf_answer(predictor, &rows, scratch, update->job, &without));
+    *relies = differ_markedly(&with, &without, &update->old->profile.target);
     return KF_OK;
 }
 
-static kf_status answer_typical_rows(kf_updating *update, double **cells, kf_answers *typical) {
-    size_t count;
-    *cells = KF_NEW(&update->scratch, double, (RELIANCE_ROWS * update->old->profile.features));
-    if (!*cells)
-        return kf_fail_no_memory(update->job->error);
-    KF_TRY(make_typical_rows(update, *cells, &count));
-    return answer_cells(update->old, *cells, count, &update->scratch, update->job, typical);
+/* Lists the first few in `names`, and gives the number of all. */
+static size_t list_missing(const kf_updating *update, char *names, size_t capacity) {
+    size_t count = 0;
+    const char *last = NULL;
+    for (size_t j = 0; j < update->old->profile.features; j++) {
+        const char *name = column_name(update->old, j);
+        if (name == last || !has_gone_missing(update, j))
+            continue;
+        last = name;
+        size_t used = strlen(names);
+        if (++count <= NAMES_LISTED && used + strlen(name) + sizeof ", \"\"" <= capacity)
+            snprintf(names + used, capacity - used, "%s\"%s\"", used ? ", " : "", name);
+    }
+    return count;
 }
 
 static kf_status check_columns(kf_updating *update) {
-    const kf_model *old = update->old;
-    double *cells = NULL;
-    kf_answers typical;
-    for (size_t j = 0; j < old->profile.features; j++) {
-        size_t column = kf_schema_column_of(old->schema, j);
-        const char *name = kf_schema_column_name(old->schema, column);
-        if (!has_gone_missing(update, j, name))
-            continue;
-        if (!cells)
-            KF_TRY(answer_typical_rows(update, &cells, &typical));
-        bool relies;
-        kf_arena arena = {0};
-        kf_status status = relies_on(old, column, cells, &typical, &arena, update->job, &relies);
-        kf_arena_free(&arena);
-        KF_TRY(status);
-        if (relies) {
-            kf_error_start(&update->refusal, KF_REFUSED,
-                           "the column \"%s\" is wholly missing, and the model relies on it", name);
-            return refuse(update, "missing_column");
-        }
-    }
-    return KF_OK;
+    char names[512] = "";
+    size_t count = list_missing(update, names, sizeof names);
+    bool relies = false;
+    if (count > 0)
+        KF_TRY(relies_on_missing(update, &relies));
+    if (!relies)
+        return KF_OK;
+    if (count == 1)
+        kf_error_start(&update->refusal, KF_REFUSED,
+                       "the column %s is wholly missing, and the model relies on it", names);
+    else
+        kf_error_start(&update->refusal, KF_REFUSED,
+                       "%zu columns (%s%s) are wholly missing, and the model relies on them", count,
+                       names, count > NAMES_LISTED ? " and others" : "");
+    return refuse(update, "missing_column");
 }
 
 static kf_status check_signal(kf_updating *update) {

@@ -35,7 +35,7 @@ const char *kf_event_name(kf_event_kind kind);
  * the schema has given to categories and classes. It is 0 for a batch so small that it may well
  * recur by chance. */
 kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena *scratch,
-                         kf_error *error, uint64_t *fingerprint);
+                         kf_job *job, uint64_t *fingerprint);
 
 /* Always false for 0. */
 bool kf_history_has(const kf_history *history, uint64_t fingerprint);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { ROWS_PER_POLL = 1024 };
+
 /* Values and counts are cut off here, so that their squares and sums stay finite. */
 static const double LARGEST = 1e150;
 
@@ -29,7 +31,7 @@ kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error
 }
 
 static void count_up(double *count, double more) {
-    *count = fmin(*count + more, LARGEST);
+    *count = *count + more < LARGEST ? *count + more : LARGEST;
 }
 
 /* Chan's rule for the mean and variance of two sets of rows together. */
@@ -60,13 +62,15 @@ static void add_cell(kf_summary *summary, double cell, double weight) {
     }
 }
 
-kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena,
-                        kf_error *error, kf_profile *profile) {
-    KF_TRY(kf_profile_new(shape, arena, error, profile));
+kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                        kf_profile *profile) {
+    KF_TRY(kf_profile_new(shape, arena, job->error, profile));
     for (size_t i = 0; i < rows->count; i++) {
         for (size_t j = 0; j < shape->features; j++)
             add_cell(&profile->feature[j], kf_cell(rows, i, j), 1);
         add_cell(&profile->target, kf_target(rows, i), kf_weight(rows, i));
+        if (i % ROWS_PER_POLL == 0)
+            KF_TRY(kf_poll(job));
     }
     return KF_OK;
 }

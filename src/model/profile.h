@@ -30,8 +30,8 @@ kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error
                          kf_profile *profile);
 
 /* The profile of labelled `rows`, with no signal. */
-kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena,
-                        kf_error *error, kf_profile *profile);
+kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                        kf_profile *profile);
 
 /* Adds a profile of a narrower shape, which lies in the wider as `map` says or, if that is NULL, at
  * its start. */

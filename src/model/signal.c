@@ -6,7 +6,7 @@
 #include "base/sizes.h"
 #include "model/lesson.h"
 
-enum { FEWEST_VARIED_ROWS = 10, MOST_PROBE_ROWS = 4000 };
+enum { FEWEST_VARIED_ROWS = 10, MOST_RANKED_ROWS = 100000, MOST_PROBE_ROWS = 4000 };
 
 /* Scores, in standard deviations. Shuffled labels pass the first two with a chance of about 0.1%
  * and 0.6%. A refusal also needs a past whose signal is beyond doubt, and a batch so large that
@@ -50,19 +50,20 @@ static kf_association association_of(double score, size_t rows, size_t commonest
     return (kf_association){score, {correlation, varied}};
 }
 
-/* Spearman's correlation. */
+/* Spearman's correlation, over evenly spaced rows if there are too many to sort quickly. */
 static kf_association associate_values(const kf_answers *answers, kf_arena *scratch) {
-    size_t count = answers->rows.count;
+    size_t spacing = answers->rows.count / MOST_RANKED_ROWS + 1;
+    size_t count = answers->rows.count / spacing;
     ranked *items = KF_NEW(scratch, ranked, count);
     double *predicted = KF_NEW(scratch, double, count);
     double *actual = KF_NEW(scratch, double, count);
     if (!items || !predicted || !actual)
         return (kf_association){0};
     for (size_t i = 0; i < count; i++)
-        items[i] = (ranked){answers->predictions[i], i};
+        items[i] = (ranked){answers->predictions[i * spacing], i};
     centred_ranks(items, count, predicted);
     for (size_t i = 0; i < count; i++)
-        items[i] = (ranked){kf_target(&answers->rows, i), i};
+        items[i] = (ranked){kf_target(&answers->rows, i * spacing), i};
     size_t commonest = centred_ranks(items, count, actual);
 
     double product = 0;

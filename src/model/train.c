@@ -86,8 +86,8 @@ static kf_status resolve_huber_delta(training *work) {
 static kf_status learn(training *work) {
     kf_model *model = work->model;
     kf_error *error = work->job->error;
-    KF_TRY(
-        kf_profile_of(kf_model_shape(model), &work->rows, &model->arena, error, &model->profile));
+    KF_TRY(kf_profile_of(kf_model_shape(model), &work->rows, &model->arena, work->job,
+                         &model->profile));
     KF_TRY(resolve_huber_delta(work));
     const kf_rows *valid = work->valid_table ? &work->valid : NULL;
     kf_lesson lesson;
@@ -121,8 +121,7 @@ static kf_status take_stock(training *work) {
     uint64_t fingerprint = 0;
     if (!model->throwaway) {
         KF_TRY(measure_signal(work));
-        KF_TRY(kf_fingerprint(model->schema, &work->rows, &work->scratch, work->job->error,
-                              &fingerprint));
+        KF_TRY(kf_fingerprint(model->schema, &work->rows, &work->scratch, work->job, &fingerprint));
     }
     kf_history_count_batch(&model->history, work->rows.count, fingerprint);
     kf_history_add_event(

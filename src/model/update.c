@@ -28,7 +28,7 @@ static kf_status read_batch(kf_updating *update) {
                           update->notices, job, &update->rows));
     if (!update->options.force)
         KF_TRY(kf_require_rows(update->batch, &update->rows, job->error));
-    KF_TRY(kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, job->error,
+    KF_TRY(kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, job,
                          &update->batch_profile));
     return read_check_rows(update);
 }
@@ -47,7 +47,7 @@ static kf_status find_drift(kf_updating *update) {
 static kf_status assess(kf_updating *update) {
     kf_error *error = update->job->error;
     kf_metric metric = kf_metric_of(update->old->settings);
-    KF_TRY(kf_fingerprint(update->model->schema, &update->rows, &update->scratch, error,
+    KF_TRY(kf_fingerprint(update->model->schema, &update->rows, &update->scratch, update->job,
                           &update->fingerprint));
     KF_TRY(kf_progress(update->job, "checking", 0.01));
     KF_TRY(kf_answer(kf_model_predictor(update->old), &update->rows, &update->scratch, update->job,
