@@ -1,7 +1,7 @@
 #include "model/format.h"
 
 #include "model/files.h"
-#include "model/model.h"
+#include "model/intervals.h"
 #include "settings/table.h"
 
 /* As in PNG, the magic number shows whether a transfer changed line ends or dropped the top bit. */
@@ -65,6 +65,17 @@ static kf_status load_profile(kf_reader *in, kf_model *model, kf_error *error) {
     return kf_profile_load(in, kf_model_shape(model), &model->arena, error, &model->profile);
 }
 
+static void save_intervals(const kf_model *model, bool slim, kf_writer *out) {
+    (void)slim;
+    kf_intervals_save(model->intervals, out);
+}
+
+static kf_status load_intervals(kf_reader *in, kf_model *model, kf_error *error) {
+    (void)error;
+    model->intervals = kf_intervals_load(in, model);
+    return KF_OK;
+}
+
 static void save_learner(const kf_model *model, bool slim, kf_writer *out) {
     kf_learner_of(model->settings)->save(model->state, slim, out);
 }
@@ -80,9 +91,13 @@ static const struct section {
     void (*save)(const kf_model *model, bool slim, kf_writer *out);
     kf_status (*load)(kf_reader *in, kf_model *model, kf_error *error);
 } SECTIONS[] = {
-    {"settings", save_settings, load_settings}, {"schema", save_schema, load_schema},
-    {"history", save_history, load_history},    {"profile", save_profile, load_profile},
-    {"learner", save_learner, load_learner},    {0},
+    {"settings", save_settings, load_settings},
+    {"schema", save_schema, load_schema},
+    {"history", save_history, load_history},
+    {"profile", save_profile, load_profile},
+    {"intervals", save_intervals, load_intervals},
+    {"learner", save_learner, load_learner},
+    {0},
 };
 
 kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t *size,

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "model/intervals.h"
 #include "model/lesson.h"
 
 typedef struct {
@@ -44,7 +45,8 @@ static kf_status join_records(merging *work, kf_part *parts) {
     kf_error *error = work->job->error;
     const kf_schema **schemas = KF_NEW(&work->scratch, const kf_schema *, work->count);
     kf_shape_map *maps = KF_NEW(&work->scratch, kf_shape_map, work->count);
-    if (!schemas || !maps)
+    kf_intervals_part *intervals = KF_NEW(&work->scratch, kf_intervals_part, work->count);
+    if (!schemas || !maps || !intervals)
         return kf_fail_no_memory(error);
     for (size_t i = 0; i < work->count; i++)
         schemas[i] = work->models[i]->schema;
@@ -53,11 +55,13 @@ static kf_status join_records(merging *work, kf_part *parts) {
     merged->history = work->models[0]->history;
     for (size_t i = 0; i < work->count; i++) {
         parts[i] = (kf_part){work->models[i]->state, maps[i]};
+        intervals[i] = (kf_intervals_part){work->models[i]->intervals, &maps[i],
+                                           (double)work->models[i]->history.rows_seen};
         kf_profile_add(&merged->profile, &work->models[i]->profile, &maps[i]);
         if (i > 0)
             kf_history_absorb(&merged->history, &work->models[i]->history);
     }
-    return KF_OK;
+    return kf_intervals_merge(merged, intervals, work->count, error, &merged->intervals);
 }
 
 static kf_status write_report(const merging *work, char **report) {

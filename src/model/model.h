@@ -14,9 +14,10 @@ struct kf_model {
     const kf_schema *schema;
     const void *state; /* the learner's */
     kf_history history;
-    kf_profile profile; /* empty in a slim model */
-    bool slim;          /* it can only predict */
-    bool throwaway;     /* see kf_model_train */
+    kf_profile profile;                   /* empty in a slim model */
+    const struct kf_intervals *intervals; /* or NULL */
+    bool slim;                            /* it can only predict */
+    bool throwaway;                       /* see kf_model_train */
 };
 
 const kf_learner *kf_learner_of(const kf_settings *settings);

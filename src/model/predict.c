@@ -1,6 +1,7 @@
 #include "model/predict.h"
 
 #include "base/sizes.h"
+#include "model/intervals.h"
 #include "table/table.h"
 
 /* A call with no more rows than this starts no thread. */
@@ -172,4 +173,10 @@ kf_status kf_predict_row(const kf_model *model, const double *numbers, const cha
     KF_TRY(kf_schema_read_row(model->schema, numbers, texts, bench.cells, error));
     kf_learner_of(model->settings)->predict(model->state, bench.cells, 1, bench.scratch, out);
     return KF_OK;
+}
+
+kf_status kf_predict_interval(const kf_model *model, const kf_table *table, double level,
+                              const kf_run *run, double *out, size_t capacity, kf_error *error) {
+    kf_job job = kf_job_start(run, error);
+    return kf_intervals_predict(model, model->intervals, table, level, &job, out, capacity);
 }

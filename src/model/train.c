@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "model/intervals.h"
 #include "model/lesson.h"
 #include "model/signal.h"
 #include "table/table.h"
@@ -129,7 +130,7 @@ static kf_status take_stock(training *work) {
         (kf_event){KF_EVENT_TRAINED, .rows = work->rows.count,
                    .networks = kf_model_census(model).networks, .before = NAN,
                    .after = kf_answers_error(&work->held, kf_metric_of(model->settings))});
-    return KF_OK;
+    return kf_intervals_learn(model, NULL, NULL, &work->held, work->job->error, &model->intervals);
 }
 
 static void write_held_back(training *work, kf_json *json) {

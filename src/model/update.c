@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/intervals.h"
 #include "model/lesson.h"
 
 enum { FEWEST_ROWS_FOR_AFTER = 50 };
@@ -113,7 +114,8 @@ static kf_status take_stock(kf_updating *update) {
     kf_history_count_batch(&model->history, update->rows.count, update->fingerprint);
     kf_history_add_event(&model->history, event);
     update->action = kf_event_name(event.kind);
-    return KF_OK;
+    return kf_intervals_learn(model, update->old->intervals, &update->old_answers, &held,
+                              update->job->error, &model->intervals);
 }
 
 static kf_status learn(kf_updating *update) {
