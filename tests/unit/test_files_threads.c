@@ -173,7 +173,7 @@ static void a_kill_at_any_moment_leaves_a_whole_model(void **state) {
             if (kf_update_file("m", batch->table, &FORCED, &alone, NULL, NULL) != KF_OK)
                 _exit(1);
         nanosleep(&(struct timespec){.tv_nsec = 370000 * round}, NULL);
-        int how;
+        int how = -1;
         assert_true(kill(child, SIGKILL) == 0 && waitpid(child, &how, 0) == child);
         assert_true(WIFSIGNALED(how) && batches_in("m") >= batches);
         batches = batches_in("m");
@@ -201,7 +201,7 @@ static void updates_at_once_all_take_effect(void **state) {
         assert_int_equal(pthread_create(&threads[i], NULL, update_file, &statuses[i]), 0);
     for (size_t i = 0; i < WRITERS; i++)
         assert_true(pthread_join(threads[i], NULL) == 0 && statuses[i] == KF_OK);
-    int how;
+    int how = -1;
     assert_true(waitpid(child, &how, 0) == child && how == 0);
     assert_int_equal(batches_in("m"), 2 + WRITERS);
 }
