@@ -242,34 +242,37 @@ KF_API kf_status kf_backtest(const kf_table *table, const kf_replay *replay,
 
 /* ---- Evolving settings ---------------------------------------------------------------------- */
 
-/* A population of settings. `settings` gives the learner, the seed and the `evolve_` settings, and
- * pins each gene that it sets by name. */
-KF_API kf_status kf_evolution_new(const kf_settings *settings, kf_evolution **evolution,
+/* A population of settings for learning the batches of `table` in turn. It borrows `table` until
+ * freed. `settings` gives the learner, the seed and the `evolve_` settings, and pins each gene that
+ * it sets by name. `replay` takes no test rows. */
+KF_API kf_status kf_evolution_new(const kf_table *table, const kf_replay *replay,
+                                  const kf_settings *settings, kf_evolution **evolution,
                                   kf_error *error);
 
-/* The trials that are due, as {"trials": [TEXT, ...]}. Any engine may run them, in any order. */
+/* The next generation, as {"trials": [TEXT, ...]}. Any engine may run them, in any order. */
 KF_API kf_status kf_evolution_ask(const kf_evolution *evolution, char **json, kf_error *error);
 
-/* Runs one trial: learns the batches in turn, and gives the error on held-back rows. */
+/* Runs one trial: learns the batches in turn, and scores held-back rows. It refuses other rows or
+ * batches than the evolution's. The text of a trial or a result means nothing to the caller. */
 KF_API kf_status kf_evolution_trial(const char *trial, const kf_table *table,
-                                    const kf_replay *replay, const kf_run *run, double *result,
+                                    const kf_replay *replay, const kf_run *run, char **result,
                                     kf_error *error);
 
-/* Takes a result for each trial that was due, in their order, and moves on. */
-KF_API kf_status kf_evolution_tell(kf_evolution *evolution, const double *results, size_t count,
-                                   kf_error *error);
+/* Takes the result of each trial, in their order, and breeds the next generation. */
+KF_API kf_status kf_evolution_tell(kf_evolution *evolution, const char *const *results,
+                                   size_t count, kf_error *error);
 
-/* Asks, runs the trials on threads and tells, until one more generation is complete. */
-KF_API kf_status kf_evolution_step(kf_evolution *evolution, const kf_table *table,
-                                   const kf_replay *replay, const kf_run *run, kf_error *error);
+/* Asks, runs the trials on threads and tells. A failure leaves the evolution as it was. */
+KF_API kf_status kf_evolution_step(kf_evolution *evolution, const kf_run *run, kf_error *error);
 
 /* The generations done, their errors and genes, and the best settings as a settings file. */
 KF_API kf_status kf_evolution_report(const kf_evolution *evolution, char **report, kf_error *error);
 
-/* A checkpoint, written as safely as a model. */
+/* A checkpoint, written as safely as a model. Resuming refuses one that was made from other rows,
+ * batches or settings. */
 KF_API kf_status kf_evolution_save(const kf_evolution *evolution, const char *path,
                                    kf_error *error);
-KF_API kf_status kf_evolution_load(const char *path, kf_evolution **evolution, kf_error *error);
+KF_API kf_status kf_evolution_resume(kf_evolution *evolution, const char *path, kf_error *error);
 KF_API void kf_evolution_free(kf_evolution *evolution);
 
 /* ---- Explaining and exporting --------------------------------------------------------------- */
