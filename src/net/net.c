@@ -77,7 +77,7 @@ static kf_matrix transpose_of(const float *values, size_t rows, size_t columns) 
     return (kf_matrix){values, columns, rows, 1, columns};
 }
 
-static void sum_inputs(const kf_layout *layout, const float *weights, kf_pass *pass, size_t layer) {
+void kf_net_sum_inputs(const kf_layout *layout, const float *weights, kf_pass *pass, size_t layer) {
     const float *bias = weights + layout->bias[layer];
     if (layer == 0)
         layout->kernels->look_up(pass->hidden[0], cells_of(layout, pass), weights, bias,
@@ -97,7 +97,7 @@ static void add_outputs(const kf_layout *layout, const float *weights, const kf_
 
 void kf_net_add(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores) {
     for (size_t layer = 0; layer < layout->depth; layer++) {
-        sum_inputs(layout, weights, pass, layer);
+        kf_net_sum_inputs(layout, weights, pass, layer);
         layout->kernels->activate(pass->hidden[layer], pass->rows * layout->width);
     }
     add_outputs(layout, weights, pass, scores);
@@ -107,7 +107,7 @@ void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass
                     uint32_t seed, float *scores) {
     size_t values = pass->rows * layout->width;
     for (size_t layer = 0; layer < layout->depth; layer++) {
-        sum_inputs(layout, weights, pass, layer);
+        kf_net_sum_inputs(layout, weights, pass, layer);
         layout->kernels->activate_to_learn(pass->hidden[layer], pass->derivative[layer], values,
                                            dropout,
                                            seed + (uint32_t)(layer * values) * KF_DROP_STRIDE);

@@ -42,6 +42,9 @@ kf_pass kf_pass_in(float *memory, const kf_layout *layout, size_t capacity, bool
 void kf_pass_load(kf_pass *pass, const kf_layout *layout, const float *positions,
                   const uint32_t *rows, size_t count);
 
+/* Fills `pass->hidden[layer]` with that layer's weighted sums, before SiLU. */
+void kf_net_sum_inputs(const kf_layout *layout, const float *weights, kf_pass *pass, size_t layer);
+
 /* Adds the network's outputs to `scores`, which is rows x outputs. */
 void kf_net_add(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores);
 

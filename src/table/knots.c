@@ -44,6 +44,15 @@ float kf_axis_position(const kf_axis *axis, double value) {
     return number_position(axis->knot, axis->slots - KF_FIRST_KNOT_SLOT, value);
 }
 
+double kf_axis_settle(const kf_axis *axis, double value) {
+    if (!axis->knot)
+        return value;
+    if (axis->discrete)
+        return axis->knot[(size_t)(kf_axis_position(axis, value) + 0.5F) - KF_FIRST_KNOT_SLOT];
+    double last = axis->knot[axis->slots - KF_FIRST_KNOT_SLOT - 1];
+    return value < axis->knot[0] ? axis->knot[0] : value > last ? last : value;
+}
+
 void kf_grid_encode(const kf_grid *grid, const double *cells, size_t count, size_t stride,
                     float *positions) {
     for (size_t j = 0; j < grid->features; j++)
@@ -63,20 +72,29 @@ void kf_axis_translate(const kf_axis *from, const kf_axis *to, float *positions)
     positions[KF_RARE_SLOT] = KF_RARE_SLOT;
 }
 
+enum { CATEGORY_AXIS, CONTINUOUS_AXIS, DISCRETE_AXIS };
+
 void kf_grid_save(const kf_grid *grid, kf_writer *out) {
+    kf_write_u32(out, (uint32_t)grid->features);
     for (const kf_axis *axis = grid->axis; axis < grid->axis + grid->features; axis++) {
-        kf_write_u8(out, axis->knot != NULL);
+        kf_write_u8(out, !axis->knot      ? CATEGORY_AXIS
+                         : axis->discrete ? DISCRETE_AXIS
+                                          : CONTINUOUS_AXIS);
         kf_write_u32(out, axis->slots);
-        if (axis->knot)
+        if (axis->knot) {
             kf_write(out, axis->knot, (axis->slots - KF_FIRST_KNOT_SLOT) * sizeof *axis->knot);
-        else
+        } else {
+            kf_write_u32(out, axis->categories);
             kf_write(out, axis->slot_of, axis->categories * sizeof *axis->slot_of);
+        }
     }
 }
 
 static kf_axis load_axis(kf_reader *in, const kf_feature *feature, kf_arena *arena) {
-    bool numeric = kf_read_u8(in);
-    kf_axis axis = {.slots = kf_read_u32(in)};
+    uint8_t kind = kf_read_u8(in);
+    bool numeric = kind != CATEGORY_AXIS;
+    kf_axis axis = {.slots = kf_read_u32(in), .discrete = kind == DISCRETE_AXIS};
+    kf_expect(in, kind <= DISCRETE_AXIS);
     if (!kf_expect(in, axis.slots >= 2 && axis.slots <= (numeric ? KF_MOST_KNOTS : KF_MOST_SLOTS)))
         return axis;
     if (numeric) {
@@ -85,7 +103,8 @@ static kf_axis load_axis(kf_reader *in, const kf_feature *feature, kf_arena *are
         for (size_t k = 0; axis.knot && k < knots; k++)
             kf_expect(in, isfinite(axis.knot[k]) && (k == 0 || axis.knot[k] > axis.knot[k - 1]));
     } else {
-        axis.categories = feature->categories;
+        axis.categories = kf_read_u32(in);
+        kf_expect(in, feature->categorical && axis.categories <= feature->categories);
         axis.slot_of = kf_read_array(in, arena, axis.categories, sizeof *axis.slot_of);
         for (size_t c = 0; axis.slot_of && c < axis.categories; c++)
             kf_expect(in, axis.slot_of[c] < axis.slots);
@@ -95,10 +114,12 @@ static kf_axis load_axis(kf_reader *in, const kf_feature *feature, kf_arena *are
 
 kf_status kf_grid_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
                        kf_grid *grid) {
-    kf_axis *axes = KF_NEW(arena, kf_axis, shape->features);
+    size_t features = kf_read_u32(in);
+    features = kf_expect(in, features <= shape->features) ? features : 0;
+    kf_axis *axes = KF_NEW(arena, kf_axis, features);
     KF_TRY(kf_arena_check(arena, error));
-    for (size_t j = 0; j < shape->features; j++)
+    for (size_t j = 0; j < features; j++)
         axes[j] = load_axis(in, &shape->feature[j], arena);
-    *grid = kf_grid_of(axes, shape->features, arena);
+    *grid = kf_grid_of(axes, features, arena);
     return kf_reader_check(in, arena, "knots", error);
 }

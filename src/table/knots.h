@@ -15,6 +15,7 @@ enum { KF_MISSING_SLOT = 0, KF_FIRST_KNOT_SLOT = 1, KF_RARE_SLOT = 1, KF_MOST_SL
 
 typedef struct {
     uint32_t slots;
+    bool discrete;      /* the knots are all the values that occur */
     const double *knot; /* slots - 1 rising values; NULL for a category */
     uint32_t categories;
     const uint16_t *slot_of; /* [categories] */
@@ -42,6 +43,9 @@ kf_status kf_grid_fit(const kf_rows *rows, const kf_shape *shape, kf_grid_plan p
 /* A slot plus the fraction of the way to the next. Past the outer knots it stays at them. */
 float kf_axis_position(const kf_axis *axis, double value);
 
+/* The nearest value that the axis has met: within its knots, and on one if it is discrete. */
+double kf_axis_settle(const kf_axis *axis, double value);
+
 /* The positions of `count` rows, each `stride` cells from the last. */
 void kf_grid_encode(const kf_grid *grid, const double *cells, size_t count, size_t stride,
                     float *positions);
@@ -50,6 +54,8 @@ void kf_grid_encode(const kf_grid *grid, const double *cells, size_t count, size
 void kf_axis_translate(const kf_axis *from, const kf_axis *to, float *positions);
 
 void kf_grid_save(const kf_grid *grid, kf_writer *out);
+
+/* The grid may have fewer features and categories than `shape`. */
 kf_status kf_grid_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
                        kf_grid *grid);
 

@@ -8,7 +8,7 @@
 #include "table/knots.h"
 
 /* Enough values to place knots by, and few enough to sort quickly. */
-enum { SAMPLE = 16384 };
+enum { SAMPLE = 16384, MOST_CODES = 256 };
 
 /* A sorted sample of the values that are present, with both extremes. Returns its size. */
 static size_t sample_values(const kf_rows *rows, size_t feature, double *sample) {
@@ -53,8 +53,6 @@ static size_t count_distinct(const double *sorted, size_t size) {
 
 /* Leaves the knots at the start of `sample`, and returns how many there are. */
 static size_t place_quantiles(double *sample, size_t size, size_t wanted) {
-    if (count_distinct(sample, size) <= kf_most(wanted, kf_least(256, size / 32)))
-        return cap_ties(sample, size, 1);
     for (int pass = 0; pass < 3; pass++)
         size = cap_ties(sample, size, size / wanted + 1);
     double knot[KF_MOST_KNOTS];
@@ -85,22 +83,29 @@ static size_t place_line(double *sample, size_t size) {
 }
 
 static bool spans(const kf_axis *axis, double least, double most) {
-    return axis && axis->knot && axis->knot[0] <= least &&
+    return axis && axis->knot && !axis->discrete && axis->knot[0] <= least &&
            most <= axis->knot[axis->slots - KF_FIRST_KNOT_SLOT - 1];
 }
 
+/* Values that recur often each get a knot, even beyond the number wanted: they may be codes. */
 static kf_axis fit_number(const kf_rows *rows, size_t feature, size_t wanted, const kf_axis *old,
                           double *sample, kf_arena *arena) {
     size_t size = sample_values(rows, feature, sample);
+    size_t distinct = count_distinct(sample, size);
+    bool few = wanted && distinct <= kf_most(wanted, kf_least(MOST_CODES, size / 32));
     const double *knot = sample;
     size_t knots;
     if (spans(old, sample[0], sample[size - 1])) {
+        few = false;
         knot = old->knot;
         knots = old->slots - KF_FIRST_KNOT_SLOT;
+    } else if (few) {
+        knots = cap_ties(sample, size, 1);
     } else {
         knots = wanted ? place_quantiles(sample, size, wanted) : place_line(sample, size);
     }
     return (kf_axis){.slots = (uint32_t)(KF_FIRST_KNOT_SLOT + knots),
+                     .discrete = few && distinct <= size / 4,
                      .knot = kf_copy(arena, knot, knots, sizeof *knot)};
 }
 

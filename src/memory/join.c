@@ -1,0 +1,111 @@
+/* Laying memories out for a wider shape, side by side. */
+#include <float.h>
+#include <math.h>
+
+#include "memory/memory.h"
+
+kf_memory kf_memory_empty(const kf_shape *shape, kf_arena *arena) {
+    size_t coordinates = shape->features + (shape->classes ? 0 : 1);
+    kf_memory memory = {shape->features,
+                        KF_NEW(arena, kf_coordinate, coordinates),
+                        {.coordinates = coordinates},
+                        {.coordinates = coordinates}};
+    for (size_t j = 0; memory.coordinate && j < shape->features; j++)
+        memory.coordinate[j].categorical = shape->feature[j].categorical;
+    return memory;
+}
+
+void kf_coordinate_cover(kf_coordinate *coordinate, double least, double most) {
+    if (!coordinate->anchored) {
+        coordinate->anchored = true;
+        coordinate->origin = fmax(least, fmin(most, 0));
+    }
+    if (coordinate->unit == 0)
+        coordinate->unit =
+            fmin(fmax(most - coordinate->origin, coordinate->origin - least), DBL_MAX);
+}
+
+double kf_clumps_weight(const kf_clumps *clumps) {
+    double weight = 0;
+    for (size_t i = 0; i < clumps->count; i++)
+        weight += clumps->head[i].weight;
+    return weight;
+}
+
+typedef struct {
+    const kf_memory *part;
+    const kf_shape_map *map;
+    kf_memory *joined;
+} move;
+
+static size_t coordinate_in_join(move work, size_t j) {
+    if (j == work.part->features)
+        return work.joined->features;
+    return work.map ? work.map->feature[j] : j;
+}
+
+static void share_coordinates(move work) {
+    for (size_t j = 0; j < work.part->clumps.coordinates; j++) {
+        const kf_coordinate *from = &work.part->coordinate[j];
+        kf_coordinate *to = &work.joined->coordinate[coordinate_in_join(work, j)];
+        if (!from->anchored || to->categorical)
+            continue;
+        if (!to->anchored)
+            *to = *from;
+        kf_coordinate_cover(to, from->origin, kf_number_value(from, 1));
+    }
+}
+
+/* A feature of another kind now was wholly missing before, and stays so. */
+static kf_trait move_trait(move work, size_t j, kf_trait trait) {
+    const kf_coordinate *from = &work.part->coordinate[j];
+    const kf_coordinate *to = &work.joined->coordinate[coordinate_in_join(work, j)];
+    if (from->categorical != to->categorical)
+        return (kf_trait){0};
+    uint32_t *entry = trait.category.entry;
+    for (size_t e = 0; from->categorical && work.map && e < KF_SHARES; e++)
+        if (entry[e] >> 8)
+            entry[e] = (work.map->category[j][(entry[e] >> 8) - 1] + 1) << 8 | (entry[e] & 0xFF);
+    if (!from->categorical && (from->origin != to->origin || from->unit != to->unit)) {
+        trait.number.mean = kf_trait_of(to, kf_number_value(from, trait.number.mean)).number.mean;
+        kf_set_deviation(&trait.number,
+                         to->unit > 0 ? kf_deviation(&trait.number) * (from->unit / to->unit) : 0);
+    }
+    return trait;
+}
+
+static void move_clumps(move work, const kf_clumps *from, kf_clumps *to) {
+    bool has_classes = from->coordinates == work.part->features;
+    for (size_t i = 0; i < from->count; i++, to->count++) {
+        to->head[to->count] = from->head[i];
+        if (work.map && has_classes)
+            to->head[to->count].class = work.map->class[from->head[i].class];
+        for (size_t j = 0; j < from->coordinates; j++)
+            kf_traits_of(to, to->count)[coordinate_in_join(work, j)] =
+                move_trait(work, j, kf_traits_of(from, i)[j]);
+    }
+}
+
+kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps, size_t count,
+                         const kf_shape *shape, kf_arena *arena, kf_error *error,
+                         kf_memory *joined) {
+    size_t clumps = 0;
+    size_t kept = 0;
+    for (size_t p = 0; p < count; p++) {
+        clumps += parts[p]->clumps.count;
+        kept += parts[p]->kept.count;
+    }
+    *joined = kf_memory_empty(shape, arena);
+    joined->clumps = kf_clumps_new(clumps, joined->clumps.coordinates, arena);
+    joined->kept = kf_clumps_new(kept, joined->clumps.coordinates, arena);
+    KF_TRY(kf_arena_check(arena, error));
+    for (size_t p = 0; p < count; p++)
+        share_coordinates((move){parts[p], maps ? &maps[p] : NULL, joined});
+    for (size_t p = 0; p < count; p++) {
+        move work = {parts[p], maps ? &maps[p] : NULL, joined};
+        move_clumps(work, &parts[p]->clumps, &joined->clumps);
+        move_clumps(work, &parts[p]->kept, &joined->kept);
+        joined->rows_seen += parts[p]->rows_seen;
+    }
+    return KF_OK;
+}

@@ -1,0 +1,70 @@
+/* A summary of past rows within a budget of bytes, and rows drawn from it to rehearse the past
+ * (pseudo-rehearsal; Frean and Robins 1999). */
+#ifndef KF_MEMORY_MEMORY_H
+#define KF_MEMORY_MEMORY_H
+
+#include "base/bytes.h"
+#include "base/job.h"
+#include "memory/space.h"
+
+enum { KF_FEWEST_IN_A_CLUMP = 5 };
+
+typedef struct {
+    size_t features;
+    kf_coordinate *coordinate; /* the features, and then a regression's target */
+    kf_clumps clumps;
+    kf_clumps kept; /* real rows, each of them also part of a clump */
+    uint64_t rows_seen;
+} kf_memory;
+
+typedef struct {
+    size_t bytes, kept_rows;
+} kf_budget;
+
+/* The union of `count` memories, laid out for `shape`. With NULL for `maps`, their features,
+ * categories and classes keep their numbers. With no parts it is empty. */
+kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps, size_t count,
+                         const kf_shape *shape, kf_arena *arena, kf_error *error,
+                         kf_memory *joined);
+
+/* Makes a memory of `old` and `rows`, which may be NULL, within the budget. */
+kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, kf_budget budget, kf_space space,
+                        uint64_t seed, kf_arena *arena, kf_job *job, kf_memory *memory);
+
+/* Rows drawn from a memory. Those of one clump follow each other. */
+typedef struct {
+    size_t count;
+    double *cells;    /* [count][features] */
+    double *target;   /* the value or the class */
+    double *weight;   /* together, that of the past */
+    uint32_t *origin; /* the clump, counting on through the kept rows */
+} kf_drawn;
+
+/* Draws about `count` rows, and at least two of each clump. Numbers stay within the knots of
+ * `grid`, and on them where it knows all their values. */
+kf_status kf_memory_draw(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
+                         kf_arena *arena, kf_error *error, kf_drawn *drawn);
+
+/* Draws `count` equally likely rows into `cells`, or none from an empty memory. Returns how many.
+ */
+size_t kf_memory_sample(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
+                        double *cells);
+
+double kf_clumps_weight(const kf_clumps *clumps);
+
+/* How many clumps of so many coordinates a budget holds, and the bytes that a memory is saved in.
+ */
+size_t kf_memory_capacity(size_t bytes, size_t coordinates);
+size_t kf_memory_bytes(const kf_memory *memory);
+
+void kf_memory_save(const kf_memory *memory, kf_writer *out);
+kf_status kf_memory_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
+                         kf_memory *memory);
+
+/* An empty memory with coordinates for `shape`. Check the arena afterwards. */
+kf_memory kf_memory_empty(const kf_shape *shape, kf_arena *arena);
+
+/* Gives a coordinate the origin and unit that it still lacks, from values in this range. */
+void kf_coordinate_cover(kf_coordinate *coordinate, double least, double most);
+
+#endif
