@@ -1,62 +1,74 @@
-#include "learners/boost/calibration.h"
-#include "learners/boost/pilot.h"
-#include "learners/boost/scaling.h"
+/* The `boost` learner behind the interface of all learners. */
 #include "learners/boost/state.h"
 
-static kf_status train(const kf_lesson *lesson, kf_arena *arena, kf_job *job, const void **state,
-                       kf_outcome *outcome) {
-    kf_course course;
-    kf_boost_state *made = KF_NEW(arena, kf_boost_state, 1);
-    KF_TRY(kf_arena_check(arena, job->error));
-    KF_TRY(kf_check_targets(&lesson->settings->boost, lesson->shape, lesson->rows, job->error));
-    KF_TRY(kf_course_of(lesson, NULL, (kf_inheritance){0}, &outcome->arena, job, &course));
-    kf_style style = {.jagged = KF_NEW(arena, bool, lesson->shape->features)};
-    KF_TRY(kf_find_style(&lesson->settings->boost, &course, job, &style));
-    kf_recipe recipe =
-        kf_recipe_for(&lesson->settings->boost, &style, lesson->shape, course.rows.count);
-    kf_boosting boosting;
-    kf_status status = kf_boosting_start(&course, &recipe, job->error, &boosting);
-    if (status == KF_OK)
-        status = kf_boosting_run(&boosting, job);
-    if (status == KF_OK)
-        status = kf_ensemble_of(&boosting, arena, job->error, &made->ensemble);
-    kf_find_sharpness(&boosting, job->error, &made->ensemble.sharpness);
-    kf_arena_free(&boosting.arena);
-    *state = made;
-    return status;
+static size_t scratch_bytes(const void *opaque) {
+    const kf_boost_state *state = opaque;
+    return kf_ensemble_scratch_bytes(&state->ensemble);
 }
 
-static size_t scratch_bytes(const void *state) {
-    return kf_ensemble_scratch_bytes(&((const kf_boost_state *)state)->ensemble);
-}
-
-static void predict(const void *state, const double *features, size_t count, void *scratch,
+static void predict(const void *opaque, const double *features, size_t count, void *scratch,
                     double *out) {
-    kf_ensemble_predict(&((const kf_boost_state *)state)->ensemble, features, count, scratch, out);
+    const kf_boost_state *state = opaque;
+    kf_ensemble_predict(&state->ensemble, features, count, state->features, scratch, out);
 }
 
-static void save(const void *state, bool slim, kf_writer *out) {
-    (void)slim;
-    kf_ensemble_save(&((const kf_boost_state *)state)->ensemble, out);
+static void save(const void *opaque, bool slim, kf_writer *out) {
+    const kf_boost_state *state = opaque;
+    kf_ensemble_save(&state->ensemble, out);
+    kf_write_f64(out, state->style.bend);
+    kf_write_f64(out, state->style.stamina);
+    for (size_t j = 0; j < state->features; j++)
+        kf_write_u8(out, state->style.jagged[j]);
+    kf_write_f64(out, state->usual_loss);
+    kf_write_f64(out, state->renewal);
+    kf_memory_save(slim ? &(kf_memory){0} : &state->memory, out);
 }
 
 static kf_status load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
-                      const void **state) {
-    kf_boost_state *made = KF_NEW(arena, kf_boost_state, 1);
+                      const void **opaque) {
+    kf_boost_state *state = KF_NEW(arena, kf_boost_state, 1);
+    bool *jagged = KF_NEW(arena, bool, shape->features);
     KF_TRY(kf_arena_check(arena, error));
-    *state = made;
-    return kf_ensemble_load(in, shape, arena, error, &made->ensemble);
+    KF_TRY(kf_ensemble_load(in, shape, arena, error, &state->ensemble));
+    state->features = shape->features;
+    state->style.bend = kf_read_f64(in);
+    state->style.stamina = kf_read_f64(in);
+    state->style.jagged = jagged;
+    for (size_t j = 0; j < shape->features; j++)
+        jagged[j] = kf_read_u8(in);
+    state->usual_loss = kf_read_f64(in);
+    state->renewal = kf_read_f64(in);
+    kf_expect(in,
+              state->style.bend >= 0 && state->style.stamina >= 0.01 && state->style.stamina <= 1);
+    KF_TRY(kf_reader_check(in, arena, "style", error));
+    *opaque = state;
+    return kf_memory_load(in, shape, arena, error, &state->memory);
 }
 
-static kf_census census(const void *state) {
-    const kf_ensemble *ensemble = &((const kf_boost_state *)state)->ensemble;
-    return (kf_census){ensemble->chains * ensemble->rounds, 0};
+static kf_census census(const void *opaque) {
+    const kf_boost_state *state = opaque;
+    return (kf_census){state->ensemble.chains * state->ensemble.rounds,
+                       kf_memory_bytes(&state->memory)};
+}
+
+static kf_status recall(const void *opaque, size_t count, uint64_t seed, kf_arena *arena,
+                        kf_error *error, kf_rows *rows) {
+    const kf_boost_state *state = opaque;
+    double *cells = kf_alloc(arena, count, state->features * sizeof *cells);
+    KF_TRY(kf_arena_check(arena, error));
+    count = kf_memory_sample(&state->memory, &state->ensemble.layout.grid, count, seed, cells);
+    *rows = kf_rows_of_matrix(cells, count, state->features, arena);
+    return kf_arena_check(arena, error);
 }
 
 const kf_learner kf_boost = {.name = "boost",
-                             .train = train,
+                             .holds_back = true,
+                             .train = kf_boost_train,
+                             .update = kf_boost_update,
                              .scratch_bytes = scratch_bytes,
                              .predict = predict,
                              .save = save,
                              .load = load,
-                             .census = census};
+                             .census = census,
+                             .merge = kf_boost_merge,
+                             .recall = recall};

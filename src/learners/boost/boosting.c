@@ -166,6 +166,8 @@ void kf_boosting_record(kf_boosting *boosting) {
 
 static bool should_stop(const kf_boosting *boosting) {
     const kf_recipe *recipe = &boosting->recipe;
+    if (boosting->rounds == 0)
+        return false;
     size_t stale = boosting->rounds - boosting->best_rounds;
     double loss = boosting->valid_curve[boosting->rounds];
     return boosting->rounds >= recipe->rounds || !isfinite(loss) || loss == 0 ||
@@ -182,7 +184,8 @@ kf_status kf_boosting_run(kf_boosting *boosting, kf_job *job) {
         boosting->rounds++;
         kf_boosting_record(boosting);
     }
-    if (boosting->best_rounds == 0 && !isfinite(boosting->valid_curve[boosting->rounds]))
+    if (!isfinite(boosting->valid_curve[boosting->best_rounds ? boosting->best_rounds
+                                                              : boosting->rounds]))
         return kf_fail(job->error, KF_DIVERGED,
                        "training diverged: lower the setting learning_rate");
     return KF_OK;

@@ -68,6 +68,27 @@ static int64_t reported_row(const kf_course *course, size_t example) {
     return (int64_t)example - (int64_t)(course->valid ? course->rows.count : course->rehearsed);
 }
 
+kf_mean_loss kf_real_loss(const kf_boosting *boosting) {
+    const kf_course *course = boosting->course;
+    size_t outputs = boosting->layout.outputs;
+    double loss = 0;
+    double weight = 0;
+    size_t rows = 0;
+    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->recipe.chains;
+         chain++)
+        for (size_t i = 0; i < chain->valid.count; i++) {
+            size_t example = chain->valid.row[i];
+            if (reported_row(course, example) < 0)
+                continue;
+            loss += kf_loss_of(&course->loss, &course->labels, example,
+                               chain->best_scores + i * outputs);
+            weight += course->labels.weight[example];
+            rows++;
+        }
+    double mean = weight > 0 ? loss / weight : boosting->valid_curve[boosting->best_rounds];
+    return (kf_mean_loss){fmin(mean, 1e300), rows};
+}
+
 static kf_status report_curves(const kf_boosting *boosting, kf_error *error, kf_outcome *outcome) {
     size_t first = kf_most(boosting->first_round, 1);
     size_t length = boosting->rounds + 1 - first;

@@ -7,6 +7,14 @@
 /* The factor on the networks' sum that gives the held-back rows their lowest loss. */
 kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double *sharpness);
 
+typedef struct {
+    double mean;
+    size_t rows;
+} kf_mean_loss;
+
+/* The loss of the real rows that were held back or, with none, that of the best round. */
+kf_mean_loss kf_real_loss(const kf_boosting *boosting);
+
 /* Fills in what each held-back real row was predicted to be, by a chain that had not learned it,
  * and the learning curves. */
 kf_status kf_report_held_back(const kf_boosting *boosting, double sharpness, kf_error *error,

@@ -74,8 +74,8 @@ static void draw_lots(const kf_course *course, const kf_rehearsal *past, uint32_
         lot[course->rehearsed + i] = (float)((order[i] + 0.5) / (double)real);
 }
 
-static kf_status label_course(kf_course *course, const kf_rehearsal *past, kf_arena *arena,
-                              kf_error *error) {
+static kf_status label_course(kf_course *course, const kf_rehearsal *past, kf_inheritance inherited,
+                              kf_arena *arena, kf_error *error) {
     size_t count = course->rows.count;
     size_t all = count + (course->valid ? course->valid->count : 0);
     size_t classes = course->shape->classes;
@@ -95,6 +95,8 @@ static kf_status label_course(kf_course *course, const kf_rehearsal *past, kf_ar
     course->labels = (kf_labels){target, weight, spread, classes ? course->rehearsed : 0};
     if (classes)
         find_class_base(course, tally, base);
+    if (inherited.base)
+        memcpy(base, inherited.base, inherited.loss->outputs * sizeof *base);
     draw_lots(course, past, order, lot);
     course->base = base;
     course->lot = lot;
@@ -117,7 +119,7 @@ kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, kf_inh
     course->loss =
         inherited.loss ? *inherited.loss : kf_loss_for(settings, lesson->shape, &course->rows);
     course->loss.outputs = kf_shape_outputs(lesson->shape);
-    KF_TRY(label_course(course, past, arena, job->error));
+    KF_TRY(label_course(course, past, inherited, arena, job->error));
     kf_grid_plan plan = kf_grid_plan_for(settings);
     KF_TRY(
         kf_grid_fit(&course->rows, lesson->shape, plan, inherited.grid, arena, job, &course->grid));

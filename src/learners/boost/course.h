@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     const kf_loss *loss;
     const kf_grid *grid;
+    const float *base;
 } kf_inheritance;
 
 /* `past` may be NULL. Without an inheritance, the loss and the knots are fitted to these rows. */

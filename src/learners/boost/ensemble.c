@@ -41,19 +41,34 @@ static kf_status copy_network(const kf_layout *layout, const float *weights, kf_
     return KF_OK;
 }
 
-kf_status kf_ensemble_of(const kf_boosting *boosting, kf_arena *arena, kf_error *error,
-                         kf_ensemble *ensemble) {
-    const kf_layout *layout = &boosting->layout;
+kf_status kf_ensemble_copy(const kf_ensemble *from, kf_arena *arena, kf_error *error,
+                           kf_ensemble *to) {
+    size_t count = from->chains * from->rounds;
+    float **network = KF_NEW(arena, float *, count);
+    *to = *from;
+    to->network = network;
+    to->base = kf_copy(arena, from->base, from->layout.outputs, sizeof *from->base);
+    to->layout.grid = kf_grid_copy(&from->layout.grid, arena);
+    KF_TRY(kf_arena_check(arena, error));
+    for (size_t n = 0; n < count; n++)
+        KF_TRY(copy_network(&from->layout, from->network[n], arena, error, &network[n]));
+    return KF_OK;
+}
+
+kf_status kf_ensemble_of(const kf_boosting *boosting, double sharpness, kf_arena *arena,
+                         kf_error *error, kf_ensemble *ensemble) {
     size_t chains = boosting->recipe.chains;
-    size_t rounds = boosting->best_rounds;
+    size_t rounds = boosting->best_rounds ? boosting->best_rounds : 1;
     float **network = KF_NEW(arena, float *, chains *rounds);
-    const float *base = kf_copy(arena, boosting->course->base, layout->outputs, sizeof *base);
-    *ensemble = (kf_ensemble){*layout, boosting->course->loss, base, chains, rounds, network, 1};
-    ensemble->layout.grid = kf_grid_copy(&layout->grid, arena);
     KF_TRY(kf_arena_check(arena, error));
     for (size_t n = 0; n < chains * rounds; n++)
-        KF_TRY(copy_network(layout, boosting->chain[n / rounds].network[n % rounds], arena, error,
-                            &network[n]));
+        network[n] = boosting->chain[n / rounds].network[n % rounds];
+    const kf_course *course = boosting->course;
+    kf_ensemble view = {boosting->layout, course->loss, course->base, chains,
+                        rounds,           network,      sharpness};
+    KF_TRY(kf_ensemble_copy(&view, arena, error, ensemble));
+    for (size_t n = 0; n < chains && boosting->best_rounds == 0; n++)
+        kf_net_scale(&ensemble->layout, ensemble->network[n], 0);
     return KF_OK;
 }
 
@@ -123,7 +138,8 @@ static kf_status load_networks(kf_reader *in, kf_arena *arena, kf_error *error,
                                kf_ensemble *ensemble) {
     ensemble->chains = kf_read_u32(in);
     ensemble->rounds = kf_read_count(in, ensemble->layout.size);
-    kf_expect(in, ensemble->chains >= 1 && ensemble->chains <= KF_MOST_CHAINS);
+    kf_expect(in,
+              ensemble->rounds >= 1 && ensemble->chains >= 1 && ensemble->chains <= KF_MOST_CHAINS);
     size_t count = in->damaged ? 0 : ensemble->chains * ensemble->rounds;
     float **network = KF_NEW(arena, float *, count);
     for (size_t n = 0; network && n < count; n++)

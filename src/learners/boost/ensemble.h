@@ -17,18 +17,22 @@ typedef struct {
     double sharpness;
 } kf_ensemble;
 
-/* Copies the best rounds out, rounded as the file will hold them. */
-kf_status kf_ensemble_of(const kf_boosting *boosting, kf_arena *arena, kf_error *error,
-                         kf_ensemble *ensemble);
+/* Copies the best rounds out, rounded as the file will hold them. If no round helped, the first is
+ * kept with outputs of 0: the memory needs a first layer, and an update something to retrain. */
+kf_status kf_ensemble_of(const kf_boosting *boosting, double sharpness, kf_arena *arena,
+                         kf_error *error, kf_ensemble *ensemble);
+
+kf_status kf_ensemble_copy(const kf_ensemble *from, kf_arena *arena, kf_error *error,
+                           kf_ensemble *to);
 
 size_t kf_ensemble_scratch_bytes(const kf_ensemble *ensemble);
 
-/* As a learner's `predict`. Each row is encoded once, for all the networks. */
+/* As a learner's `predict`. Each row is encoded once, for all the networks. `stride` is the cells
+ * in a row, which may be more than the ensemble reads. */
 void kf_ensemble_predict(const kf_ensemble *ensemble, const double *cells, size_t count,
-                         void *scratch, double *out);
+                         size_t stride, void *scratch, double *out);
 
-/* Predicts any number of rows on threads. `stride` is the cells in a row, which may be more than
- * the ensemble reads. */
+/* The same for any number of rows, on threads. */
 kf_status kf_ensemble_predict_all(const kf_ensemble *ensemble, const double *cells, size_t count,
                                   size_t stride, kf_job *job, double *out);
 

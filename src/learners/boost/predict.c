@@ -17,9 +17,10 @@ size_t kf_ensemble_scratch_bytes(const kf_ensemble *ensemble) {
                             kf_pass_floats(layout, KF_PREDICT_BLOCK, false));
 }
 
-static void predict_block(const kf_ensemble *ensemble, const double *cells, size_t count,
-                          size_t stride, float *positions, double *out) {
+void kf_ensemble_predict(const kf_ensemble *ensemble, const double *cells, size_t count,
+                         size_t stride, void *scratch, double *out) {
     const kf_layout *layout = &ensemble->layout;
+    float *positions = scratch;
     float *scores = positions + position_floats(layout);
     kf_pass pass = kf_pass_in(scores + score_floats(layout), layout, KF_PREDICT_BLOCK, false);
     kf_grid_encode(&layout->grid, cells, count, stride, positions);
@@ -35,11 +36,6 @@ static void predict_block(const kf_ensemble *ensemble, const double *cells, size
     }
 }
 
-void kf_ensemble_predict(const kf_ensemble *ensemble, const double *cells, size_t count,
-                         void *scratch, double *out) {
-    predict_block(ensemble, cells, count, ensemble->layout.grid.features, scratch, out);
-}
-
 typedef struct {
     const kf_ensemble *ensemble;
     const double *cells;
@@ -53,9 +49,9 @@ static kf_status predict_task(void *context, size_t index, size_t worker, kf_job
     const prediction *work = context;
     size_t first = index * KF_PREDICT_BLOCK;
     void *scratch = work->scratch + worker * kf_ensemble_scratch_bytes(work->ensemble);
-    predict_block(work->ensemble, work->cells + first * work->stride,
-                  kf_least(KF_PREDICT_BLOCK, work->count - first), work->stride, scratch,
-                  work->out + first * work->ensemble->layout.outputs);
+    kf_ensemble_predict(work->ensemble, work->cells + first * work->stride,
+                        kf_least(KF_PREDICT_BLOCK, work->count - first), work->stride, scratch,
+                        work->out + first * work->ensemble->layout.outputs);
     return KF_OK;
 }
 

@@ -24,7 +24,8 @@ static double real_or(double setting, double automatic) {
 }
 
 size_t kf_most_networks(const kf_boost_settings *settings) {
-    return count_or(settings->max_networks, EFFORTS[settings->effort].networks);
+    /* With room for updates to extend the first build. */
+    return count_or(settings->max_networks, EFFORTS[settings->effort].networks * 4 / 3);
 }
 
 kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings) {
@@ -81,7 +82,7 @@ static void plan_steps(const kf_boost_settings *settings, const kf_style *style,
  * ones. Given a shrinkage, boosting goes on until its guards stop it. */
 static void plan_rounds(const kf_boost_settings *settings, const kf_style *style,
                         kf_recipe *recipe) {
-    size_t networks = kf_most_networks(settings);
+    size_t networks = count_or(settings->max_networks, EFFORTS[settings->effort].networks);
     recipe->chains =
         kf_least(count_or(settings->chains, EFFORTS[settings->effort].chains), networks);
     recipe->rounds = networks / recipe->chains;
@@ -107,4 +108,17 @@ kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style
     recipe.held_share = real_or(settings->validation_share, fmin(share, 10000 / (double)rows));
     recipe.leeway = recipe.chains > 1 ? 0.01 : 0;
     return recipe;
+}
+
+/* The smaller the batch is beside the past, the less there is to change. */
+kf_retraining kf_retraining_for(const kf_boost_settings *settings, const kf_recipe *recipe,
+                                double batch_share) {
+    kf_retraining plan = {recipe->descent, recipe->steps};
+    plan.descent.fast_scale = settings->fast_scale;
+    plan.descent.fast_decay = settings->fast_decay;
+    if (!plan.descent.adaptive)
+        return plan;
+    plan.descent.rate *= 0.5 * pow(batch_share, 0.5);
+    plan.steps = (size_t)ceil((double)plan.steps * 0.5 * sqrt(fmax(batch_share, 0.01)));
+    return plan;
 }

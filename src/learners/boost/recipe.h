@@ -33,6 +33,16 @@ kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings);
 kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
                         const kf_shape *shape, size_t rows);
 
+/* How the networks that there are learn a batch. */
+typedef struct {
+    kf_descent descent;
+    size_t steps;
+} kf_retraining;
+
+/* `batch_share` is the batch's part of the weight of all that is rehearsed and learned. */
+kf_retraining kf_retraining_for(const kf_boost_settings *settings, const kf_recipe *recipe,
+                                double batch_share);
+
 size_t kf_most_networks(const kf_boost_settings *settings);
 
 #endif

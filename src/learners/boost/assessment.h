@@ -1,0 +1,20 @@
+/* What the model of the past makes of a new batch. */
+#ifndef KF_LEARNERS_BOOST_ASSESSMENT_H
+#define KF_LEARNERS_BOOST_ASSESSMENT_H
+
+#include "learners/boost/calibration.h"
+#include "learners/boost/state.h"
+#include "memory/evidence.h"
+
+typedef struct {
+    kf_mean_loss loss; /* over rows of classes that the model knows */
+    kf_evidence evidence;
+} kf_assessment;
+
+kf_status kf_assess(const kf_boost_state *old, const kf_lesson *lesson, kf_arena *arena,
+                    kf_job *job, kf_assessment *assessment);
+
+/* Whether the error behind `loss` exceeds the usual one by no more than the share `tolerance`. */
+bool kf_is_usual(const kf_boost_state *old, double loss, double tolerance);
+
+#endif
