@@ -62,7 +62,7 @@ static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
 
 /* A small table needs many epochs, but not without end. */
 static double full_run(const kf_boost_settings *settings, size_t epoch) {
-    double steps = fmin(EFFORTS[settings->effort].steps, 100 + 150 * (double)epoch);
+    double steps = fmin((double)EFFORTS[settings->effort].steps, 100 + 150 * (double)epoch);
     return fmax(steps, EFFORTS[settings->effort].epochs * (double)epoch);
 }
 
