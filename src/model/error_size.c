@@ -32,7 +32,8 @@ static uint32_t category_slot(const kf_size_term *term, double category) {
 static place place_of(const kf_size_term *term, double value) {
     if (term->categorical && !isnan(value))
         return (place){category_slot(term, value), 0};
-    float position = kf_axis_position(&(kf_axis){(uint32_t)term->slots, term->knot}, value);
+    kf_axis axis = {.slots = (uint32_t)term->slots, .knot = term->knot};
+    float position = kf_axis_position(&axis, value);
     return (place){(uint32_t)position, position - floorf(position)};
 }
 

@@ -1,0 +1,121 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "fail.h"
+#include "figures.h"
+#include "layout.h"
+#include "models.h"
+#include "progress.h"
+#include "records.h"
+#include "result.h"
+
+static void summarise(const arguments *args, const json_t *report) {
+    print_line(stdout, "How far each column moves %s%s, on average over %s:",
+               option(args, "against") ? "the change in " : "",
+               length_at(report, "classes") ? "the probabilities" : "the prediction",
+               counted(number_at(report, "rows"), "row", "rows").text);
+    print_blank_line();
+    grid table = {.columns = 3, .left_columns = 1};
+    grid_add(&table, "column");
+    grid_add(&table, "importance");
+    grid_add(&table, "share");
+    for (size_t i = 0; i < length_at(report, "importances"); i++) {
+        const json_t *column = json_array_get(json_object_get(report, "importances"), i);
+        grid_add(&table, "%s", text_at(column, "name"));
+        grid_add(&table, "%s", rounded(number_at(column, "importance")).text);
+        grid_add(&table, "%s", percent(number_at(column, "share")).text);
+    }
+    grid_print(&table);
+}
+
+static json_t *columns_of(const kf_model *model) {
+    char *text;
+    check(kf_model_describe(model, &text, &failure));
+    json_t *description = parse_report(text);
+    json_t *columns = json_incref(json_object_get(description, "columns"));
+    json_decref(description);
+    return columns;
+}
+
+static records *open_contributions(const arguments *args, const kf_model *model,
+                                   const json_t *columns, const data *source) {
+    records *out = records_open(option(args, "output"), NULL);
+    records_keep_columns(out, args, source);
+    if (kf_model_class(model, 0))
+        records_column(out, "class");
+    records_column(out, option(args, "against") ? "change" : "prediction");
+    records_column(out, "base");
+    for (size_t j = 0; j < json_array_size(columns); j++)
+        records_column(out, "from_%s", text_at(json_array_get(columns, j), "name"));
+    return out;
+}
+
+/* A line for each row and output. */
+static void write_contributions(records *out, const kf_model *model, size_t columns,
+                                const data *source, const double *values) {
+    size_t outputs = kf_model_outputs(model);
+    for (size_t line = 0; line < source->rows * outputs; line++, values += columns + 1) {
+        records_keep_cells(out, source, line / outputs);
+        if (kf_model_class(model, 0))
+            records_text(out, kf_model_class(model, line % outputs));
+        double sum = 0;
+        for (size_t j = 0; j <= columns; j++)
+            sum += values[j];
+        records_number(out, sum);
+        records_number(out, values[columns]);
+        for (size_t j = 0; j < columns; j++)
+            records_number(out, values[j]);
+    }
+    records_finish(out);
+}
+
+static int explain(const arguments *args) {
+    const char *path = option(args, "output");
+    if (option(args, "keep") && !path)
+        die_usage("--keep goes with -o OUT.");
+    bool prints_rows = path && strcmp(path, "-") == 0;
+    if (prints_rows && option(args, "json"))
+        die_usage("--json and -o - cannot share standard output.");
+    kf_model *model = load_model(args->operands[0]);
+    kf_model *earlier = option(args, "against") ? load_model(option(args, "against")) : NULL;
+    data *source = data_load(args, args->operands[1]);
+    json_t *columns = columns_of(model);
+    records *out = path ? open_contributions(args, model, columns, source) : NULL;
+
+    kf_explain_options options = {sizeof options, earlier};
+    options.capacity = source->rows * kf_model_outputs(model) * (json_array_size(columns) + 1);
+    if (out)
+        options.contributions = need(calloc(options.capacity + 1, sizeof(double)));
+    char *report;
+    check(kf_explain(model, source->table, &options, run_with_bar(), &report, &failure));
+    progress_clear();
+    if (out)
+        write_contributions(out, model, json_array_size(columns), source, options.contributions);
+    show_result(args, parse_report(report), prints_rows ? NULL : summarise);
+
+    free(options.contributions);
+    json_decref(columns);
+    data_close(source);
+    kf_model_free(earlier);
+    kf_model_free(model);
+    return EXIT_SUCCESS;
+}
+
+static const option_spec OPTIONS[] = {
+    {"output", "OUT", "also write each row's contributions to this CSV file", WRITES},
+    {"keep", "COL", "copy this column of DATA to OUT; may be repeated"},
+    {"against", "OLD_MODEL", "explain how the predictions changed from this model's", READS},
+    REPORT_OPTION,
+    {0},
+};
+
+const command explain_command = {
+    .name = "explain",
+    .usage = "MODEL DATA [-o OUT]",
+    .summary = "Show how much each column matters, overall or for each row.",
+    .least_operands = 2,
+    .most_operands = 2,
+    .options = OPTIONS,
+    .reads_data = true,
+    .run = explain,
+};
