@@ -25,8 +25,10 @@ static void learn_chunk(kf_model **model, json_t *report, data *source) {
     kf_model *updated;
     char *text;
     check(kf_update(*model, source->table, &options, &run, &updated, &text, &failure));
-    kf_model_free(*model);
-    *model = updated;
+    if (updated) { /* a chunk without a target gives none */
+        kf_model_free(*model);
+        *model = updated;
+    }
 
     json_t *update = parse_report(text);
     tell_notices(update);
