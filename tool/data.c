@@ -72,13 +72,17 @@ bool data_next(data *source, size_t most_rows) {
     return source->table != NULL;
 }
 
+void data_start(data *source, size_t most_rows) {
+    progress_show("reading", 0);
+    data_next(source, most_rows);
+    progress_clear();
+}
+
 data *data_load(const arguments *args, const char *path) {
     if (!path)
         return NULL;
     data *source = data_open(args, path);
-    progress_show("reading", 0);
-    data_next(source, READER_ALL_ROWS);
-    progress_clear();
+    data_start(source, READER_ALL_ROWS);
     return source;
 }
 

@@ -22,6 +22,9 @@ data *data_open(const arguments *args, const char *path);
 /* Replaces `table` with the next rows, and returns false after the last. */
 bool data_next(data *source, size_t most_rows);
 
+/* The first data_next, where that takes long enough to be announced. */
+void data_start(data *source, size_t most_rows);
+
 /* Opens a file and reads all of it. A `path` of NULL gives NULL. */
 data *data_load(const arguments *args, const char *path);
 

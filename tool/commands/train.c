@@ -10,6 +10,8 @@ static void print_summary(const arguments *args, const json_t *report) {
     char *rows = format_text("%s", rows_at(report, "rows").text);
     if (option(args, "chunk-rows"))
         append_text(&rows, ", in %s", counted(number_at(report, "chunks"), "chunk", "chunks").text);
+    if (number_at(report, "rows_skipped") > 0)
+        append_text(&rows, ", and skipped %s", whole(number_at(report, "rows_skipped")).text);
     print_line(stdout, "Trained %s on %s.", option(args, "output"), rows);
     free(rows);
     print_blank_line();
@@ -27,8 +29,7 @@ static int train(const arguments *args) {
     size_t chunk_rows = option_count(args, "chunk-rows", 1, READER_ALL_ROWS - 1);
     kf_settings *settings = settings_from(args);
     data *source = data_open(args, args->operands[0]);
-    progress_show("reading", 0);
-    data_next(source, chunk_rows ? chunk_rows : READER_ALL_ROWS);
+    data_start(source, chunk_rows ? chunk_rows : READER_ALL_ROWS);
     settings_for_data(settings, args, source);
     data *valid = data_load(args, option(args, "valid"));
 
