@@ -1,0 +1,55 @@
+"""The shape of the code: who may include whom, and what the libraries expose and call."""
+
+import re
+import subprocess
+
+LAYERS = [
+    "base",
+    "kernels",
+    "settings",
+    "metrics",
+    "table",
+    "net",
+    "memory",
+    "learners",
+    "model",
+    "study",
+]
+
+
+def includes(folder):
+    for path in folder.rglob("*.[ch]"):
+        for header in re.findall(r'^\s*#\s*include "(.+?)"', path.read_text(), re.M):
+            yield path, header
+
+
+def symbols(*args):
+    listing = subprocess.run(["nm", *args], capture_output=True, text=True, check=True).stdout
+    return set(re.findall(r"^[0-9a-f ]+ \w (\w+)", listing, re.M))
+
+
+def test_a_layer_includes_only_itself_and_those_below(root):
+    assert sorted(path.name for path in (root / "src").iterdir()) == sorted(LAYERS)
+    for rank, layer in enumerate(LAYERS):
+        for path, header in includes(root / "src" / layer):
+            assert header.split("/")[0] in ["keepfit.h", *LAYERS[: rank + 1]], (path, header)
+
+
+def test_the_tool_includes_only_the_public_header(root):
+    tool = root / "tool"
+    own = {path.resolve() for path in tool.rglob("*.h")}
+    for path, header in includes(tool):
+        found = {(folder / header).resolve() for folder in (path.parent, tool)}
+        assert header == "keepfit.h" or found & own, (path, header)
+
+
+def test_the_static_library_keeps_to_its_prefix(root):
+    defined = symbols("--extern-only", "--defined-only", root / "build/libkeepfit.a")
+    assert "kf_train" in defined
+    assert {name for name in defined if not name.startswith("kf_")} == set()
+
+
+def test_the_library_never_prints_exits_or_uses_global_randomness(root):
+    called = symbols("--dynamic", "--undefined-only", root / "build/libkeepfit.so")
+    assert "free" in called
+    assert not called & {"stdout", "stderr", "printf", "puts", "exit", "abort", "rand", "srand"}
