@@ -57,9 +57,13 @@ def categorical(X: pd.DataFrame) -> list[str]:
     return list(X.select_dtypes("category"))
 
 
+def numbered(X: pd.DataFrame) -> pd.DataFrame:
+    """Each category as its code, for peers that take no text, or no missing category."""
+    return X.assign(**{name: X[name].cat.codes for name in categorical(X)})
+
+
 def coded(X: pd.DataFrame) -> Array:
-    codes = {name: X[name].cat.codes for name in categorical(X)}
-    return np.ascontiguousarray(X.assign(**codes), np.float32)
+    return np.ascontiguousarray(numbered(X), np.float32)
 
 
 def by_class(rows: Rows, probabilities: Array, classes: Array) -> Array:
@@ -179,22 +183,17 @@ class CatBoost(Library):
     def learn(self, rows: Rows) -> None:
         kind = catboost.CatBoostClassifier if rows.classes else catboost.CatBoostRegressor
         self.model = kind(thread_count=1, verbose=False, allow_writing_files=False)
-        self.model.fit(self.cells(rows), rows.y, cat_features=categorical(rows.X))
+        self.model.fit(numbered(rows.X), rows.y, cat_features=categorical(rows.X))
 
     def predict(self, rows: Rows) -> Array:
         if not rows.classes:
-            return np.asarray(self.model.predict(self.cells(rows), thread_count=1))
-        probabilities = self.model.predict_proba(self.cells(rows), thread_count=1)
+            return np.asarray(self.model.predict(numbered(rows.X), thread_count=1))
+        probabilities = self.model.predict_proba(numbered(rows.X), thread_count=1)
         return by_class(rows, probabilities, self.model.classes_)
 
     def save(self, path: Path) -> None:
         self.model.save_model(str(path))
 
     def row_calls(self, rows: Rows) -> RowCalls:
-        cells = self.cells(rows).astype(object).to_numpy().tolist()
+        cells = numbered(rows.X).astype(object).to_numpy().tolist()
         return lambda row: self.model.predict(row, thread_count=1), cells
-
-    @staticmethod
-    def cells(rows: Rows) -> pd.DataFrame:
-        """CatBoost takes no missing category, so each goes in as its code."""
-        return rows.X.assign(**{name: rows.X[name].cat.codes for name in categorical(rows.X)})

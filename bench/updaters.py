@@ -11,7 +11,16 @@ from sklearn.preprocessing import StandardScaler
 
 from .data import Array, Rows, join
 from .suite import Job
-from .systems import CatBoost, Keepfit, LightGBM, System, XGBoost, XGBoostInOnnx
+from .systems import (
+    CatBoost,
+    Keepfit,
+    LightGBM,
+    System,
+    XGBoost,
+    XGBoostInOnnx,
+    categorical,
+    numbered,
+)
 
 MEMORY_BYTES = 1_000_000  # keepfit's default
 
@@ -93,9 +102,8 @@ class RiverForest(System):
 
     def learn(self, rows: Rows) -> None:
         if self.model is None:
-            self.model = (forest.ARFClassifier if rows.classes else forest.ARFRegressor)(
-                seed=self.seed
-            )
+            kind = forest.ARFClassifier if rows.classes else forest.ARFRegressor
+            self.model = kind(seed=self.seed, nominal_attributes=categorical(rows.X))
         for row, target in zip(self.records(rows), rows.y.tolist(), strict=True):
             self.model.learn_one(row, target)
 
@@ -107,7 +115,7 @@ class RiverForest(System):
 
     @staticmethod
     def records(rows: Rows) -> list[dict[str, Any]]:
-        records = rows.X.to_dict("records")
+        records = numbered(rows.X).to_dict("records")
         return [{name: cell for name, cell in row.items() if cell == cell} for row in records]
 
 

@@ -1,6 +1,6 @@
 """Every suite by name, in the order of the page."""
 
-from . import arrivals, bike, digits, lifetime, scale, streams, tables
+from . import arrivals, bike, cluster, digits, lifetime, scale, streams, tables
 
 SUITES = {
     suite.name: suite
@@ -16,5 +16,7 @@ SUITES = {
         lifetime.STEADY,
         lifetime.LONG,
         scale.SCALE,
+        cluster.PARTITIONS,
+        cluster.CLUSTER,
     )
 }

@@ -3,9 +3,11 @@
 import contextlib
 import logging
 import operator
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import joblib
@@ -53,6 +55,25 @@ def log_notices(report: Report) -> Report:
     return report
 
 
+def _interruptibly(work: Callable[[], None], cancelled: threading.Event) -> None:
+    """Keeps the main thread out of the core, so that signal handlers can run there and raise.
+
+    They would otherwise run inside a ctypes callback, which loses any exception.
+    """
+    main = threading.main_thread()
+    if threading.current_thread() is not main or not main.is_alive():  # or Python is exiting
+        work()
+        return
+    with ThreadPoolExecutor(1) as executor:
+        try:
+            future = executor.submit(work)
+            while not wait([future], timeout=0.1).done:
+                pass  # a signal that another thread received does not end a wait
+        finally:
+            cancelled.set()
+    future.result()
+
+
 @dataclass(frozen=True)
 class Run:
     """How a call runs. It stands among the arguments where the function takes a kf_run."""
@@ -73,26 +94,16 @@ class Run:
         call(name, *self._fill(arguments, RunOptions(threads=self.threads)))
 
     def call(self, name: str, *arguments: Any) -> None:
-        """Calls on another thread, and waits here, where signal handlers can run and raise.
+        """Calls with a progress bar if `verbose`, and cancels at Ctrl-C."""
+        cancelled = threading.Event()
+        with self._progress_bar() as show:
 
-        An exception raised inside a ctypes callback would be lost, KeyboardInterrupt included.
-        """
-        latest, cancelled = ("", 0.0), False
+            def progress(_: object, stage: bytes | None, fraction: float) -> bool:
+                show((stage or b"").decode(), fraction)
+                return cancelled.is_set()
 
-        def progress(_: object, stage: bytes, fraction: float) -> bool:
-            nonlocal latest
-            latest = (stage or b"").decode(), fraction
-            return cancelled
-
-        options = RunOptions(threads=self.threads, progress=Progress(progress))
-        with self._progress_bar() as show, ThreadPoolExecutor(1) as executor:
-            try:
-                future = executor.submit(call, name, *self._fill(arguments, options))
-                while not wait([future], timeout=0.1).done:
-                    show(*latest)
-            finally:
-                cancelled = True
-            future.result()
+            options = RunOptions(threads=self.threads, progress=Progress(progress))
+            _interruptibly(partial(call, name, *self._fill(arguments, options)), cancelled)
             show("done", 1.0)
 
     def _fill(self, arguments: tuple[Any, ...], options: RunOptions) -> list[Any]:
