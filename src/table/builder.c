@@ -83,8 +83,8 @@ static void mention_spellings(const kf_builder *b, const char *name, const kf_ta
                   name, tally->respelled.text);
     if (tally->twin.text[0])
         kf_notice(b->hearing.notices,
-                  "In column \"%s\", short codes that differ only in letter case are kept apart, "
-                  "such as \"%s\".",
+                  "In column \"%s\", \"%s\" is kept apart from a label that differs only in letter "
+                  "case or a last mark.",
                   name, tally->twin.text);
 }
 
@@ -120,16 +120,19 @@ static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_fie
     return KF_OK;
 }
 
-static void leave_out(kf_builder *b, const kf_column *column, kf_reason reason) {
-    static const char *const WHY[KF_REASONS] = {[KF_ROW_NAMES] = "it holds row names",
-                                                [KF_ID] =
-                                                    "like an id, it differs in nearly every row",
-                                                [KF_FREE_TEXT] = "it holds free text"};
+static void leave_out(kf_builder *b, const kf_column *column, const kf_verdict *verdict) {
     if (!b->field[kf_builder_index(b, column)])
-        kf_schema_leave_out(b->schema, column->name, reason, b->arena);
-    if (reason != KF_ASKED)
-        kf_notice(b->hearing.notices, "Column \"%s\" is left out: %s.%s", column->name, WHY[reason],
-                  reason == KF_ROW_NAMES ? "" : " To keep it, name it as categorical.");
+        kf_schema_leave_out(b->schema, column->name, verdict->reason, b->arena);
+    if (verdict->reason == KF_ROW_NAMES)
+        kf_notice(b->hearing.notices, "Column \"%s\" is left out: it holds row names.",
+                  column->name);
+    else if (verdict->reason != KF_ASKED)
+        kf_notice(b->hearing.notices,
+                  "Column \"%s\" is left out: it holds %s, such as \"%s\". To keep it, name it as "
+                  "categorical.",
+                  column->name,
+                  verdict->reason == KF_ID ? "ids or other labels that hardly repeat" : "free text",
+                  kf_excerpt_of(kf_span_of(verdict->tally.labels.text[0])).text);
 }
 
 static kf_status admit(kf_builder *b, const kf_column *column, const kf_verdict *verdict) {
@@ -168,7 +171,7 @@ static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
         verdict.kind = KF_COLUMN_EMPTY;
     if (verdict.reason == KF_USED)
         return admit(b, column, &verdict);
-    leave_out(b, column, verdict.reason);
+    leave_out(b, column, &verdict);
     return KF_OK;
 }
 

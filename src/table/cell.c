@@ -196,7 +196,7 @@ kf_excerpt kf_entry_excerpt(const kf_entry *cell) {
 
 static const char *const COMPLAINT[] = {
     [KF_NOT_A_NUMBER] = "is not a number",
-    [KF_INFINITE] = "is infinite, and only finite numbers can be learned",
+    [KF_INFINITE] = "is not a finite number",
     [KF_OTHER_DECIMAL] = "does not have the decimal mark that was expected",
     [KF_AMBIGUOUS_NUMBER] = "is ambiguous: the setting decimal must say whether it has a decimal "
                             "mark or a thousands mark",

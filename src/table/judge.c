@@ -80,7 +80,7 @@ static kf_status judge_numbers(const kf_hearing *hearing, const kf_column *colum
     KF_TRY(kf_tally_labels(column, rows, hearing->spelling, KF_MOST_CATEGORIES, scratch,
                            hearing->job, &tally));
     if (tally.labels.count == tally.present)
-        verdict->reason = row_names ? KF_ROW_NAMES : KF_ID;
+        *verdict = (kf_verdict){KF_COLUMN_NUMBER, row_names ? KF_ROW_NAMES : KF_ID, tally};
     return KF_OK;
 }
 
@@ -96,9 +96,10 @@ static kf_status check_cells(const kf_hearing *hearing, const kf_column *column,
         kf_flaw flaw = kf_entry_value(&cell, kind, &spelling, &value);
         if (flaw == KF_READABLE || flaw == KF_AMBIGUOUS_DATE)
             continue;
-        char note[128];
-        snprintf(note, sizeof note, " (to take this column's values as labels, use the setting %s)",
-                 setting);
+        char note[160];
+        snprintf(note, sizeof note,
+                 ", unlike most of the column. %sTo take its values as labels, use the setting %s",
+                 row == 0 ? "If this row holds units, remove it. " : "", setting);
         kf_explain_flaw(flaw, &cell, &spelling, note, error);
         kf_table_blame(hearing->table, (int64_t)row, column->name, error);
         return KF_BAD_DATA;
@@ -126,6 +127,8 @@ kf_status kf_refuse_stray_words(const kf_hearing *hearing, const kf_column *colu
         return KF_OK;
     size_t numbers = count_numeric_labels(&tally->labels), words = tally->labels.count - numbers;
     bool is_measurement = numbers > MANY_NUMBERS && words <= FEW_WORDS;
+    size_t fractions = survey->points + survey->commas + survey->unclear_points;
+    is_measurement |= 4 * fractions > survey->present && 2 * tally->labels.count > tally->present;
     if (is_measurement || is_nearly_all(survey->numbers, survey->present))
         return check_cells(hearing, column, KF_COLUMN_NUMBER, setting);
     return KF_OK;

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     kf_column_kind kind;
     kf_reason reason;
-    kf_tally tally; /* of a category */
+    kf_tally tally; /* of a category, or of a column that is left out */
 } kf_verdict;
 
 /* The verdict's labels lie in `scratch`. */

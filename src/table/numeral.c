@@ -156,6 +156,8 @@ kf_numeral kf_read_numeral(kf_span text, char decimal) {
     take_magnitude(&in, decimal, &number);
     if (number.valid && in.at < in.end)
         take_unit(&in, &number);
+    if (!negative && take_char(&in, '-')) /* as ledgers write it */
+        negative = number.decorated = true;
     if (!number.valid || (bracketed && !take_char(&in, ')')) || in.at < in.end)
         return (kf_numeral){0};
     number.decorated |= bracketed;

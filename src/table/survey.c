@@ -83,12 +83,17 @@ static bool differs_in_case(const char *label, kf_span cell) {
            strncmp(label, cell.start, cell.length) != 0;
 }
 
+/* Such as a beside A, or "Yes." beside "Yes". */
 static void find_twin(kf_tally *tally, kf_arena *arena) {
     kf_dictionary codes = {0};
     for (size_t i = 0; i < tally->labels.count && !tally->twin.text[0]; i++) {
         kf_span label = kf_span_of(tally->labels.text[i]);
         size_t before = codes.count;
-        if (label.length <= 2 && kf_dictionary_add(&codes, label, KF_MATCH_ALIKE, arena) < before)
+        kf_span stem = {label.start, label.length - 1};
+        if ((label.length <= 2 &&
+             kf_dictionary_add(&codes, label, KF_MATCH_ALIKE, arena) < before) ||
+            (stem.length > 0 && strchr(".,;", label.start[stem.length]) &&
+             kf_dictionary_find(&tally->labels, stem, KF_MATCH_ALIKE) != KF_NOT_FOUND))
             tally->twin = kf_excerpt_of(label);
     }
 }

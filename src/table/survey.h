@@ -28,7 +28,7 @@ typedef struct {
     kf_dictionary labels; /* in order of appearance */
     size_t present;
     kf_excerpt respelled; /* a cell that differs from its label in letter case, or "" */
-    kf_excerpt twin;      /* a short code that is kept apart from one in another case, or "" */
+    kf_excerpt twin;      /* a label that is kept apart from one very like it, or "" */
 } kf_tally;
 
 /* Collects the distinct labels, and stops once it has more than `most`. */
