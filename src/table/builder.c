@@ -10,11 +10,6 @@ kf_status kf_builder_start(kf_builder *b) {
     b->field = KF_NEW(&b->scratch, kf_field *, columns);
     b->survey = KF_NEW(&b->scratch, kf_survey, columns);
     kf_spelling_apply(&b->schema->spelling, b->settings, b->arena);
-    kf_spelling_overlay(&b->batch_spelling, &b->schema->spelling, &b->scratch);
-    kf_spelling *spelling = b->is_first ? &b->schema->spelling : &b->batch_spelling;
-    kf_spelling_overlay(spelling, kf_table_spelling(b->hearing.table),
-                        b->is_first ? b->arena : &b->scratch);
-    b->hearing.spelling = spelling;
     KF_TRY(kf_arena_check(&b->scratch, b->hearing.job->error));
     return kf_arena_check(b->arena, b->hearing.job->error);
 }

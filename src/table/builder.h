@@ -19,7 +19,6 @@ typedef struct {
     kf_schema *schema;
     kf_arena *arena, scratch;
     bool is_first;
-    kf_spelling batch_spelling; /* what a batch says of itself is not remembered */
 
     /* For each column of the table: */
     kf_role *role;

@@ -84,11 +84,15 @@ static kf_flaw read_date(const kf_entry *cell, const kf_spelling *spelling, doub
     if (cell->missing || is_timestamp(cell))
         return KF_READABLE;
     if (cell->type != KF_TEXT)
-        return KF_NOT_A_DATE;
+        return cell->type == KF_TIME ? KF_NOT_A_DATE : KF_NUMBER_FOR_DATE;
     kf_date date = kf_read_date(cell->text);
     double earlier = fmin(date.day_first, date.month_first);
-    if (isnan(earlier))
-        return KF_NOT_A_DATE;
+    if (isnan(earlier)) {
+        double number;
+        if (kf_entry_number(cell, spelling, &number) == KF_NOT_A_NUMBER)
+            return KF_NOT_A_DATE;
+        return isnan(number) ? KF_READABLE : KF_NUMBER_FOR_DATE;
+    }
     if (spelling->date_order == KF_DATES_AUTO) {
         *seconds = earlier;
         return earlier == fmax(date.day_first, date.month_first) ? KF_READABLE : KF_AMBIGUOUS_DATE;
@@ -198,11 +202,12 @@ static const char *const COMPLAINT[] = {
     [KF_NOT_A_NUMBER] = "is not a number",
     [KF_INFINITE] = "is not a finite number",
     [KF_OTHER_DECIMAL] = "does not have the decimal mark that was expected",
-    [KF_AMBIGUOUS_NUMBER] = "is ambiguous: the setting decimal must say whether it has a decimal "
-                            "mark or a thousands mark",
+    [KF_AMBIGUOUS_NUMBER] = "is ambiguous until decimal is set, to point or to comma",
     [KF_NOT_A_DATE] = "is not a date",
+    [KF_NUMBER_FOR_DATE] =
+        "is a number where the model has dates: write it as one, such as 2024-01-31",
     [KF_OTHER_DATE_ORDER] = "does not have the order of day and month that was expected",
-    [KF_AMBIGUOUS_DATE] = "is ambiguous: the day or the month may come first",
+    [KF_AMBIGUOUS_DATE] = "is ambiguous until date_order is set, to day_first or to month_first",
     [KF_NOT_A_TIME] = "is not a time of day"};
 
 void kf_explain_flaw(kf_flaw flaw, const kf_entry *cell, const kf_spelling *spelling,
@@ -210,15 +215,16 @@ void kf_explain_flaw(kf_flaw flaw, const kf_entry *cell, const kf_spelling *spel
     kf_excerpt shown = kf_entry_excerpt(cell);
     kf_error_start(error, KF_BAD_DATA, "\"%s\" %s%s", shown.text, COMPLAINT[flaw], note);
     bool has_commas = spelling->decimal == KF_DECIMAL_COMMA;
-    if (flaw == KF_OTHER_DECIMAL || flaw == KF_AMBIGUOUS_NUMBER)
-        kf_error_remedy(error,
-                        has_commas ? "If this table has decimal points"
-                                   : "If this table has decimal commas",
-                        "decimal", has_commas ? "point" : "comma");
+    if (flaw == KF_OTHER_DECIMAL)
+        kf_error_remedy(error, "If the whole table has that mark", "decimal",
+                        has_commas ? "point" : "comma");
+    else if (flaw == KF_AMBIGUOUS_NUMBER)
+        kf_error_remedy(error, "If its mark sets off thousands", "decimal",
+                        has_commas ? "comma" : "point");
     else if (flaw == KF_OTHER_DATE_ORDER && spelling->date_order == KF_DATES_DAY_FIRST)
         kf_error_remedy(error, "If the month comes first", "date_order", "month_first");
     else if (flaw == KF_OTHER_DATE_ORDER || flaw == KF_AMBIGUOUS_DATE)
         kf_error_remedy(error, "If the day comes first", "date_order", "day_first");
-    else
+    else if (flaw != KF_NUMBER_FOR_DATE)
         kf_error_remedy(error, "If it stands for a missing value", "missing", shown.text);
 }

@@ -45,11 +45,12 @@ static kf_status time_groups(const kf_table *table, const kf_column *column,
     for (size_t g = 0; g < count && all_dates; g++) {
         kf_entry cell = kf_entry_of_text(groups[g].label, spelling);
         kf_flaw flaw = kf_entry_value(&cell, KF_COLUMN_DATE, spelling, &groups[g].time);
-        if (flaw == KF_NOT_A_DATE)
+        if (flaw == KF_NOT_A_DATE || flaw == KF_NUMBER_FOR_DATE) {
             groups[g].time = kf_read_month(cell.text);
-        all_dates = flaw != KF_NOT_A_DATE || groups[g].time > 0;
-        if (!unclear && flaw != KF_READABLE && flaw != KF_NOT_A_DATE)
+            all_dates = groups[g].time > 0;
+        } else if (flaw != KF_READABLE && !unclear) {
             unclear = groups[g].label;
+        }
     }
     for (size_t g = 0; g < count && !all_dates; g++)
         groups[g].time = NAN;

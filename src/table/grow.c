@@ -21,8 +21,10 @@ static kf_status match_columns(kf_builder *b) {
     return KF_OK;
 }
 
-static kf_status grow(kf_builder *b) {
+/* The spelling of one batch is not remembered. */
+static kf_status grow(kf_builder *b, kf_spelling *spelling) {
     KF_TRY(kf_builder_start(b));
+    KF_TRY(kf_schema_adapt(b->schema, b->hearing.table, &b->scratch, b->hearing.job, spelling));
     KF_TRY(match_columns(b));
     const kf_column *target = kf_schema_locate(b->schema, b->hearing.table, b->schema->target);
     if (!target) {
@@ -39,11 +41,11 @@ static kf_status grow(kf_builder *b) {
 kf_status kf_schema_grow(const kf_schema *old, const kf_table *batch, const kf_settings *settings,
                          kf_arena *arena, kf_notices *notices, kf_job *job,
                          const kf_schema **grown) {
-    kf_builder b = {.hearing = {.table = batch, .notices = notices, .job = job},
-                    .settings = settings,
-                    .arena = arena};
+    kf_spelling spelling = {0};
+    kf_builder b = {
+        .hearing = {batch, &spelling, notices, job}, .settings = settings, .arena = arena};
     KF_TRY(kf_schema_unite(&old, 1, kf_table_columns(batch), arena, job->error, &b.schema, NULL));
-    kf_status status = grow(&b);
+    kf_status status = grow(&b, &spelling);
     kf_arena_free(&b.scratch);
     *grown = b.schema;
     return status;

@@ -80,7 +80,10 @@ static void mention_date_order(const kf_builder *b) {
 
 static kf_status infer(kf_builder *b) {
     const kf_column *target;
+    b->hearing.spelling = &b->schema->spelling;
     KF_TRY(kf_builder_start(b));
+    kf_spelling_overlay(&b->schema->spelling, kf_table_spelling(b->hearing.table), b->arena);
+    KF_TRY(kf_arena_check(b->arena, b->hearing.job->error));
     KF_TRY(kf_table_require(b->hearing.table, b->settings->target, "the target",
                             b->hearing.job->error, &target));
     if (kf_table_rows(b->hearing.table) == 0)

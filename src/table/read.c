@@ -186,10 +186,7 @@ kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_read
     conversion c = {.plan = {schema, table, .arena = arena, .notices = notices, .job = job},
                     .absent_is_zero = is_sparse_kin(schema, table),
                     .absent_is_missing = reading == KF_READ_BATCH};
-    kf_spelling_overlay(&c.plan.spelling, &schema->spelling, arena);
-    kf_spelling_overlay(&c.plan.spelling, kf_table_spelling(table), arena);
-    KF_TRY(kf_arena_check(arena, job->error));
-    kf_schema_find_date_order(schema, table, &c.plan.spelling);
+    KF_TRY(kf_schema_adapt(schema, table, arena, job, &c.plan.spelling));
     KF_TRY(read_columns(&c, rows));
     if (notices) {
         mention_unknown_columns(&c.plan);

@@ -8,7 +8,7 @@
 typedef struct {
     const kf_schema *schema;
     const kf_table *table;
-    kf_spelling spelling; /* the schema's, and over that the table's own */
+    kf_spelling spelling;
     kf_arena *arena;
     kf_notices *notices;
     kf_job *job;

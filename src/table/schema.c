@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "table/bounds.h"
+#include "table/cell.h"
 #include "table/schema_fields.h"
-#include "table/survey.h"
 
 const char *kf_kind_name(kf_column_kind kind) {
     static const char *const NAME[] = {"empty", "number", "category", "date", "time"};
@@ -112,17 +112,6 @@ bool *kf_schema_recognise(const kf_schema *schema, const kf_table *table, kf_are
     for (size_t j = 0; j < schema->ignored.count; j++)
         mark(schema, table, schema->ignored.text[j], known);
     return known;
-}
-
-void kf_schema_find_date_order(const kf_schema *schema, const kf_table *table,
-                               kf_spelling *spelling) {
-    for (size_t j = 0; j < schema->names.count && spelling->date_order == KF_DATES_AUTO; j++) {
-        if (schema->field[j].kind != KF_COLUMN_DATE)
-            continue;
-        const kf_column *column = kf_schema_locate(schema, table, schema->names.text[j]);
-        if (column)
-            spelling->date_order = kf_find_date_order(column, kf_table_rows(table), spelling);
-    }
 }
 
 const kf_shape *kf_schema_shape(const kf_schema *schema) {

@@ -66,6 +66,10 @@ bool *kf_schema_recognise(const kf_schema *schema, const kf_table *table, kf_are
 void kf_schema_find_date_order(const kf_schema *schema, const kf_table *table,
                                kf_spelling *spelling);
 
+/* The spelling in which to read `table`: the schema's, but for what the table says or shows. */
+kf_status kf_schema_adapt(const kf_schema *schema, const kf_table *table, kf_arena *arena,
+                          kf_job *job, kf_spelling *spelling);
+
 /* Codes name their classes on purpose, so there "NA" is a class like any other. */
 static inline kf_spelling kf_class_spelling(kf_spelling spelling, const kf_column *target) {
     spelling.literal = target->type == KF_CODES;
