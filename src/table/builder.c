@@ -14,6 +14,15 @@ kf_status kf_builder_start(kf_builder *b) {
     return kf_arena_check(b->arena, b->hearing.job->error);
 }
 
+static const char *duty_of(const kf_builder *b, size_t j) {
+    if (b->role[j] == KF_ROLE_TARGET)
+        return "the target";
+    if (b->role[j] == KF_ROLE_WEIGHT)
+        return "the weight";
+    return b->field[j] && b->field[j]->kind != KF_COLUMN_EMPTY ? "one that the model learns from"
+                                                               : NULL;
+}
+
 /* A first table must have every column that the settings name; a batch need not. */
 static kf_status assign_role(kf_builder *b, const char *name, kf_role role, const char *setting) {
     const kf_column *column = kf_table_find(b->hearing.table, name);
@@ -22,16 +31,15 @@ static kf_status assign_role(kf_builder *b, const char *name, kf_role role, cons
         return KF_OK;
     KF_TRY(kf_table_require(b->hearing.table, name, setting, error, &column));
     size_t j = kf_builder_index(b, column);
-    bool is_taken = b->role[j] == KF_ROLE_TARGET || b->role[j] == KF_ROLE_WEIGHT ||
-                    (role == KF_ROLE_WEIGHT && b->field[j]);
-    if (is_taken && !(b->role[j] == KF_ROLE_TARGET && role == KF_ROLE_LABELLED))
+    if (b->role[j] == KF_ROLE_TARGET && role == KF_ROLE_LABELLED)
+        return KF_OK;
+    const char *duty = duty_of(b, j);
+    if (duty && (role == KF_ROLE_WEIGHT || !b->field[j]))
         return kf_fail(error, KF_BAD_ARGUMENT, "column \"%s\" is %s, so it cannot be %s", name,
-                       b->role[j] == KF_ROLE_TARGET   ? "the target"
-                       : b->role[j] == KF_ROLE_WEIGHT ? "the weight"
-                                                      : "one that the model learns from",
-                       setting);
-    if (role == KF_ROLE_WEIGHT ||
-        (b->role[j] == KF_ROLE_NEW && !(role == KF_ROLE_IGNORED && b->field[j])))
+                       duty, setting);
+    if (duty && role == KF_ROLE_IGNORED)
+        kf_notice(b->hearing.notices, "Column \"%s\" cannot be ignored: it is %s.", name, duty);
+    if (role == KF_ROLE_WEIGHT || b->role[j] == KF_ROLE_NEW)
         b->role[j] = role;
     return KF_OK;
 }

@@ -21,7 +21,7 @@ static void test_growing_only_appends(void **state) {
     assert_string_equal(features_of(grown(first_schema(), table, ""), table), "0|nan|0;2|4|1");
 }
 
-static void test_a_feature_cannot_become_the_weight(void **state) {
+static void test_a_feature_cannot_take_another_role(void **state) {
     (void)state;
     const kf_schema *schema;
     kf_table *batch = table_of("y|c|flat|w; c9|m|1|3");
@@ -29,6 +29,7 @@ static void test_a_feature_cannot_become_the_weight(void **state) {
                  "learns from");
     kf_rows rows = rows_of(grown(first_schema(), batch, "weight=w"), batch);
     assert_true(kf_weight(&rows, 0) == 3);
+    assert_contains(report_of(grown(first_schema(), batch, "ignore=flat")), "cannot be ignored");
 }
 
 static kf_status try_merging(const char *a, const char *b, const kf_schema **merged,
@@ -95,7 +96,7 @@ static void test_saving_keeps_everything_and_loading_trusts_nothing(void **state
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(test_growing_only_appends, tidy_up),
-        cmocka_unit_test_teardown(test_a_feature_cannot_become_the_weight, tidy_up),
+        cmocka_unit_test_teardown(test_a_feature_cannot_take_another_role, tidy_up),
         cmocka_unit_test_teardown(test_merging_unites_columns_categories_and_classes, tidy_up),
         cmocka_unit_test_teardown(test_merging_names_a_conflict, tidy_up),
         cmocka_unit_test_teardown(test_saving_keeps_everything_and_loading_trusts_nothing, tidy_up),

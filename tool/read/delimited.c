@@ -19,7 +19,7 @@ typedef struct {
     field_row row, ahead; /* to know the last row when it comes */
     slot *slots;          /* for each name */
     size_t rows_read;
-    bool has_seen_total, has_seen_run_on;
+    bool has_seen_total, has_seen_run_on, has_seen_gap;
 } delimited;
 
 static void close_delimited(void *state) {
@@ -60,7 +60,9 @@ static kf_status refuse_ragged(const reader *in, const delimited *file, kf_error
     bool is_long = row->count > file->names.count;
     size_t count = is_long ? row->extent : row->count;
     const char *advice = "";
-    if (is_long)
+    if (file->rows_read == 0 && count == file->names.count + 1)
+        advice = ". If rows start with a row name, put a separator before the first name";
+    else if (is_long)
         advice = ". Name every column, and put quotes around a value that holds the separator";
     else if (file->ahead.count == 0)
         advice = ". If the file is cut short or ends in a note, remove this line";
@@ -119,6 +121,15 @@ static void mention_run_on(reader *in, delimited *file) {
                    row->line, row->last_line);
 }
 
+/* Predictions after an empty row no longer line up with the file. */
+static void mention_gap(reader *in, delimited *file) {
+    size_t next_line = file->row.last_line + 1;
+    if (file->has_seen_gap || file->ahead.count == 0 || file->ahead.line == next_line)
+        return;
+    file->has_seen_gap = true;
+    reader_say(in, "Empty rows are skipped, such as line %zu.", next_line);
+}
+
 static kf_status take_row(reader *in, delimited *file, kf_error *error) {
     const field_row *row = &file->row;
     if (is_total(in, file))
@@ -126,6 +137,7 @@ static kf_status take_row(reader *in, delimited *file, kf_error *error) {
     if (row->count < file->names.count || row->extent > file->names.count)
         return refuse_ragged(in, file, error);
     mention_run_on(in, file);
+    mention_gap(in, file);
     const char *field = row->text.bytes;
     for (size_t j = 0; j < file->names.count; j++) {
         size_t size = strlen(field) + 1;

@@ -63,6 +63,10 @@ static size_t count_numeric_names(const field_row *row) {
     return numeric ? numeric + counted : 0;
 }
 
+static void suggest_no_header(kf_error *error) {
+    refusal_remedy(error, "If the file has no header", "no-header", "");
+}
+
 static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -84,7 +88,7 @@ static kf_status refuse_repeats(const field_row *row, bool looks_like_data, kf_e
     refusal_start(error, row->line, "two columns are named \"%.*s\": rename one of them",
                   shown_length(repeated), repeated);
     if (looks_like_data)
-        refusal_remedy(error, "If the file has no header", "no-header", "");
+        suggest_no_header(error);
     return KF_BAD_DATA;
 }
 
@@ -101,13 +105,23 @@ kf_status header_take_names(reader *in, const field_row *first, field_row *names
     names->count = names->extent = made_up ? first->count : first->extent;
     names->line = first->line;
     const char *field = first->text.bytes;
+    bool has_gap = false;
     for (size_t j = 0; j < names->count; j++, field = field_after(field)) {
         char numbered[24];
         snprintf(numbered, sizeof numbered, "x%zu", j);
         if (!add_name(names, made_up ? numbered : field))
             return refuse_for_memory(error);
+        has_gap |= j > 0 && *field == '\0';
     }
     bool looks_like_data = 3 * count_numeric_names(names) >= names->count;
+    if (looks_like_data && has_gap) {
+        refusal_start(error, first->line, "the header looks like data, and a name is blank");
+        suggest_no_header(error);
+        return KF_BAD_DATA;
+    }
+    if (names->count == 1 && strchr(names->text.bytes, ' ') != strrchr(names->text.bytes, ' '))
+        reader_say(in,
+                   "There is only one column. If spaces part the fields, pass --separator ' '.");
     if (looks_like_data)
         reader_say(in,
                    "Line %zu is taken for the header, but looks like data. If the file has no "
