@@ -43,16 +43,17 @@ void kf_spelling_apply(kf_spelling *spelling, const kf_settings *settings, kf_ar
 }
 
 /* Letter case counts, since Na is sodium and Nat a name. "None" is too often a real category. */
+const char kf_usual_missing_words[KF_USUAL_MISSING_WORDS][5] = {
+    "?",    "NA",   "na",   "N/A",  "n/a",  "N/a",  "NaN", "nan", "NAN",
+    "-nan", "null", "NULL", "Null", "#N/A", "<NA>", "NaT", "\\N"};
+
 static bool is_usual_missing_word(kf_span word) {
-    static const char WORDS[][5] = {"?",    "NA",   "na",   "N/A",  "n/a",  "N/a",
-                                    "NaN",  "nan",  "NAN",  "-nan", "null", "NULL",
-                                    "Null", "#N/A", "<NA>", "NaT",  "\\N"};
-    char padded[sizeof *WORDS] = {0};
+    char padded[sizeof *kf_usual_missing_words] = {0};
     if (word.length >= sizeof padded)
         return false;
     memcpy(padded, word.start, word.length);
-    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
-        if (memcmp(padded, WORDS[i], sizeof padded) == 0)
+    for (size_t i = 0; i < KF_USUAL_MISSING_WORDS; i++)
+        if (memcmp(padded, kf_usual_missing_words[i], sizeof padded) == 0)
             return true;
     return false;
 }

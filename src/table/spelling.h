@@ -15,6 +15,10 @@ typedef struct {
     double *missing_numbers; /* the value of each of those, or NaN */
 } kf_spelling;
 
+/* Besides the empty cell. */
+enum { KF_USUAL_MISSING_WORDS = 17 };
+extern const char kf_usual_missing_words[KF_USUAL_MISSING_WORDS][5];
+
 static inline char kf_decimal_mark(const kf_spelling *spelling) {
     return spelling->decimal == KF_DECIMAL_COMMA ? ',' : '.';
 }
