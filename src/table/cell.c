@@ -112,8 +112,8 @@ static kf_flaw read_hour(const kf_entry *cell, double *hour) {
     return isnan(*hour) ? KF_NOT_A_TIME : KF_READABLE;
 }
 
-kf_flaw kf_entry_value(const kf_entry *cell, kf_column_kind kind, const kf_spelling *spelling,
-                       double *value) {
+kf_flaw kf_entry_quantity(const kf_entry *cell, kf_column_kind kind, const kf_spelling *spelling,
+                          double *value) {
     if (kind == KF_COLUMN_DATE)
         return read_date(cell, spelling, value);
     return kind == KF_COLUMN_TIME ? read_hour(cell, value) : kf_entry_number(cell, spelling, value);

@@ -40,8 +40,8 @@ typedef enum {
 kf_flaw kf_entry_number(const kf_entry *cell, const kf_spelling *spelling, double *number);
 
 /* A number, a date's seconds since 1970, or a time's hours since midnight. */
-kf_flaw kf_entry_value(const kf_entry *cell, kf_column_kind kind, const kf_spelling *spelling,
-                       double *value);
+kf_flaw kf_entry_quantity(const kf_entry *cell, kf_column_kind kind, const kf_spelling *spelling,
+                          double *value);
 
 typedef struct {
     char text[40];

@@ -44,7 +44,7 @@ static kf_status time_groups(const kf_table *table, const kf_column *column,
     const char *unclear = NULL;
     for (size_t g = 0; g < count && all_dates; g++) {
         kf_entry cell = kf_entry_of_text(groups[g].label, spelling);
-        kf_flaw flaw = kf_entry_value(&cell, KF_COLUMN_DATE, spelling, &groups[g].time);
+        kf_flaw flaw = kf_entry_quantity(&cell, KF_COLUMN_DATE, spelling, &groups[g].time);
         if (flaw == KF_NOT_A_DATE || flaw == KF_NUMBER_FOR_DATE) {
             groups[g].time = kf_read_month(cell.text);
             all_dates = groups[g].time > 0;
@@ -58,7 +58,7 @@ static kf_status time_groups(const kf_table *table, const kf_column *column,
         return KF_OK;
     kf_entry cell = kf_entry_of_text(unclear, spelling);
     double time;
-    kf_explain_flaw(kf_entry_value(&cell, KF_COLUMN_DATE, spelling, &time), &cell, spelling, "",
+    kf_explain_flaw(kf_entry_quantity(&cell, KF_COLUMN_DATE, spelling, &time), &cell, spelling, "",
                     error);
     kf_table_blame(table, -1, column->name, error);
     return KF_BAD_DATA;

@@ -72,7 +72,8 @@ static void mention_date_order(const kf_builder *b) {
         if (row == KF_NOT_FOUND)
             continue;
         kf_entry cell = kf_entry_at(column, row, b->hearing.spelling), read = {.type = KF_TIME};
-        if (kf_entry_value(&cell, KF_COLUMN_DATE, b->hearing.spelling, &read.number) == KF_READABLE)
+        if (kf_entry_quantity(&cell, KF_COLUMN_DATE, b->hearing.spelling, &read.number) ==
+            KF_READABLE)
             kf_notice(b->hearing.notices, "In column \"%s\", \"%s\" is read as %s.", column->name,
                       kf_entry_excerpt(&cell).text, kf_entry_excerpt(&read).text);
     }

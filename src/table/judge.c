@@ -93,7 +93,7 @@ static kf_status check_cells(const kf_hearing *hearing, const kf_column *column,
         KF_TRY(kf_poll_at_row(hearing->job, row));
         kf_entry cell = kf_entry_at(column, row, &spelling);
         double value;
-        kf_flaw flaw = kf_entry_value(&cell, kind, &spelling, &value);
+        kf_flaw flaw = kf_entry_quantity(&cell, kind, &spelling, &value);
         if (flaw == KF_READABLE || flaw == KF_AMBIGUOUS_DATE)
             continue;
         char note[160];

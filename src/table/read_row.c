@@ -19,7 +19,7 @@ kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_s
         *features = kf_index_of_label(&field->categories, KF_MATCH_ALIKE, cell, spelling);
         return KF_READABLE;
     }
-    kf_flaw flaw = kf_entry_value(cell, field->kind, spelling, features);
+    kf_flaw flaw = kf_entry_quantity(cell, field->kind, spelling, features);
     if (field->kind == KF_COLUMN_DATE)
         kf_date_features(*features, features);
     return flaw;
