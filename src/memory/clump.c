@@ -41,13 +41,13 @@ double kf_number_value(const kf_coordinate *coordinate, double stored) {
     return within(coordinate->origin + stored * coordinate->unit, DBL_MAX);
 }
 
-double kf_entry_value(uint32_t entry) {
+double kf_share_category(uint32_t entry) {
     return entry >> 8 ? (double)((entry >> 8) - 1) : NAN;
 }
 
 double kf_trait_value(const kf_coordinate *coordinate, const kf_trait *trait) {
     if (coordinate->categorical)
-        return kf_entry_value(trait->category.entry[0]);
+        return kf_share_category(trait->category.entry[0]);
     return trait->number.present > KF_FULL_SHARE / 2
                ? kf_number_value(coordinate, trait->number.mean)
                : NAN;

@@ -72,7 +72,7 @@ void kf_clumps_set(kf_clumps *to, size_t place, const kf_clumps *from, size_t in
 /* The trait of a single value, and the value that a stored number or an entry stands for. */
 kf_trait kf_trait_of(const kf_coordinate *coordinate, double value);
 double kf_number_value(const kf_coordinate *coordinate, double stored);
-double kf_entry_value(uint32_t entry);
+double kf_share_category(uint32_t entry);
 
 /* The most typical value. */
 double kf_trait_value(const kf_coordinate *coordinate, const kf_trait *trait);

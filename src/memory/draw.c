@@ -24,7 +24,7 @@ static double draw_category(const kf_category_trait *trait, kf_random *random) {
     size_t e = 0;
     for (; e + 1 < KF_SHARES && lot >= (trait->entry[e] & 0xFF); e++)
         lot -= trait->entry[e] & 0xFF;
-    return kf_entry_value(trait->entry[e]);
+    return kf_share_category(trait->entry[e]);
 }
 
 /* How far from its mean a number lies, given the factors. */

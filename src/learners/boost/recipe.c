@@ -118,7 +118,7 @@ kf_retraining kf_retraining_for(const kf_boost_settings *settings, const kf_reci
     plan.descent.fast_decay = settings->fast_decay;
     if (!plan.descent.adaptive)
         return plan;
-    plan.descent.rate *= 0.5 * pow(batch_share, 0.5);
+    plan.descent.rate *= 1 * pow(batch_share, 0.5);
     plan.steps = (size_t)ceil((double)plan.steps * 0.5 * sqrt(fmax(batch_share, 0.01)));
     return plan;
 }

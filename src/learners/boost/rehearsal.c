@@ -4,8 +4,8 @@
 
 size_t kf_rehearsal_size(const kf_boost_settings *settings, uint64_t rows_seen) {
     /* A larger memory is asked for in order to be used. */
-    double most = 24000 * fmax(1, (double)settings->memory_bytes / 1e6);
-    return (size_t)fmin(1 * (double)rows_seen + 1000, most);
+    double most = 28000 * fmax(1, (double)settings->memory_bytes / 1e6);
+    return (size_t)fmin(1.5 * (double)rows_seen + 1000, most);
 }
 
 /* A teacher's labels carry only what it has learned already, while a clump's own carry what the
@@ -20,7 +20,7 @@ static double own_share(const kf_memory *memory, size_t origin, double at_five, 
 static void label_classes(const kf_memory *memory, const kf_drawn *drawn, const double *taught,
                           size_t known, size_t classes, double *value) {
     for (size_t i = 0; i < drawn->count; i++) {
-        double own = own_share(memory, drawn->origin[i], 0.7, 0.3);
+        double own = own_share(memory, drawn->origin[i], 0.35, 0.3);
         for (size_t k = 0; k < known; k++)
             value[i * classes + k] = (1 - own) * taught[i * known + k];
         value[i * classes + (size_t)drawn->target[i]] += own;
@@ -36,8 +36,8 @@ static void label_values(const kf_memory *memory, const kf_drawn *drawn, const d
         for (; end < drawn->count && drawn->origin[end] == drawn->origin[first]; end++)
             gap += drawn->target[end] - taught[end];
         gap /= (double)(end - first);
-        double of_mean = own_share(memory, drawn->origin[first], 0.8, 0.3);
-        double of_rest = own_share(memory, drawn->origin[first], 0.5, 1);
+        double of_mean = own_share(memory, drawn->origin[first], 0.4, 0.3);
+        double of_rest = own_share(memory, drawn->origin[first], 0.2, 1);
         for (size_t i = first; i < end; i++) {
             double label =
                 taught[i] + of_mean * gap + of_rest * (drawn->target[i] - taught[i] - gap);

@@ -84,8 +84,10 @@ static bool must_distil(const updating *work) {
     bool outgrown = has_new_classes(work) ||
                     work->making.state->features > old->layout.grid.features ||
                     work->making.state->renewal > MOST_RENEWAL;
-    return work->settings->past == KF_PAST_FORGET || (too_many && work->rehearsal.count) ||
-           (outgrown && may_distil(work));
+    /* Networks that only ever met one value have no scale, and nothing to lose. */
+    bool was_constant = work->old->usual_loss == 0 && work->assessment.loss.mean > 0;
+    return work->settings->past == KF_PAST_FORGET || was_constant ||
+           (too_many && work->rehearsal.count) || (outgrown && may_distil(work));
 }
 
 static kf_status distil(updating *work, kf_job *job) {
