@@ -1,0 +1,188 @@
+/* Each allocation fails in turn. The call must say so, give nothing and leak nothing. */
+#include <errno.h>
+
+#include "support/support.h"
+
+int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__real_realloc(void *memory, size_t size);
+void __real_free(void *memory);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__wrap_realloc(void *memory, size_t size);
+void __wrap_free(void *memory);
+
+/* Allocations are counted only while `countdown` is armed; the one at which it reaches 0 fails. */
+static bool armed;
+static long countdown, live_blocks;
+
+static bool fails_now(void) {
+    return armed && countdown-- == 0;
+}
+
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
+    if (fails_now())
+        return ENOMEM;
+    live_blocks++;
+    return __real_posix_memalign(memory, alignment, size);
+}
+
+void *__wrap_realloc(void *memory, size_t size) {
+    if (fails_now())
+        return NULL;
+    live_blocks += memory == NULL;
+    return __real_realloc(memory, size);
+}
+
+void __wrap_free(void *memory) {
+    live_blocks -= memory != NULL;
+    __real_free(memory);
+}
+
+static const char TINY[] = "width=4\ndepth=1\nchains=2\nmax_networks=2\nepochs=1\ndual_units=2\n"
+                           "dual_epochs=3\nlearnpp_networks=2\nlearnpp_epochs=2\nkeep_rows=5\n";
+static const kf_run ALONE = {sizeof ALONE, .threads = 1};
+
+static struct {
+    sample *data, *batch;
+    kf_settings *settings;
+    kf_model *model;
+    void *bytes;
+    size_t size;
+} given;
+
+static int set_up(void **state) {
+    const learner_case *learner = *state;
+    given.data = sample_new(55, learner->classes, 1);
+    given.batch = sample_new(55, learner->classes, 2);
+    given.batch->colour[0] = "pink";
+    given.batch->label[0] = "new";
+    given.settings = settings_of(learner->settings);
+    assert_ok(kf_settings_parse(given.settings, TINY, &last_error));
+    if (learner->classes)
+        assert_ok(kf_settings_set(given.settings, "class_weight", "c1=2", &last_error));
+    assert_ok(
+        kf_train(given.data->table, NULL, given.settings, &ALONE, &given.model, NULL, &last_error));
+    assert_ok(kf_model_to_bytes(given.model, &given.bytes, &given.size, &last_error));
+    return 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    kf_model *original;
+    assert_ok(kf_model_from_bytes(given.bytes, given.size, &original, &last_error));
+    assert_true(same_bytes(original, given.model));
+    kf_model_free(original);
+    kf_free(given.bytes);
+    kf_model_free(given.model);
+    kf_settings_free(given.settings);
+    sample_free(given.batch);
+    sample_free(given.data);
+    return 0;
+}
+
+typedef kf_status fallible(kf_model **model, char **text);
+
+static void fail_each_allocation(fallible *call) {
+    for (long turn = 0;; turn++) {
+        long blocks = live_blocks;
+        kf_model *model = NULL;
+        char *text = NULL;
+        countdown = turn;
+        armed = true;
+        kf_status status = call(&model, &text);
+        armed = false;
+        bool gave_nothing = !model && !text;
+        kf_model_free(model);
+        kf_free(text);
+        if (live_blocks != blocks)
+            fail_msg("failing allocation %ld leaks %ld blocks", turn, live_blocks - blocks);
+        if (countdown >= 0) {
+            assert_ok(status);
+            assert_true(turn > 0);
+            return;
+        }
+        if (status != KF_NO_MEMORY || last_error.status != KF_NO_MEMORY || !gave_nothing)
+            fail_msg("failing allocation %ld gives status %d", turn, status);
+    }
+}
+
+static kf_status train(kf_model **model, char **report) {
+    return kf_train(given.data->table, NULL, given.settings, &ALONE, model, report, &last_error);
+}
+
+static kf_status update(kf_model **model, char **report) {
+    kf_update_options options = {sizeof options, given.settings, given.data->table, .force = true};
+    return kf_update(given.model, given.batch->table, &options, &ALONE, model, report, &last_error);
+}
+
+static kf_status load_and_describe(kf_model **model, char **json) {
+    KF_TRY(kf_model_from_bytes(given.bytes, given.size, model, &last_error));
+    kf_status status = kf_model_describe(*model, json, &last_error);
+    kf_model_free(*model);
+    *model = NULL;
+    return status;
+}
+
+static kf_status predict_and_score(kf_model **model, char **report) {
+    (void)model;
+    double out[3 * 55];
+    kf_workspace *workspace;
+    kf_scorer *scorer;
+    KF_TRY(kf_workspace_new(given.model, &workspace, &last_error));
+    kf_workspace_free(workspace);
+    KF_TRY(kf_predict(given.model, given.batch->table, NULL, &ALONE, out, sizeof out / sizeof *out,
+                      &last_error));
+    KF_TRY(kf_scorer_new(given.model, &scorer, &last_error));
+    kf_status status = kf_scorer_add(scorer, given.batch->table, &ALONE, &last_error);
+    if (status == KF_OK)
+        status = kf_scorer_report(scorer, report, &last_error);
+    kf_scorer_free(scorer);
+    return status;
+}
+
+static kf_status backtest(kf_model **model, char **report) {
+    (void)model;
+    kf_replay replay = {sizeof replay, .batches = 2, .test = given.batch->table};
+    return kf_backtest(given.data->table, &replay, given.settings, &ALONE, report, &last_error);
+}
+
+static kf_status merge(kf_model **model, char **report) {
+    const kf_model *models[] = {given.model, given.model};
+    return kf_merge(models, 2, &ALONE, model, report, &last_error);
+}
+
+static void in_training(void **state) {
+    (void)state;
+    fail_each_allocation(train);
+}
+
+static void in_an_update(void **state) {
+    (void)state;
+    for (size_t i = 0; i < given.batch->rows; i++)
+        given.batch->noise[i] = NAN;
+    fail_each_allocation(update);
+}
+
+static void in_loading_and_predicting(void **state) {
+    (void)state;
+    fail_each_allocation(load_and_describe);
+    fail_each_allocation(predict_and_score);
+}
+
+static void in_a_backtest_or_a_merge(void **state) {
+    (void)state;
+    char *json = described(given.model);
+    fail_each_allocation(number_at(json, "memory_bytes") > 0 ? merge : backtest);
+    kf_free(json);
+}
+
+#define WITH_MODEL(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void) {
+    struct CMUnitTest tests[] = {
+        WITH_MODEL(in_training),
+        WITH_MODEL(in_an_update),
+        WITH_MODEL(in_loading_and_predicting),
+        WITH_MODEL(in_a_backtest_or_a_merge),
+    };
+    return run_for_each_learner(tests, sizeof tests / sizeof *tests);
+}
