@@ -61,8 +61,8 @@ static kf_status fit(kf_dual_state *state, const kf_lesson *lesson, kf_random *r
     const kf_rows *rows = lesson->rows;
     double *chances = KF_NEW(scratch, double, rows->count);
     uint32_t *sample = KF_NEW(scratch, uint32_t, rows->count);
-    kf_examples examples;
-    KF_TRY(kf_examples_make(&state->inputs, state->regression ? &state->target : NULL, rows,
+    kf_mlp_rows examples;
+    KF_TRY(kf_mlp_rows_make(&state->inputs, state->regression ? &state->target : NULL, rows,
                             scratch, job->error, &examples));
     for (size_t i = 0; i < rows->count; i++)
         chances[i] = kf_weight(rows, i);

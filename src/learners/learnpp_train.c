@@ -11,7 +11,7 @@ typedef struct {
     kf_committee *committee;
     kf_random random;
     kf_dual_settings recipe;
-    kf_examples examples; /* their targets are outputs of the committee */
+    kf_mlp_rows examples; /* their targets are outputs of the committee */
     kf_mlp_course course;
     double *chances; /* of each row; they sum to 1 */
     double *tallies; /* rows x outputs: the votes so far */
@@ -78,7 +78,7 @@ static kf_status prepare(training *t, const kf_lesson *lesson, kf_arena *arena, 
     const kf_rows *rows = lesson->rows;
     kf_committee *committee = t->committee;
     KF_TRY(kf_mlp_inputs_grow(NULL, lesson->shape, rows, false, arena, error, &committee->inputs));
-    KF_TRY(kf_examples_make(&committee->inputs, NULL, rows, scratch, error, &t->examples));
+    KF_TRY(kf_mlp_rows_make(&committee->inputs, NULL, rows, scratch, error, &t->examples));
     committee->voter = KF_NEW(arena, kf_voter, (size_t)t->settings->networks);
     KF_TRY(assign_outputs(t, lesson->shape->classes, arena, scratch, error));
     t->chances = KF_NEW(scratch, double, rows->count);
@@ -107,7 +107,7 @@ static double error_of_choices(const training *t) {
 
 /* Leaves the network's choices in `t`. */
 static kf_status draw_voter(training *t, kf_voter *voter, kf_job *job) {
-    const kf_examples *examples = &t->examples;
+    const kf_mlp_rows *examples = &t->examples;
     size_t size = (size_t)ceil(t->settings->sample_share * (double)examples->count);
     kf_sample_evenly(t->chances, examples->count, &t->random, t->sample, size);
     kf_mlp_draw(&voter->net, &t->recipe, &t->random);

@@ -41,7 +41,7 @@ kf_mlp kf_mlp_load(kf_reader *in, size_t inputs, size_t units, size_t outputs, k
 typedef struct {
     const kf_online_kernels *kernels;
     const kf_dual_settings *settings; /* `epochs` is resolved */
-    const kf_examples *examples;
+    const kf_mlp_rows *examples;
     bool regression; /* one linear output and squared error; else sigmoids and cross-entropy */
     kf_random *random;
 } kf_mlp_course;

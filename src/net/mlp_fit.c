@@ -82,7 +82,7 @@ static bool find_errors(const fitting *fit, float target) {
 /* Returns whether the row had anything to teach. */
 static bool learn_row(fitting *fit, size_t row) {
     const kf_online_kernels *kernels = fit->course->kernels;
-    const kf_examples *examples = fit->course->examples;
+    const kf_mlp_rows *examples = fit->course->examples;
     const kf_signal *x = examples->signals + examples->start[row];
     size_t signals = examples->start[row + 1] - examples->start[row];
     kernels->forward(&fit->net->layers, x, signals, fit->hidden, fit->errors);

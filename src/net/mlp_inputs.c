@@ -117,9 +117,9 @@ size_t kf_mlp_signals(const kf_mlp_inputs *inputs, const double *cells, kf_signa
     return count;
 }
 
-kf_status kf_examples_make(const kf_mlp_inputs *inputs, const kf_scaling *target,
+kf_status kf_mlp_rows_make(const kf_mlp_inputs *inputs, const kf_scaling *target,
                            const kf_rows *rows, kf_arena *arena, kf_error *error,
-                           kf_examples *examples) {
+                           kf_mlp_rows *examples) {
     size_t *start = KF_NEW(arena, size_t, rows->count + 1);
     kf_signal *signals = KF_NEW(arena, kf_signal, rows->count * inputs->features);
     float *targets = KF_NEW(arena, float, rows->count);
@@ -131,7 +131,7 @@ kf_status kf_examples_make(const kf_mlp_inputs *inputs, const kf_scaling *target
         double value = kf_target(rows, i);
         targets[i] = target ? scaled(target, value, RAW_LIMIT) : (float)value;
     }
-    *examples = (kf_examples){rows->count, start, signals, targets};
+    *examples = (kf_mlp_rows){rows->count, start, signals, targets};
     return KF_OK;
 }
 

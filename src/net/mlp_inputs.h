@@ -33,7 +33,7 @@ typedef struct {
     const size_t *start; /* row i has signals start[i] up to start[i + 1] */
     const kf_signal *signals;
     const float *target; /* the class's index, or the scaled value */
-} kf_examples;
+} kf_mlp_rows;
 
 /* Settles what `scaling` leaves open, from the values of `rows`. What is settled stays, since
  * weights have come to depend on it. */
@@ -49,9 +49,9 @@ kf_status kf_mlp_inputs_grow(const kf_mlp_inputs *old, const kf_shape *shape, co
 size_t kf_mlp_signals(const kf_mlp_inputs *inputs, const double *cells, kf_signal *signals);
 
 /* `target` is NULL for classes. */
-kf_status kf_examples_make(const kf_mlp_inputs *inputs, const kf_scaling *target,
+kf_status kf_mlp_rows_make(const kf_mlp_inputs *inputs, const kf_scaling *target,
                            const kf_rows *rows, kf_arena *arena, kf_error *error,
-                           kf_examples *examples);
+                           kf_mlp_rows *examples);
 
 void kf_mlp_inputs_save(const kf_mlp_inputs *inputs, kf_writer *out);
 

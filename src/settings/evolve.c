@@ -8,10 +8,10 @@ static const kf_setting SETTINGS[] = {
              "remembers earlier trials and stops hopeless ones."},
     {NAMED(fitness), KF_CHOICES("error", "log_loss"), .standard = "error",
      .help = "What a classifier is judged by: the share of wrong classes, or log loss. "
-             "A regression is judged by its RMSE."},
+             "A regression is judged by the metric of its loss."},
     {NAMED(population), KF_INTEGER(4, 10000), .standard = "30",
      .help = "Individuals in each generation."},
-    {NAMED(mutation), KF_REAL(0, 1), .standard = "0.07",
+    {NAMED(mutation), KF_REAL(0, 1), .standard = "0.1",
      .help = "The standard deviation of a mutation, as a share of the gene's starting range."},
     {NAMED(validation_share), KF_REAL(0.01, 0.9), .standard = "0.25",
      .help = "The share of each batch that a generation holds back to judge its individuals."},
