@@ -95,7 +95,8 @@ static kf_status update(const void *old, const kf_lesson *lesson, kf_arena *aren
 static kf_status train(const kf_lesson *lesson, kf_arena *arena, kf_job *job, const void **state,
                        kf_outcome *outcome) {
     if (lesson->valid)
-        kf_notice(lesson->notices, "dual stops by its tolerances, not by the validation rows");
+        kf_notice(lesson->notices,
+                  "The dual learner stops by its tolerances, not by validation rows.");
     return update(NULL, lesson, arena, job, state, outcome);
 }
 

@@ -56,7 +56,8 @@ static kf_status train(const kf_lesson *lesson, kf_arena *arena, kf_job *job, co
         return KF_UNSUPPORTED;
     }
     if (lesson->valid)
-        kf_notice(lesson->notices, "learnpp stops by its tolerance, not by the validation rows");
+        kf_notice(lesson->notices,
+                  "The learnpp learner stops by its tolerance, not by validation rows.");
     return update(NULL, lesson, arena, job, state, outcome);
 }
 

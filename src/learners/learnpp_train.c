@@ -172,8 +172,8 @@ kf_status kf_committee_train(const kf_lesson *lesson, const kf_online_kernels *k
     kf_arena_free(&scratch);
     if (status == KF_OK && committee->voters == 0) {
         committee->voter[committee->voters++].vote = KF_LEAST_VOTE;
-        kf_notice(lesson->notices, "no network was right on half of the batch, so one was kept "
-                                   "with a token vote");
+        kf_notice(lesson->notices, "No network was right on half of the batch, so one was kept "
+                                   "with a token vote.");
     }
     return status;
 }

@@ -46,8 +46,8 @@ typedef struct {
     kf_random *random;
 } kf_mlp_course;
 
-/* Fills `sample` with `size` of the indices below `count`, each as often as its chance says, give
- * or take one. Learning from such a sample keeps a heavy row from making one huge step. */
+/* Fills `sample` with `size` of the indices below `count`, each about as often as its chance
+ * says. Learning from such a sample keeps a heavy row from making one huge step. */
 void kf_sample_evenly(const double *chances, size_t count, kf_random *random, uint32_t *sample,
                       size_t size);
 

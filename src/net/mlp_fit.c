@@ -24,12 +24,12 @@ typedef struct {
 
 void kf_sample_evenly(const double *chances, size_t count, kf_random *random, uint32_t *sample,
                       size_t size) {
-    double total = 0, offset = kf_random_uniform(random), reached = chances[0];
+    double total = 0, reached = chances[0];
     for (size_t i = 0; i < count; i++)
         total += chances[i];
     uint32_t row = 0;
     for (size_t i = 0; i < size; i++) {
-        double mark = ((double)i + offset) * (total / (double)size);
+        double mark = ((double)i + kf_random_uniform(random)) * (total / (double)size);
         while (reached <= mark && row + 1 < count)
             reached += chances[++row];
         sample[i] = row;

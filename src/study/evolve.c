@@ -132,7 +132,8 @@ static kf_status read_result(void *context, size_t index, size_t worker, kf_job 
     kf_free(trial);
     if (!fits)
         return kf_fail(job->error, KF_BAD_ARGUMENT,
-                       "result %zu is not the result of trial %zu of this generation", index, index);
+                       "result %zu is not the result of trial %zu of this generation", index,
+                       index);
     return KF_OK;
 }
 

@@ -58,8 +58,9 @@ kf_individual kf_founder(const kf_evolution *evolution, kf_random *random) {
     kf_individual founder = {0};
     for (size_t g = 0; g < evolution->genome.count; g++) {
         const kf_setting *setting = evolution->genome.gene[g];
-        founder.gene[g] = made_valid(setting, between(setting->gene.low, setting->gene.high,
-                                                      is_quick(evolution) && is_log(setting), random));
+        founder.gene[g] =
+            made_valid(setting, between(setting->gene.low, setting->gene.high,
+                                        is_quick(evolution) && is_log(setting), random));
     }
     return founder;
 }

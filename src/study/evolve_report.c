@@ -14,7 +14,8 @@ static size_t index_of_rank(const kf_evolution *evolution, size_t rank) {
 static void write_settings_file(const kf_evolution *evolution, size_t rank, const char *key,
                                 kf_json *json) {
     kf_settings *settings;
-    if (kf_individual_settings(evolution, index_of_rank(evolution, rank), &settings, NULL) != KF_OK) {
+    if (kf_individual_settings(evolution, index_of_rank(evolution, rank), &settings, NULL) !=
+        KF_OK) {
         json->out.failed = true;
         return;
     }

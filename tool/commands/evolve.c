@@ -55,8 +55,9 @@ static json_t *take_stock(const kf_evolution *evolution, budget *plan) {
     json_t *report = parse_report(text);
     plan->done = (size_t)number_at(report, "generations");
     free(plan->stage);
-    plan->stage = format_text("generation %zu, best %s", plan->done + 1,
-                              metric_value(text_at(report, "metric"), number_at(report, "error")).text);
+    plan->stage =
+        format_text("generation %zu, best %s", plan->done + 1,
+                    metric_value(text_at(report, "metric"), number_at(report, "error")).text);
     return report;
 }
 
@@ -152,7 +153,8 @@ static const option_spec OPTIONS[] = {
     TARGET_OPTION,
     BATCH_BY_OPTION,
     BATCHES_OPTION,
-    {"output", "SETTINGS", "where to write the fittest settings, for --settings", REQUIRED | WRITES},
+    {"output", "SETTINGS", "where to write the fittest settings, for --settings",
+     REQUIRED | WRITES},
     {"minutes", "M", "start no generation after this long (10 unless --generations is given)"},
     {"generations", "N", "stop at this generation; unlike --minutes, this repeats exactly"},
     {"checkpoint", "FILE", "resume from this file and keep it, instead of SETTINGS.checkpoint",
