@@ -8,6 +8,7 @@
 #include "fail.h"
 #include "output.h"
 #include "progress.h"
+#include "report/report.h"
 
 /* A stream of any length must not fill the memory, or the screen. */
 enum { MOST_NOTICES = 1000 };
@@ -79,6 +80,8 @@ void print_json(FILE *to, const json_t *value, bool on_screen) {
 void show_result(const arguments *args, json_t *report, summary_printer *summary) {
     progress_clear();
     gather_notices(report);
+    if (option(args, "report"))
+        write_report_page(option(args, "report"), args->command->name, report);
     if (option(args, "json")) {
         print_json(stdout, report, isatty(STDOUT_FILENO));
         putchar('\n');

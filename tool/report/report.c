@@ -1,0 +1,218 @@
+#include "report/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fail.h"
+#include "figures.h"
+#include "output.h"
+#include "report/page.h"
+#include "report/plots.h"
+#include "result.h"
+
+enum { MOST_BARS = 30 };
+
+static void show_error(FILE *page, const char *whose, const char *metric, double value) {
+    if (isnan(value))
+        return;
+    char *name = format_text("%s%s", metric_name(metric), whose);
+    page_figure(page, name, metric_value(metric, value).text);
+    free(name);
+}
+
+static void show_count(FILE *page, const char *name, const json_t *object, const char *key) {
+    page_figure(page, name, whole(number_at(object, key)).text);
+}
+
+static void show_scores(FILE *page, const char *whose, const json_t *scores) {
+    static const char *const OTHERS[][2] = {
+        {"log_loss", "log loss"}, {"auc", "AUC"}, {"mae", "MAE"}, {"r2", "R\xC2\xB2"}};
+    show_error(page, whose, text_at(scores, "metric"), number_at(scores, "error"));
+    for (size_t i = 0; i < sizeof OTHERS / sizeof *OTHERS; i++)
+        if (!isnan(number_at(scores, OTHERS[i][0])))
+            page_figure(page, OTHERS[i][1], rounded(number_at(scores, OTHERS[i][0])).text);
+}
+
+/* There is no card without something to draw. */
+static void chart_card(FILE *page, const char *title, const char *caption, const chart *plot) {
+    if (!series_has_numbers(plot->y[0]) && !series_has_numbers(plot->y[1]))
+        return;
+    card_open(page, title, caption);
+    draw_chart(page, plot);
+    card_close(page);
+}
+
+static void heatmap_card(FILE *page, const char *title, const char *caption, const heatmap *plot) {
+    if (json_array_size(plot->rows) == 0)
+        return;
+    card_open(page, title, caption);
+    draw_heatmap(page, plot);
+    card_close(page);
+}
+
+static chart error_chart(const json_t *report, const char *x_title) {
+    const char *metric = text_at(report, "metric");
+    return (chart){x_title, metric_name(metric), .percentages = strcmp(metric, "error_rate") == 0};
+}
+
+static void train_page(FILE *page, const json_t *report) {
+    const json_t *curves = json_object_get(report, "curves");
+    show_scores(page, ", held back", json_object_get(report, "held_back"));
+    show_count(page, "rows", report, "rows");
+    show_count(page, "networks", report, "networks");
+    chart_card(page, "Learning curves",
+               "The learner's own loss. A gap that widens means that it is fitting noise.",
+               &(chart){"round", "loss", .from_zero = true,
+                        .y = {{json_object_get(curves, "valid"), .name = "rows held back"},
+                              {json_object_get(curves, "train"), .name = "rows learned"}}});
+}
+
+static void eval_page(FILE *page, const json_t *report) {
+    const json_t *sample = json_object_get(report, "sample");
+    const json_t *bins = json_object_get(report, "calibration");
+    show_scores(page, "", report);
+    show_count(page, "rows", report, "rows");
+    chart_card(page, "Predicted against actual",
+               "Up to 1,000 rows. One that is predicted exactly lies on the dashed line.",
+               &(chart){"actual",
+                        "predicted",
+                        {json_object_get(sample, "actual")},
+                        {{json_object_get(sample, "predicted")}},
+                        .diagonal = true,
+                        .scattered = true});
+    heatmap_card(page, "Confusion matrix", "Rows by their actual and their predicted class.",
+                 &(heatmap){json_object_get(report, "confusion"),
+                            {json_object_get(report, "classes")},
+                            "actual",
+                            "predicted"});
+    chart_card(page, "Calibration",
+               "How often a probability came true. Above the dashed line it was too low.",
+               &(chart){"predicted probability",
+                        "came true",
+                        {bins, "predicted"},
+                        {{bins, "observed"}},
+                        .from_zero = true,
+                        .percentages = true,
+                        .diagonal = true});
+}
+
+static void backtest_page(FILE *page, const json_t *report) {
+    const json_t *batches = json_object_get(report, "batches");
+    const char *metric = text_at(report, "metric");
+    show_error(page, ", updated", metric, number_at(json_object_get(report, "overall"), "error"));
+    show_error(page, ", frozen", metric, number_at(json_object_get(report, "frozen"), "error"));
+    show_error(page, ", retrained", metric,
+               number_at(json_object_get(report, "retrained"), "error"));
+    page_figure(page, "batches", whole((double)json_array_size(batches)).text);
+    chart plot = error_chart(report, "batch");
+    plot.from_zero = true;
+    plot.x = (series){batches, "name"};
+    plot.y[0] = (series){batches, "error", "updated at each batch"};
+    plot.y[1] = (series){batches, "frozen", "frozen after the first"};
+    plot.y[2] = (series){batches, "retrained", "retrained on all rows"};
+    chart_card(page, "Error on each batch", "Each batch is predicted before it is learned.", &plot);
+    plot.y[0].key = "test";
+    plot.y[1] = (series){0};
+    plot.y[2].key = "retrained_test";
+    chart_card(page, "Error on the test rows", "Measured after each batch is learned.", &plot);
+    heatmap_card(
+        page, "Forgetting",
+        "The error on each batch's own rows as later batches are learned. "
+        "A row that grows stronger to the right is being forgotten.",
+        &(heatmap){json_object_get(report, "matrix"), plot.x, "batch", "after learning", metric});
+}
+
+static void genes_card(FILE *page, const json_t *genes, const json_t *history) {
+    json_t *means = need(json_array());
+    for (size_t i = 0; i < json_array_size(history); i++)
+        json_array_append(means, json_object_get(json_array_get(history, i), "genes"));
+    card_open(page, "Genes", "The population's mean in each generation.");
+    fputs("<div class='small'>", page);
+    for (size_t i = 0; i < json_array_size(genes); i++) {
+        const json_t *gene = json_array_get(genes, i);
+        const char *name = text_at(gene, "name");
+        draw_chart(page, &(chart){"generation",
+                                  name,
+                                  {history, "generation"},
+                                  {{means, name}},
+                                  .logarithmic = strcmp(text_at(gene, "scale"), "log") == 0,
+                                  .small = true});
+    }
+    fputs("</div>", page);
+    card_close(page);
+    json_decref(means);
+}
+
+static void evolve_page(FILE *page, const json_t *report) {
+    const json_t *history = json_object_get(report, "history");
+    show_error(page, ", evolved", text_at(report, "metric"), number_at(report, "error"));
+    show_error(page, ", unevolved", text_at(report, "metric"),
+               number_at(report, "unevolved_error"));
+    show_count(page, "generations", report, "generations");
+    show_count(page, "population", report, "population");
+    chart plot = error_chart(report, "generation");
+    plot.x = (series){history, "generation"};
+    plot.y[0] = (series){history, "best", "best"};
+    plot.y[1] = (series){history, "unevolved", "unevolved"};
+    plot.y[2] = (series){history, "median", "median"};
+    chart_card(page, "Error in each generation", "On rows held back from the batches.", &plot);
+    if (json_array_size(history) > 0)
+        genes_card(page, json_object_get(report, "genes"), history);
+}
+
+static void explain_page(FILE *page, const json_t *report) {
+    const json_t *importances = json_object_get(report, "importances");
+    bool change = json_is_true(json_object_get(report, "change"));
+    show_count(page, "rows explained", report, "rows");
+    page_figure(page, "columns", whole((double)json_array_size(importances)).text);
+    page_figure(page, "background from", text_at(report, "background"));
+    card_open(page, change ? "What changed" : "Importances",
+              change ? "The mean size of each column's part in the change from the earlier model."
+                     : "The mean size of each column's contribution to a prediction.");
+    draw_bars(page, importances, MOST_BARS);
+    if (json_array_size(importances) > MOST_BARS)
+        page_element(page, "p", "The other %zu matter less.",
+                     json_array_size(importances) - MOST_BARS);
+    card_close(page);
+}
+
+static void notices_card(FILE *page, const json_t *notices) {
+    if (json_array_size(notices) == 0)
+        return;
+    card_open(page, "Notices", NULL);
+    fputs("<ul>", page);
+    for (size_t i = 0; i < json_array_size(notices); i++)
+        page_element(page, "li", "%s", json_string_value(json_array_get(notices, i)));
+    fputs("</ul>", page);
+    card_close(page);
+}
+
+static const struct page_kind {
+    const char *command, *title;
+    void (*write)(FILE *page, const json_t *report);
+} PAGES[] = {
+    {"train", "Learning", train_page},
+    {"eval", "Predicting", eval_page},
+    {"backtest", "Keeping up with", backtest_page},
+    {"evolve", "Evolving settings for", evolve_page},
+    {"explain", "Explaining", explain_page},
+    {0},
+};
+
+void write_report_page(const char *path, const char *command_name, const json_t *report) {
+    const struct page_kind *kind = PAGES;
+    while (kind->command && strcmp(kind->command, command_name) != 0)
+        kind++;
+    if (!kind->command)
+        die("%s has no page of plots.", command_name);
+    output *out = output_open(path);
+    char *title =
+        format_text("%s \xE2\x80\x9C%s\xE2\x80\x9D", kind->title, text_at(report, "target"));
+    page_open(out->file, command_name, title);
+    kind->write(out->file, report);
+    notices_card(out->file, json_object_get(report, "notices"));
+    page_close(out->file);
+    output_finish(out);
+    free(title);
+}
