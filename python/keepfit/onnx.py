@@ -1,0 +1,214 @@
+"""Builds an ONNX model from the graph that the core exports. docs/exporting.md describes both."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._cells import Array
+from ._fitted import Fitted
+from ._header import Report
+from ._model import FilePath
+
+try:
+    from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+except ImportError as error:
+    raise ImportError("to_onnx needs the onnx package: pip install 'keepfit[onnx]'") from error
+
+OPSET, IR_VERSION = 17, 8
+FLOAT, DOUBLE, INT64 = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT64
+DAY, HOUR = 86400.0, 3600.0
+MOST_LOG_MEAN = 30.0
+
+
+class _Nodes:
+    """`op("Add", x, 1.0)` adds a node and names its result. What is no name is a constant."""
+
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def __call__(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        output = output or f"{kind}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: Any) -> str:
+        name = f"constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def quotient(self, value: str, divisor: float) -> str:
+        return self("Floor", self("Div", value, float(divisor)))
+
+    def remainder(self, value: str, period: float) -> str:
+        return self("Sub", value, self("Mul", self.quotient(value, period), float(period)))
+
+    def through_float(self, value: str) -> str:
+        return self("Cast", self("Cast", value, to=FLOAT), to=DOUBLE)
+
+
+def _month(op: _Nodes, days: str) -> str:
+    """The calendar repeats every 400 years. Here they start in March, so leap days come last."""
+    day = op.remainder(op("Add", days, 719468.0), 146097)
+    leaps = op("Sub", op.quotient(day, 1460), op.quotient(day, 36524))
+    year = op.quotient(op("Sub", day, op("Add", leaps, op.quotient(day, 146096))), 365)
+    leaps = op("Sub", op.quotient(year, 4), op.quotient(year, 100))
+    day = op("Sub", day, op("Add", op("Mul", year, 365.0), leaps))
+    since_march = op.quotient(op("Add", op("Mul", day, 5.0), 2.0), 153)
+    return op("Add", op.remainder(op("Add", since_march, 2.0), 12), 1.0)
+
+
+def _read(op: _Nodes, number: str, reads: str) -> str:
+    if reads == "number":
+        return number
+    if reads == "hour":
+        return op("Div", op.remainder(number, DAY), HOUR)
+    days = op.quotient(number, DAY)
+    return _month(op, days) if reads == "month" else op.remainder(op("Add", days, 3.0), 7)
+
+
+def _position_on_knots(op: _Nodes, value: str, knots: Array, through_float: bool) -> str:
+    # A lone knot gets an endless gap, which makes the fraction 0.
+    gaps = np.diff(knots / 2) if len(knots) > 1 else np.array([np.inf])
+    value = op("Clip", value, knots[0], knots[-1])
+    passed = op("Cast", op("GreaterOrEqual", value, np.append(knots[1:-1], np.inf)), to=INT64)
+    below = op("ReduceSum", passed, [1])
+    offset = op("Sub", op("Div", value, 2.0), op("Gather", knots / 2, below))
+    fraction = op("Div", offset, op("Gather", gaps, below))
+    position = op("Add", op("Cast", op("Add", below, 1), to=DOUBLE), fraction)
+    return op.through_float(position) if through_float else position
+
+
+def _number_position(op: _Nodes, graph: Report, feature: Report, number: str) -> str:
+    missing = op("IsNaN", number)
+    for stand_in in graph["missing_numbers"]:
+        missing = op("Or", missing, op("Equal", number, float(stand_in)))
+    value = _read(op, op("Where", missing, 0.0, number), feature["reads"])
+    knots = np.array(feature["knots"], float)
+    return op("Where", missing, 0.0, _position_on_knots(op, value, knots, graph["float_positions"]))
+
+
+def _category_position(op: _Nodes, feature: Report, text: str) -> str:
+    positions = dict(zip(feature["labels"], map(float, feature["positions"]), strict=True))
+    position = op(
+        "LabelEncoder",
+        text,
+        domain="ai.onnx.ml",
+        keys_strings=list(positions),
+        values_floats=list(positions.values()),
+        default_float=float(feature["unseen_position"]),
+    )
+    return op("Cast", position, to=DOUBLE)
+
+
+def _input_columns(graph: Report) -> dict[str, list[int]]:
+    """The columns of each input. One that has never had a value is in neither."""
+    kinds = {each["column"]: each["reads"] == "category" for each in graph["features"]}
+    inputs = {
+        "numbers": [column for column in sorted(kinds) if not kinds[column]],
+        "texts": [column for column in sorted(kinds) if kinds[column]],
+    }
+    return {name: columns for name, columns in inputs.items() if columns}
+
+
+def _positions(op: _Nodes, graph: Report) -> str:
+    """[rows, features]: a slot of the tables, plus the fraction of the way to the next."""
+    cells = {
+        column: op("Gather", name, [index], axis=1)
+        for name, columns in _input_columns(graph).items()
+        for index, column in enumerate(columns)
+    }
+    own = [
+        _category_position(op, feature, cells[feature["column"]])
+        if feature["reads"] == "category"
+        else _number_position(op, graph, feature, cells[feature["column"]])
+        for feature in graph["features"]
+    ]
+    return op("Concat", *own, axis=1)
+
+
+def _blend(op: _Nodes, graph: Report, slots: int) -> str:
+    """[rows, slots]: how much of each row of the tables a row takes."""
+    position = _positions(op, graph)
+    whole = op("Floor", position)
+    far = op("Sub", position, whole)
+    first_slots = [feature["first_slot"] for feature in graph["features"]]
+    slot = op("Add", op("Cast", whole, to=INT64), first_slots)
+    zeros = op("ConstantOfShape", op("Concat", op("Shape", position, end=1), [slots], axis=0))
+    indices = op("Concat", slot, op("Add", slot, 1), axis=1)
+    shares = op("Cast", op("Concat", op("Sub", 1.0, far), far, axis=1), to=FLOAT)
+    return op("ScatterElements", zeros, indices, shares, axis=1, reduction="add")
+
+
+def _stack(layers: Sequence[Report]) -> tuple[Array, Array]:
+    """The weights [networks, inputs, outputs] and biases [networks, 1, outputs] of one layer."""
+    bias = np.array([[layer["bias"]] for layer in layers], np.float32)
+    weights = [
+        np.array(layer["weights"], np.float32) * np.float32(layer["step"]) for layer in layers
+    ]
+    return np.reshape(weights, (len(layers), -1, bias.shape[-1])), bias
+
+
+def _scores(op: _Nodes, graph: Report) -> str:
+    """All networks run side by side, as the first axis of each product."""
+    (tables, bias), *dense = map(_stack, zip(*graph["networks"], strict=True))
+    sums = op("Add", op("MatMul", _blend(op, graph, tables.shape[1]), tables), bias)
+    for weights, bias in dense:
+        active = op("Sigmoid", sums)
+        if graph["activation"] == "silu":
+            active = op("Mul", sums, active)
+        sums = op("Add", op("MatMul", active, weights), bias)
+    total = op("ReduceSum", op("Cast", sums, to=DOUBLE), [0], keepdims=0)
+    return op("Add", op("Mul", total, float(graph["factor"])), np.array(graph["base"], float))
+
+
+def _link(op: _Nodes, graph: Report, scores: str) -> str:
+    if graph["link"] == "softmax":
+        return op("Softmax", scores)
+    if graph["link"] == "sigmoids":
+        odds_against = op("Exp", op("Min", op("Neg", scores), 700.0))
+        each = op("Div", 1.0, op("Add", odds_against, 1.0))
+        return op("Div", each, op("ReduceSum", each, [1]))
+    if graph["link"] == "exp":
+        scores = op("Exp", op("Clip", scores, -MOST_LOG_MEAN, MOST_LOG_MEAN))
+    return op("Add", op("Mul", scores, float(graph["scale"])), float(graph["centre"]))
+
+
+def _assemble(op: _Nodes, graph: Report, output: str, width: int) -> ModelProto:
+    types = {"numbers": DOUBLE, "texts": TensorProto.STRING}
+    inputs = [
+        helper.make_tensor_value_info(name, types[name], ["rows", len(columns)])
+        for name, columns in _input_columns(graph).items()
+    ]
+    outputs = [helper.make_tensor_value_info(output, DOUBLE, ["rows", width])]
+    return helper.make_model(
+        helper.make_graph(op.nodes, "keepfit", inputs, outputs, op.constants),
+        producer_name="keepfit",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", 2)],
+    )
+
+
+def to_onnx(fitted: Fitted, path: FilePath | None) -> ModelProto:
+    """The work of the estimators' method `to_onnx`."""
+    graph, op = json.loads(fitted.model.export("graph")), _Nodes()
+    if not graph["features"]:
+        raise ValueError("The model reads no column, so an ONNX model would have no input.")
+    order = list(fitted.outputs_by_class) if graph["classes"] else [0]
+    output = "probabilities" if graph["classes"] else "prediction"
+    op("Gather", _link(op, graph, _scores(op, graph)), order, axis=1, output=output)
+    model = _assemble(op, graph, output, len(order))
+    names = {
+        name: [graph["columns"][column]["name"] for column in columns]
+        for name, columns in _input_columns(graph).items()
+    }
+    if graph["classes"]:
+        names["classes"] = [graph["classes"][index] for index in order]
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})
+    if path is not None:
+        Path(path).write_bytes(model.SerializeToString())
+    return model
