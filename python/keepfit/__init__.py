@@ -5,15 +5,20 @@ from ._files import load, merge, update_file
 from ._header import function as _function
 from ._replay import Backtest, backtest
 from ._settings import describe_settings
+from .evolution import Evolution, evolve
+from .explanation import Explanation
 
 __version__: str = _function("kf_version")().decode()
 
 __all__ = [
     "Backtest",
+    "Evolution",
+    "Explanation",
     "KeepfitClassifier",
     "KeepfitRegressor",
     "backtest",
     "describe_settings",
+    "evolve",
     "load",
     "merge",
     "update_file",

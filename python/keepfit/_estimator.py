@@ -19,6 +19,7 @@ from ._layout import Examples, Layout
 from ._model import FilePath, Model
 from ._settings import Settings, SettingsArgument, Spelled, spell_settings
 from ._table import to_frame
+from .explanation import Explanation, explain
 
 Estimator = TypeVar("Estimator", bound="KeepfitEstimator")
 
@@ -100,6 +101,16 @@ class KeepfitEstimator(BaseEstimator):
             raise ValueError("evaluate takes sample_weight only if the model was fitted with it.")
         return fitted.model.evaluate(fitted.layout.examples(X, y, sample_weight), self._run)
 
+    def explain(
+        self, X: Any, *, against: "KeepfitEstimator | None" = None, contributions: bool = True
+    ) -> Explanation:
+        """Each column's importance and, with `contributions`, its share of each prediction.
+
+        With `against`, it explains the change from that earlier estimator.
+        """
+        earlier = None if against is None else against._fitted
+        return explain(self._fitted, X, self._run, earlier, contributions)
+
     def info(self) -> Report:
         """What `keepfit info` reports: columns, classes, settings, sizes and history."""
         return self._fitted.model.describe()
@@ -115,6 +126,12 @@ class KeepfitEstimator(BaseEstimator):
             Model.from_bytes(model.export(format)).save(path)
         else:
             Path(path).write_bytes(model.export(format))
+
+    def to_onnx(self, path: FilePath | None = None) -> Any:
+        """The model as an onnx.ModelProto, which is also written to `path` if that is given."""
+        from .onnx import to_onnx  # an extra
+
+        return to_onnx(self._fitted, path)
 
     @property
     def report_(self) -> Report | None:

@@ -14,6 +14,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from dask.delayed import Delayed, delayed
+from dask.sizeof import sizeof
 
 from ._calls import Run
 from ._cells import Array
@@ -28,6 +29,12 @@ from ._table import Frame, to_frame
 __all__ = ["fit", "partial_fit", "predict", "predict_proba"]
 
 FAN_IN = 8  # each level of the tree loses a little, so it is kept shallow
+
+
+@sizeof.register(Fitted)
+def _bytes_of(fitted: Fitted) -> int:
+    """The scheduler weighs this when it decides what to move."""
+    return int(fitted.model.info["bytes"])
 
 
 def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Estimator:

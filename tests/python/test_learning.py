@@ -144,6 +144,17 @@ def test_merge_joins_classes(make_rows, quick):
     assert parts[0].classes_.tolist() == [20, 30]
 
 
+def test_export(model, make_rows, tmp_path):
+    X, y = make_rows(seed=1)
+    model.export(tmp_path / "model.c", "c")
+    assert '"green"' in (tmp_path / "model.c").read_text()
+    model.export(tmp_path / "slim.kf", "slim")
+    slim = keepfit.load(tmp_path / "slim.kf")
+    assert_array_equal(slim.predict(X), model.predict(X))
+    with pytest.raises(NotImplementedError, match="slim"):
+        slim.partial_fit(X, y)
+
+
 def test_backtest_matches_a_loop_of_partial_fit(make_rows, quick):
     (X, y), (X_test, y_test) = make_rows(600), make_rows(seed=1)
     model = KeepfitRegressor(**quick)
