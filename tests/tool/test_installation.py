@@ -108,3 +108,4 @@ def test_the_demo_labels_its_sample_and_updates(root):
     output = run(root / "scripts/demo", ".")
     assert "SYNTHETIC" in output
     assert output.count("Updated rentals.kf") == 3
+    assert Path("backtest.html").exists()

@@ -43,6 +43,11 @@ def test_the_tool_includes_only_the_public_header(root):
         assert header == "keepfit.h" or found & own, (path, header)
 
 
+def test_the_shared_library_exports_the_header_and_no_more(root):
+    declared = re.findall(r"^KF_API .*?(kf_\w+)\(", (root / "include/keepfit.h").read_text(), re.M)
+    assert symbols("--dynamic", "--defined-only", root / "build/libkeepfit.so") == set(declared)
+
+
 def test_the_static_library_keeps_to_its_prefix(root):
     defined = symbols("--extern-only", "--defined-only", root / "build/libkeepfit.a")
     assert "kf_train" in defined
