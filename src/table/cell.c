@@ -204,8 +204,7 @@ static const char *const COMPLAINT[] = {
     [KF_OTHER_DECIMAL] = "does not have the decimal mark that was expected",
     [KF_AMBIGUOUS_NUMBER] = "is ambiguous until decimal is set, to point or to comma",
     [KF_NOT_A_DATE] = "is not a date",
-    [KF_NUMBER_FOR_DATE] =
-        "is a number where the model has dates: write it as one, such as 2024-01-31",
+    [KF_NUMBER_FOR_DATE] = "is a number where the model has dates, such as 2024-01-31",
     [KF_OTHER_DATE_ORDER] = "does not have the order of day and month that was expected",
     [KF_AMBIGUOUS_DATE] = "is ambiguous until date_order is set, to day_first or to month_first",
     [KF_NOT_A_TIME] = "is not a time of day"};

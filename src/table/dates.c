@@ -219,7 +219,7 @@ static kf_date date_of_fields(field a, field b, field c, const char marks[2]) {
 static char take_mark(scanner *in) {
     char mark = take_any(in, "-/., ");
     skip_all(in, " ");
-    return mark == ',' ? ' ' : mark;
+    return (char)(mark == ',' ? ' ' : mark);
 }
 
 kf_date kf_read_date(kf_span text) {

@@ -152,7 +152,7 @@ static kf_status read_columns(conversion *c, kf_rows *rows) {
     *rows = (kf_rows){.count = kf_table_rows(c->plan.table),
                       .features = schema->shape.features,
                       .feature = feature};
-    c->block_rows = BLOCK_CELLS / schema->names.count + LEAST_BLOCK_ROWS;
+    c->block_rows = BLOCK_CELLS / kf_most(schema->names.count, 1) + LEAST_BLOCK_ROWS;
     size_t blocks = kf_blocks(rows->count, c->block_rows);
     return blocks == 1 ? read_block(c, 0, 0, job) : kf_parallel(job, blocks, read_block, c);
 }

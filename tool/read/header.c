@@ -12,7 +12,8 @@ static char declared_separator(const char *text) {
     if (strncasecmp(text, "sep=", 4) != 0 || strchr("\"\r\n", text[4]))
         return 0;
     const char padding[] = {text[4], '"', ' ', '\0'};
-    return strchr("\r\n", text[4 + strspn(text + 4, padding)]) ? text[4] : '\0';
+    bool stands_alone = strchr("\r\n", text[4 + strspn(text + 4, padding)]) != NULL;
+    return (char)(stands_alone ? text[4] : 0);
 }
 
 static kf_status refuse_title(const reader *in, size_t title_lines, kf_error *error) {
@@ -33,7 +34,7 @@ kf_status header_find_separator(reader *in, char *separator, kf_error *error) {
         READ_TRY(lines_next(&in->lines, error));
         READ_TRY(lines_peek(&in->lines, &text, error));
     }
-    *separator = in->options.separator ? in->options.separator : declared;
+    *separator = (char)(in->options.separator ? in->options.separator : declared);
     if (!*separator)
         *separator = sniff_separator(text);
     if (*separator & 0x80 || strchr("\"\r\n", *separator))
