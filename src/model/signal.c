@@ -8,10 +8,13 @@
 
 enum { FEWEST_VARIED_ROWS = 10, MOST_RANKED_ROWS = 100000, MOST_PROBE_ROWS = 4000 };
 
-/* Scores, in standard deviations. Shuffled labels pass the first two with a chance of about 0.1%
- * and 0.6%. A refusal also needs a past whose signal is beyond doubt, and a batch so large that
- * the same signal would clear the bar with room to spare. */
-static const double KNOWN_SIGNAL = 3.3, FRESH_SIGNAL = 2.5, PAST_SIGNAL = 5, EXPECTED_SIGNAL = 7;
+/* Scores, in standard deviations. A refusal needs a past whose signal is beyond doubt, and a batch
+ * so large that the same signal would clear the bar with room to spare. */
+static const double KNOWN_SIGNAL = 3.3, PAST_SIGNAL = 5, EXPECTED_SIGNAL = 7;
+
+/* The bar for a fresh fit is a third of the expected score, within these limits. Shuffled labels
+ * clear them with a chance of 0.6% and 0.02%. */
+static const double LOWEST_BAR = 2.5, HIGHEST_BAR = 3.5;
 
 /* Below this, predictions differ only by rounding. */
 static const double LEAST_VARIANCE = 1e-18;
@@ -187,6 +190,8 @@ kf_status kf_lacks_signal(kf_evidence past, kf_association known, const kf_shape
         return KF_OK;
     kf_association fresh;
     KF_TRY(kf_probe(shape, rows, seed, job, &fresh));
-    *lacks = fresh.score < FRESH_SIGNAL && score_on(past, fresh.signal.rows) >= EXPECTED_SIGNAL;
+    double expected = score_on(past, fresh.signal.rows);
+    double bar = fmin(fmax(expected / 3, LOWEST_BAR), HIGHEST_BAR);
+    *lacks = expected >= EXPECTED_SIGNAL && fresh.score < bar;
     return KF_OK;
 }
