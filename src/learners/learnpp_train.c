@@ -38,7 +38,7 @@ static kf_dual_settings weak_recipe(const kf_learnpp_settings *settings) {
                               .hidden_bias = part,
                               .output = part,
                               .output_bias = part,
-                              .output_tolerance = 0.5,
+                              .output_tolerance = 0.1,
                               .batch_tolerance = settings->tolerance};
 }
 

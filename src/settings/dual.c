@@ -21,9 +21,9 @@ static const kf_setting SETTINGS[] = {
      .help = "The share of the connections from inputs to hidden units that exist."},
     {NAMED(output_connectivity), SHARE, .standard = "1",
      .help = "The share of the connections from hidden units to outputs that exist."},
-    {PART(input, rate), RATE, .standard = "0.05",
+    {PART(input, rate), RATE, .standard = "0.03",
      .help = "The learning rate of the weights from inputs to hidden units."},
-    {PART(hidden_bias, rate), RATE, .standard = "0.05",
+    {PART(hidden_bias, rate), RATE, .standard = "0.03",
      .help = "The learning rate of the hidden units' biases."},
     {PART(output, rate), RATE, .standard = "0.003",
      .help = "The learning rate of the weights from hidden units to outputs."},
@@ -54,7 +54,7 @@ static const kf_setting SETTINGS[] = {
              "counts standard deviations of the target."},
     {NAMED(batch_tolerance), KF_REAL(0, 1), .standard = "0", .gene = {KF_LOG_GENE, 0.001, 1},
      .help = "A batch is learned once no more than this share of its rows has a wrong output."},
-    {NAMED(fast_scale), KF_REAL(0, 1000), .standard = "2", .gene = {KF_LOG_GENE, 2, 20},
+    {NAMED(fast_scale), KF_REAL(0, 1000), .standard = "10", .gene = {KF_LOG_GENE, 2, 20},
      .help = "Each weight has a fast twin that learns this many times as fast. "
              "0 turns fast weights off."},
     {NAMED(fast_decay), KF_REAL(0, 0.5), .standard = "0.001", .gene = {KF_LOG_GENE, 1e-4, 0.2},
@@ -73,6 +73,25 @@ static const kf_preset PRESETS[] = {
      "dual_output_below=1\ndual_output_above=1\n"
      "dual_output_bias_below=1\ndual_output_bias_above=1\n"
      "dual_output_tolerance=0\ndual_fast_scale=0\n"},
+    /* Each is the fittest of `python -m bench.papers --evolve evolve/NAME`, whose seed is 1. */
+    {"evolved", "Evolved for batches of digits with pixels from 0 to 16, without fast weights.",
+     "learner=dual\ndual_inputs=raw\ndual_units=96\ndual_epochs=200\n"
+     "dual_input_connectivity=0.897\ndual_output_connectivity=0.861\ndual_input_rate=0.00444\n"
+     "dual_hidden_bias_rate=0.00705\ndual_output_rate=0.0031\ndual_output_bias_rate=0.221\n"
+     "dual_input_below=0.0178\ndual_input_above=0.0291\ndual_hidden_bias_below=0.134\n"
+     "dual_hidden_bias_above=0.835\ndual_output_below=0.188\ndual_output_above=0.0671\n"
+     "dual_output_bias_below=0.19\ndual_output_bias_above=0.25\ndual_prime_offset=0.000528\n"
+     "dual_decay=1.04e-08\ndual_output_tolerance=0.258\ndual_batch_tolerance=0.217\n"
+     "dual_fast_scale=0\ndual_fast_decay=0\n"},
+    {"evolved-dual", "Evolved for batches of digits with pixels from 0 to 16, with fast weights.",
+     "learner=dual\ndual_inputs=raw\ndual_units=100\ndual_epochs=200\n"
+     "dual_input_connectivity=0.604\ndual_output_connectivity=0.855\ndual_input_rate=0.00141\n"
+     "dual_hidden_bias_rate=0.00116\ndual_output_rate=0.0185\ndual_output_bias_rate=0.000485\n"
+     "dual_input_below=0.0387\ndual_input_above=0.0281\ndual_hidden_bias_below=0.047\n"
+     "dual_hidden_bias_above=0.0694\ndual_output_below=0.0563\ndual_output_above=0.091\n"
+     "dual_output_bias_below=0.466\ndual_output_bias_above=0.193\ndual_prime_offset=0.000796\n"
+     "dual_decay=3.13e-07\ndual_output_tolerance=0.362\ndual_batch_tolerance=0.0449\n"
+     "dual_fast_scale=13.5\ndual_fast_decay=0.0016\n"},
     {0},
 };
 

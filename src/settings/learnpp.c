@@ -13,11 +13,11 @@ static const kf_setting SETTINGS[] = {
      .help = "The most passes of one network over its sample."},
     {NAMED(rate), KF_REAL(1e-9, 100), .standard = "0.2", .gene = {KF_LOG_GENE, 0.003, 1},
      .help = "The learning rate."},
-    {NAMED(sample_share), KF_REAL(0.01, 1), .standard = "0.7", .gene = {KF_LINEAR_GENE, 0.1, 1},
+    {NAMED(sample_share), KF_REAL(0.01, 1), .standard = "0.5", .gene = {KF_LINEAR_GENE, 0.1, 1},
      .help = "The size of each network's sample, as a share of the batch."},
-    {NAMED(tolerance), KF_REAL(0, 1), .standard = "0.02", .gene = {KF_LINEAR_GENE, 0, 0.5},
+    {NAMED(tolerance), KF_REAL(0, 1), .standard = "0.5", .gene = {KF_LINEAR_GENE, 0, 0.9},
      .help = "Keeps networks weak: each stops once no more than this share of its sample has an "
-             "output on the wrong side of one half."},
+             "output more than 0.1 from its target."},
     {0},
 };
 
