@@ -70,10 +70,8 @@ typedef struct {
     /* x = x sigmoid(x). */
     void (*activate)(float *x, size_t width);
 
-    /* The same, and its derivative. A share `dropout` of the values, chosen by kf_drop_bits, become
-     * 0, and the others grow to keep the mean. */
-    void (*activate_to_learn)(float *x, float *derivative, size_t width, float dropout,
-                              uint32_t seed);
+    /* The same, and its derivative. */
+    void (*activate_to_learn)(float *x, float *derivative, size_t width);
 
     /* delta *= derivative, and `sums` gets the sum of each column. Both are rows x width. */
     void (*pass_back)(float *delta, const float *derivative, float *sums, size_t rows,
@@ -93,12 +91,6 @@ typedef struct {
     void (*step_curve)(const kf_curve *curve, const kf_step *slope, const kf_step *bend);
 } kf_batch_kernels;
 
-/* 16 random bits for value `index`. The mix is a macro so that it works on vectors too. */
-#define KF_DROP_MIX(bits) (((bits) ^ ((bits) >> 15)) * 0x2C1B3C6DU >> 16)
-#define KF_DROP_STRIDE 0x9E3779B1U
-
-static inline uint32_t kf_drop_bits(uint32_t seed, size_t index) {
-    return KF_DROP_MIX(seed + (uint32_t)index * KF_DROP_STRIDE);
-}
+extern const kf_batch_kernels kf_batch_plain, kf_batch_baseline, kf_batch_avx2, kf_batch_avx512;
 
 #endif

@@ -56,13 +56,11 @@ static void activate(float *x, size_t width) {
         x[j] /= 1 + exponential(-x[j]);
 }
 
-static void activate_to_learn(float *x, float *derivative, size_t width, float dropout,
-                              uint32_t seed) {
+static void activate_to_learn(float *x, float *derivative, size_t width) {
     for (size_t j = 0; j < width; j++) {
         float gate = 1 / (1 + exponential(-x[j]));
-        float kept = kf_drop_bits(seed, j) < (uint32_t)(dropout * 65536) ? 0 : 1 / (1 - dropout);
-        derivative[j] = kept * gate * (1 + x[j] * (1 - gate));
-        x[j] *= kept * gate;
+        derivative[j] = gate * (1 + x[j] * (1 - gate));
+        x[j] *= gate;
     }
 }
 

@@ -108,19 +108,12 @@ static void activate(float *x, size_t width) {
         store(x + j, load(x + j) / (1 + exponential(-load(x + j))));
 }
 
-static void activate_to_learn(float *x, float *derivative, size_t width, float dropout,
-                              uint32_t seed) {
-    uvec counter;
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        counter[lane] = seed + lane * KF_DROP_STRIDE;
-    int32_t threshold = (int32_t)(dropout * 65536);
-    vec growth = splat(1 / (1 - dropout));
-    for (size_t j = 0; j < width; j += LANES, counter += LANES * KF_DROP_STRIDE) {
+static void activate_to_learn(float *x, float *derivative, size_t width) {
+    for (size_t j = 0; j < width; j += LANES) {
         vec value = load(x + j);
         vec gate = sigmoid(value);
-        vec kept = gate * where((ivec)KF_DROP_MIX(counter) < threshold, splat(0), growth);
-        store(derivative + j, kept * (1 + value * (1 - gate)));
-        store(x + j, kept * value);
+        store(derivative + j, gate * (1 + value * (1 - gate)));
+        store(x + j, gate * value);
     }
 }
 

@@ -3,10 +3,6 @@
 
 #include "kernels/kernels.h"
 
-extern const kf_batch_kernels kf_batch_plain, kf_batch_baseline, kf_batch_avx2, kf_batch_avx512;
-extern const kf_online_kernels kf_online_plain, kf_online_baseline, kf_online_avx2,
-    kf_online_avx512;
-
 /* A processor that runs one of these runs those before it. */
 static const kf_kernels SETS[] = {
     {"plain", &kf_batch_plain, &kf_online_plain},

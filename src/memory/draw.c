@@ -52,7 +52,7 @@ static double draw_value(drawing *work, const kf_trait *trait, size_t j, double 
 
 static void draw_factors(kf_random *random, double *factor) {
     for (size_t f = 0; f < KF_FACTORS; f++)
-        factor[f] = scatter(random) * 1;
+        factor[f] = scatter(random);
 }
 
 /* The features of one row, or of a mirrored pair, whose mean is the clump's. */
@@ -134,12 +134,15 @@ size_t kf_memory_sample(const kf_memory *memory, const kf_grid *grid, size_t cou
     double step = kf_clumps_weight(clumps) / (double)count;
     double ahead = step * kf_random_uniform(&work.random);
     size_t made = 0;
-    for (size_t i = 0; i < clumps->count; i++)
-        for (ahead -= clumps->head[i].weight; ahead < 0 && made < count; ahead += step) {
+    for (size_t i = 0; i < clumps->count; i++) {
+        ahead -= clumps->head[i].weight;
+        while (ahead < 0 && made < count) {
+            ahead += step;
             double factor[KF_FACTORS];
             draw_factors(&work.random, factor);
             draw_cells(&work, kf_traits_of(clumps, i), factor, 1,
                        cells + made++ * memory->features);
         }
+    }
     return made;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "base/sizes.h"
 
 enum { STEPS_PER_POLL = 16, SCORING_ROWS = 128 };
@@ -43,8 +44,7 @@ static void learn_batch(training *run, size_t step) {
     size_t count = kf_least(fit->batch, fit->train.count);
     const uint32_t *rows = next_batch(run, count);
     load_rows(run, rows, count);
-    kf_net_forward(layout, run->optimizer.weights, &run->pass, (float)0,
-                   (uint32_t)kf_random_bits(&run->random), run->scores);
+    kf_net_forward(layout, run->optimizer.weights, &run->pass, run->scores);
     kf_loss_gradient(fit->loss, layout->kernels, fit->labels, rows, count, 1 / (float)count,
                      run->scores);
     kf_net_backward(layout, run->optimizer.weights, &run->pass, run->scores,

@@ -103,14 +103,11 @@ void kf_net_add(const kf_layout *layout, const float *weights, kf_pass *pass, fl
     add_outputs(layout, weights, pass, scores);
 }
 
-void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass, float dropout,
-                    uint32_t seed, float *scores) {
+void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores) {
     size_t values = pass->rows * layout->width;
     for (size_t layer = 0; layer < layout->depth; layer++) {
         kf_net_sum_inputs(layout, weights, pass, layer);
-        layout->kernels->activate_to_learn(pass->hidden[layer], pass->derivative[layer], values,
-                                           dropout,
-                                           seed + (uint32_t)(layer * values) * KF_DROP_STRIDE);
+        layout->kernels->activate_to_learn(pass->hidden[layer], pass->derivative[layer], values);
     }
     add_outputs(layout, weights, pass, scores);
 }

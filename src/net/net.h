@@ -48,9 +48,8 @@ void kf_net_sum_inputs(const kf_layout *layout, const float *weights, kf_pass *p
 /* Adds the network's outputs to `scores`, which is rows x outputs. */
 void kf_net_add(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores);
 
-/* The same, with dropout, and keeping what kf_net_backward needs. */
-void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass, float dropout,
-                    uint32_t seed, float *scores);
+/* The same, keeping what kf_net_backward needs. */
+void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores);
 
 /* From the gradient of the scores to that of the weights. The table's part is added to what is
  * there; the other parts are overwritten. */

@@ -1,71 +1,18 @@
 #include "net/optimizer.h"
 
 #include <math.h>
-#include <string.h>
 
-/* Uniform, with mean 0 and this standard deviation. */
-static float noise(kf_random *random, double deviation) {
-    return (float)((2 * kf_random_uniform(random) - 1) * sqrt(3) * deviation);
-}
+static const float MOMENTUM = 0.9F, POWER_MEMORY = 0.98F;
 
-/* One unit's curve: a random slope, and a random walk over the knots. */
-static void start_curve(const kf_examples *examples, size_t first, size_t knots, double deviation,
-                        double bend, kf_random *random, float *table, size_t width) {
-    float slope = noise(random, deviation);
-    float walk = 0;
-    float mean_walk = 0;
-    for (size_t k = first; k < first + knots; k++) {
-        float increment = k > first ? noise(random, bend * deviation / sqrt((double)knots)) : 0;
-        mean_walk += examples->above[k] * increment;
-        table[k * width] = slope * examples->basis[k] + (walk += increment);
-    }
-    for (size_t k = first; k < first + knots; k++)
-        table[k * width] -= mean_walk;
-}
+/* A curve divides its momentum by its own size, not by the gradient's as Adam does. On a noisy
+ * gradient that alone would make its steps about four times as long. */
+static const float CURVE_RATE = 0.3F;
 
-static void start_table(const kf_layout *layout, const kf_examples *examples, double bend,
-                        kf_random *random, float *table) {
-    const kf_grid *grid = &layout->grid;
-    double deviation = 1 / sqrt((double)grid->features);
-    for (size_t j = 0; j < grid->features; j++) {
-        size_t first = grid->first_slot[j] + KF_FIRST_KNOT_SLOT;
-        size_t slots = grid->axis[j].slots - KF_FIRST_KNOT_SLOT;
-        for (size_t unit = 0; grid->axis[j].knot && unit < layout->units; unit++)
-            start_curve(examples, first, slots, deviation, 3 * bend, random, table + unit,
-                        layout->width);
-        for (size_t slot = first; !grid->axis[j].knot && slot < first + slots; slot++)
-            for (size_t unit = 0; unit < layout->units; unit++)
-                table[slot * layout->width + unit] = noise(random, 0.5 * deviation);
-    }
-}
+/* The output starts at 0 and has furthest to go. */
+static const float OUTPUT_RATE = 1.5F;
 
-void kf_net_start(const kf_layout *layout, const kf_examples *examples, double bend,
-                  kf_random *random, float *weights) {
-    start_table(layout, examples, bend, random, weights);
-    for (size_t unit = 0; unit < layout->units; unit++)
-        weights[layout->bias[0] + unit] = noise(random, 0.5);
-    for (size_t layer = 1; layer < layout->depth; layer++)
-        for (size_t in = 0; in < layout->units; in++)
-            for (size_t out = 0; out < layout->units; out++)
-                weights[layout->weights[layer] + in * layout->width + out] =
-                    noise(random, 2.5 / sqrt((double)layout->units));
-}
-
-void kf_net_fill_gaps(const kf_layout *layout, const kf_examples *examples, float *weights) {
-    const kf_grid *grid = &layout->grid;
-    for (size_t j = 0; j < grid->features; j++) {
-        size_t first = grid->first_slot[j];
-        size_t end = grid->first_slot[j + 1];
-        float mean[KF_MOST_UNITS] = {0};
-        for (size_t slot = first; slot < end; slot++)
-            for (size_t unit = 0; unit < layout->units; unit++)
-                mean[unit] += examples->share[slot] * weights[slot * layout->width + unit];
-        size_t last_gap = first + (grid->axis[j].knot ? KF_MISSING_SLOT : KF_RARE_SLOT);
-        for (size_t slot = first; slot <= last_gap; slot++)
-            if (examples->share[slot] == 0)
-                memcpy(weights + slot * layout->width, mean, layout->width * sizeof *mean);
-    }
-}
+/* A category is pulled towards the average harder than a bend is, having no neighbours to help. */
+static const double CATEGORY_DECAY = 1.5;
 
 static kf_curve curve_of(const kf_optimizer *optimizer, size_t feature) {
     const kf_examples *examples = optimizer->examples;
@@ -130,8 +77,8 @@ static kf_step plan_step(const kf_optimizer *optimizer, double progress) {
     if (!descent->adaptive)
         return (kf_step){.rate = (float)descent->rate, .keep = 1};
     double rate = descent->rate * schedule(progress);
-    double memory = fmin(1 - 1 / (double)optimizer->steps, 0.98);
-    return (kf_step){(float)rate, (float)exp(-rate * descent->decay), (float)0.9, (float)memory,
+    double memory = fmin(1 - 1 / (double)optimizer->steps, POWER_MEMORY);
+    return (kf_step){(float)rate, (float)exp(-rate * descent->decay), MOMENTUM, (float)memory,
                      true};
 }
 
@@ -142,30 +89,30 @@ static void step_range(const kf_optimizer *optimizer, size_t first, size_t count
                                      step);
 }
 
+static void step_number(const kf_optimizer *optimizer, size_t feature, const kf_step *step) {
+    const kf_descent *descent = &optimizer->descent;
+    kf_curve curve = curve_of(optimizer, feature);
+    kf_step slope = *step;
+    slope.rate *= step->adaptive ? CURVE_RATE : 1;
+    /* So that a curve of any number of knots bends about as fast. */
+    double bend = descent->bend * 12 / (double)(curve.knots + 8);
+    if (bend > 0 && descent->jagged && descent->jagged[feature])
+        curve.jaggedness = (float)(1 / bend);
+    kf_step bending = {(float)(slope.rate * bend), (float)exp(-step->rate * descent->bend_decay)};
+    optimizer->layout->kernels->step_curve(&curve, &slope, &bending);
+}
+
 static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
     const kf_layout *layout = optimizer->layout;
-    /* A curve divides its momentum by its own size, not by the gradient's as Adam does. On a noisy
-     * gradient that makes a step about four times as long. */
-    kf_step slope = *step;
-    slope.rate *= step->adaptive ? (float)0.3 : 1;
-    kf_step bend = {.keep = (float)exp(-step->rate * optimizer->descent.bend_decay)};
-    kf_step rows = *step;
-    rows.rate *= (float)1;
-    rows.keep =
-        (float)exp(-step->rate * (optimizer->descent.decay + 1.5 * optimizer->descent.bend_decay));
+    kf_step categories = *step;
+    categories.keep *= (float)exp(-step->rate * CATEGORY_DECAY * optimizer->descent.bend_decay);
     for (size_t j = 0; j < layout->grid.features; j++) {
         const kf_axis *axis = &layout->grid.axis[j];
         size_t plain_slots = axis->knot ? KF_FIRST_KNOT_SLOT : axis->slots;
         step_range(optimizer, layout->grid.first_slot[j] * layout->width,
-                   plain_slots * layout->width, &rows);
-        if (!axis->knot)
-            continue;
-        kf_curve curve = curve_of(optimizer, j);
-        /* A curve of any number of knots bends about as fast. */
-        bend.rate = (float)(slope.rate * optimizer->descent.bend * 12 / (double)(curve.knots + 8));
-        if (bend.rate > 0 && optimizer->descent.jagged && optimizer->descent.jagged[j])
-            curve.jaggedness = (float)(1 * slope.rate) / bend.rate;
-        layout->kernels->step_curve(&curve, &slope, &bend);
+                   plain_slots * layout->width, &categories);
+        if (axis->knot)
+            step_number(optimizer, j, step);
     }
 }
 
@@ -187,7 +134,7 @@ void kf_optimizer_step(kf_optimizer *optimizer, double progress) {
     kf_step step = plan_step(optimizer, progress);
     step_table(optimizer, &step);
     step_range(optimizer, layout->bias[0], layout->output_weights - layout->bias[0], &step);
-    step.rate *= (float)1.5;
+    step.rate *= OUTPUT_RATE;
     step_range(optimizer, layout->output_weights, layout->size - layout->output_weights, &step);
     if (optimizer->fast)
         move_fast_weights(optimizer);

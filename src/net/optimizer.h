@@ -1,8 +1,7 @@
-/* Starting a network's weights, and moving them down a gradient. */
+/* Moving a network's weights down a gradient. */
 #ifndef KF_NET_OPTIMIZER_H
 #define KF_NET_OPTIMIZER_H
 
-#include "base/random.h"
 #include "net/examples.h"
 #include "net/net.h"
 
@@ -25,14 +24,6 @@ typedef struct {
     float *curves;          /* each feature's slope and its two running powers */
     float *fast, *previous; /* with fast weights only */
 } kf_optimizer;
-
-/* Random hidden layers and an output of 0, over weights that are all 0. */
-void kf_net_start(const kf_layout *layout, const kf_examples *examples, double bend,
-                  kf_random *random, float *weights);
-
-/* Sets each slot that no example touched to its feature's mean, so that a missing value or a
- * category that was never met counts as an average one. */
-void kf_net_fill_gaps(const kf_layout *layout, const kf_examples *examples, float *weights);
 
 kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples, kf_descent descent,
                            float *weights, kf_arena *arena, kf_error *error,

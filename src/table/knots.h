@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     size_t knots;       /* about this many for a number; 0: two, far apart, which makes a line */
+    size_t codes;       /* up to this many, if that gives each of its recurring values one */
     bool number_labels; /* treat a category's index as a number */
 } kf_grid_plan;
 

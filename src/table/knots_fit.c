@@ -8,7 +8,7 @@
 #include "table/knots.h"
 
 /* Enough values to place knots by, and few enough to sort quickly. */
-enum { SAMPLE = 16384, MOST_CODES = 256 };
+enum { SAMPLE = 16384 };
 
 /* A sorted sample of the values that are present, with both extremes. Returns its size. */
 static size_t sample_values(const kf_rows *rows, size_t feature, double *sample) {
@@ -88,11 +88,12 @@ static bool spans(const kf_axis *axis, double least, double most) {
 }
 
 /* Values that recur often each get a knot, even beyond the number wanted: they may be codes. */
-static kf_axis fit_number(const kf_rows *rows, size_t feature, size_t wanted, const kf_axis *old,
-                          double *sample, kf_arena *arena) {
+static kf_axis fit_number(const kf_rows *rows, size_t feature, kf_grid_plan plan,
+                          const kf_axis *old, double *sample, kf_arena *arena) {
+    size_t wanted = plan.knots;
     size_t size = sample_values(rows, feature, sample);
     size_t distinct = count_distinct(sample, size);
-    bool few = wanted && distinct <= kf_most(wanted, kf_least(MOST_CODES, size / 32));
+    bool few = wanted && distinct <= kf_most(wanted, kf_least(plan.codes, size / 32));
     const double *knot = sample;
     size_t knots;
     if (spans(old, sample[0], sample[size - 1])) {
@@ -162,7 +163,7 @@ static kf_status fit_axis(void *context, size_t j, size_t worker, kf_job *job) {
     } else {
         double *sample = KF_NEW(&scratch, double, kf_least(work->rows->count, SAMPLE));
         if (sample)
-            work->axes[j] = fit_number(work->rows, j, work->plan.knots, old, sample, arena);
+            work->axes[j] = fit_number(work->rows, j, work->plan, old, sample, arena);
     }
     kf_status status = kf_arena_check(scratch.failed ? &scratch : arena, job->error);
     kf_arena_free(&scratch);

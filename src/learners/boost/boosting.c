@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "learners/boost/residuals.h"
+#include "net/start.h"
 
 /* With fewer rows than this, a held-back share would say nothing. */
 enum { FEWEST_ROWS_TO_VALIDATE = 20 };

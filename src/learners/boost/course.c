@@ -65,7 +65,7 @@ static void find_class_base(const kf_course *course, double *tally, float *base)
 /* Rehearsed rows of one origin share a lot. Apart, one would give the other away. */
 static void draw_lots(const kf_course *course, const kf_rehearsal *past, uint32_t *order,
                       float *lot) {
-    for (size_t i = 0; i < course->rehearsed; i++)
+    for (size_t i = 0; i < past->count; i++)
         lot[i] = (float)(kf_seed_for(course->seed, past->kin[i]) >> 40) * 0x1p-24F;
     size_t real = course->rows.count - course->rehearsed;
     kf_random random = {course->seed};
@@ -90,12 +90,12 @@ static kf_status label_course(kf_course *course, const kf_rehearsal *past, kf_in
     label_rows(&course->rows, &course->loss, target, weight);
     if (course->valid)
         label_rows(course->valid, &course->loss, target + count, weight + count);
-    for (size_t i = 0; i < course->rehearsed * classes; i++)
+    for (size_t i = 0; i < past->count * classes; i++)
         spread[i] = (float)past->value[i];
     course->labels = (kf_labels){target, weight, spread, classes ? course->rehearsed : 0};
     if (classes)
         find_class_base(course, tally, base);
-    if (inherited.base)
+    if (inherited.loss)
         memcpy(base, inherited.base, inherited.loss->outputs * sizeof *base);
     draw_lots(course, past, order, lot);
     course->base = base;
@@ -120,7 +120,7 @@ kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, kf_inh
         inherited.loss ? *inherited.loss : kf_loss_for(settings, lesson->shape, &course->rows);
     course->loss.outputs = kf_shape_outputs(lesson->shape);
     KF_TRY(label_course(course, past, inherited, arena, job->error));
-    kf_grid_plan plan = kf_grid_plan_for(settings);
+    kf_grid_plan plan = kf_grid_plan_for(settings, lesson->shape);
     KF_TRY(
         kf_grid_fit(&course->rows, lesson->shape, plan, inherited.grid, arena, job, &course->grid));
     return kf_examples_encode(&course->grid, plan.knots == 0, &course->rows, course->valid, arena,

@@ -8,34 +8,43 @@
 
 static const double MIDDLE_BEND = 0.8, BEND_RATIO = 4;
 
+/* A trial network gets this share of a full run. */
+static const double TRIAL_RUN = 0.6;
+
 /* Below this many rows a trial would only measure chance. */
 enum { FEWEST_ROWS = 100, MOST_TRIAL_STEPS = 4000 };
+
+typedef struct {
+    const kf_boost_settings *settings;
+    const kf_course *course;
+    bool boosted; /* a trial is a whole chain, and not one unshrunk network */
+} pilot;
 
 typedef struct {
     double loss, stamina;
 } result;
 
-/* One unshrunk network in each of a few chains, which hold back far more than usual. */
-static kf_recipe trial_recipe(const kf_boost_settings *settings, const kf_course *course,
-                              const kf_style *style) {
-    size_t rows = course->rows.count;
-    kf_recipe recipe = kf_recipe_for(settings, style, course->shape, rows);
+/* A few chains that hold back far more than usual, since all they are for is to be measured. */
+static kf_recipe trial_recipe(const pilot *race, const kf_style *style) {
+    size_t rows = race->course->rows.count;
+    kf_recipe recipe = kf_recipe_for(race->settings, style, race->course->shape, rows);
     recipe.chains = rows < 6000 ? 4 : 2;
     recipe.held_share = fmin(0.25, 10000 / (double)rows);
-    recipe.rounds = 1;
-    recipe.first_shrinkage = 1;
-    recipe.leeway = 0;
     recipe.round_patience = 0;
     recipe.stop_error = 0;
     recipe.steps = kf_least(recipe.steps, MOST_TRIAL_STEPS);
+    recipe.rounds = race->boosted ? kf_least(recipe.rounds, (size_t)5) : 1;
+    if (!race->boosted) {
+        recipe.first_shrinkage = 1;
+        recipe.leeway = 0;
+    }
     return recipe;
 }
 
-static kf_status try_style(const kf_boost_settings *settings, const kf_course *course,
-                           kf_style style, kf_job *job, result *found) {
-    kf_recipe recipe = trial_recipe(settings, course, &style);
+static kf_status try_style(const pilot *race, kf_style style, kf_job *job, result *found) {
+    kf_recipe recipe = trial_recipe(race, &style);
     kf_boosting trial;
-    kf_status status = kf_boosting_start(course, &recipe, job->error, &trial);
+    kf_status status = kf_boosting_start(race->course, &recipe, job->error, &trial);
     if (status == KF_OK)
         status = kf_boosting_run(&trial, job);
     if (status == KF_OK) {
@@ -48,14 +57,12 @@ static kf_status try_style(const kf_boost_settings *settings, const kf_course *c
 }
 
 /* What a brief smooth network leaves unexplained shows which features are jagged. */
-static kf_status mark_jagged(const kf_boost_settings *settings, const kf_course *course,
-                             kf_job *job, bool *jagged) {
-    kf_style smooth = {MIDDLE_BEND, 0.25, NULL};
-    kf_recipe recipe = trial_recipe(settings, course, &smooth);
+static kf_status mark_jagged(const pilot *race, kf_job *job, bool *jagged) {
+    kf_recipe recipe = trial_recipe(race, &(kf_style){MIDDLE_BEND, 0.25, NULL});
     recipe.chains = 1;
     recipe.held_share = 0;
     kf_boosting trial;
-    kf_status status = kf_boosting_start(course, &recipe, job->error, &trial);
+    kf_status status = kf_boosting_start(race->course, &recipe, job->error, &trial);
     if (status == KF_OK)
         status = kf_boosting_run(&trial, job);
     if (status == KF_OK) {
@@ -66,24 +73,41 @@ static kf_status mark_jagged(const kf_boost_settings *settings, const kf_course 
     return status;
 }
 
-/* Races a smooth and a step-like bend against the middle one. If the first beats it, the second is
- * not run. Many shrunk networks bear more bend and more steps than a single one does. */
-static kf_status race(const kf_boost_settings *settings, const kf_course *course, kf_job *job,
-                      kf_style *style) {
-    const double bends[] = {MIDDLE_BEND, MIDDLE_BEND * BEND_RATIO, MIDDLE_BEND / BEND_RATIO};
-    result best = {INFINITY, 1};
-    for (size_t i = 0; i < 3 && style->bend == MIDDLE_BEND; i++) {
-        kf_job part = kf_job_part(job, (double)i / 3, (double)(i + 1) / 3);
+/* Races a smooth and a step-like bend against the middle one. If the first wins, the second is not
+ * run. The mean of several chains bears more bend than one does, so more gets a small head start.
+ */
+static kf_status race_bends(const pilot *race, result *best, kf_job *job, kf_style *style) {
+    const double ratios[] = {1 / BEND_RATIO, BEND_RATIO};
+    for (size_t i = 0; i < 2 && style->bend == MIDDLE_BEND; i++) {
+        kf_job part = kf_job_part(job, (double)i / 2, (double)(i + 1) / 2);
+        kf_style rival = {MIDDLE_BEND * ratios[i], style->stamina, style->jagged};
         result found;
-        KF_TRY(
-            try_style(settings, course, (kf_style){bends[i], 0.6, style->jagged}, &part, &found));
-        if (found.loss * pow(bends[i], -0.005) < best.loss * pow(style->bend, -0.005)) {
-            best = found;
-            style->bend = bends[i];
+        KF_TRY(try_style(race, rival, &part, &found));
+        if (found.loss < best->loss * pow(ratios[i], 0.003)) {
+            *best = found;
+            style->bend = rival.bend;
         }
     }
-    style->bend *= 1;
-    style->stamina = fmax(pow(best.stamina, 1.5), 0.1);
+    return KF_OK;
+}
+
+/* A network that overfits early says little about a chain of them, whose errors average out. But
+ * then networks are short, and whole chains are cheap enough to race. */
+static kf_status run_races(pilot *race, kf_job *job, kf_style *style) {
+    kf_job timing = kf_job_part(job, 0, 0.2);
+    kf_job defending = kf_job_part(job, 0.2, 0.4);
+    kf_job challenging = kf_job_part(job, 0.4, 1);
+    result best;
+    style->stamina = TRIAL_RUN;
+    KF_TRY(try_style(race, *style, &timing, &best));
+    race->boosted = best.stamina < 0.35;
+    if (race->boosted) {
+        style->stamina = fmax(best.stamina * 0.8, 0.1);
+        KF_TRY(try_style(race, *style, &defending, &best));
+    }
+    KF_TRY(race_bends(race, &best, &challenging, style));
+    if (!race->boosted)
+        style->stamina = fmax(pow(best.stamina, 1.5), 0.1);
     return KF_OK;
 }
 
@@ -96,10 +120,10 @@ kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *cour
         return KF_OK;
     kf_job scouting = kf_job_part(job, 0, 0.1);
     kf_job racing = kf_job_part(job, 0.1, 1);
-    KF_TRY(mark_jagged(settings, course, &scouting, style->jagged));
-    if (settings->effort == KF_EFFORT_FAST) {
-        style->stamina = 1;
-        return KF_OK;
-    }
-    return race(settings, course, &racing, style);
+    pilot race = {settings, course};
+    KF_TRY(mark_jagged(&race, &scouting, style->jagged));
+    if (settings->effort != KF_EFFORT_FAST)
+        return run_races(&race, &racing, style);
+    style->stamina = 1;
+    return KF_OK;
 }

@@ -12,7 +12,7 @@ static const struct {
 } EFFORTS[] = {
     [KF_EFFORT_FAST] = {32, 4, 8, 800, 6, 1.5, 1},
     [KF_EFFORT_NORMAL] = {64, 4, 24, 1600, 12, 5, 1},
-    [KF_EFFORT_BEST] = {96, 8, 96, 3000, 24, 8, 2},
+    [KF_EFFORT_BEST] = {96, 8, 64, 3000, 24, 5, 2},
 };
 
 static size_t count_or(int64_t setting, size_t automatic) {
@@ -28,9 +28,12 @@ size_t kf_most_networks(const kf_boost_settings *settings) {
     return count_or(settings->max_networks, EFFORTS[settings->effort].networks * 4 / 3);
 }
 
-kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings) {
+/* A wide table gets fewer knots for each number, which bounds the time and the file. */
+kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings, const kf_shape *shape) {
+    size_t knots = EFFORTS[settings->effort].knots;
+    size_t room = kf_most(knots * 40 / kf_most(shape->features, 1), 8);
     bool dense = settings->first_layer == KF_FIRST_LAYER_DENSE;
-    return (kf_grid_plan){dense ? 0 : (size_t)EFFORTS[settings->effort].knots,
+    return (kf_grid_plan){dense ? 0 : kf_least(knots, room), kf_least(256, 4 * room),
                           settings->categories == KF_CATEGORIES_LABEL};
 }
 
@@ -45,7 +48,7 @@ static kf_descent descent_for(const kf_boost_settings *settings, const kf_style 
     if (settings->optimizer == KF_OPTIMIZER_SGD)
         return (kf_descent){.rate = real_or(settings->learning_rate, 0.1)};
     /* A prior counts for less as the rows grow. */
-    double prior = pow(fmin(1, 10000 / (double)rows), 1);
+    double prior = fmin(1, 10000 / (double)rows);
     return (kf_descent){.adaptive = true,
                         .rate = real_or(settings->learning_rate, 0.02),
                         .decay = 0.02 * prior,
@@ -60,10 +63,11 @@ static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
     return rows > 100000 ? 256 : rows > 2000 ? (size_t)128 : (size_t)64;
 }
 
-/* A small table needs many epochs, but not without end. */
-static double full_run(const kf_boost_settings *settings, size_t epoch) {
+/* A small table needs many epochs, though not without end, and a large one fewer. */
+static double full_run(const kf_boost_settings *settings, size_t rows, size_t epoch) {
     double steps = fmin((double)EFFORTS[settings->effort].steps, 100 + 150 * (double)epoch);
-    return fmax(steps, EFFORTS[settings->effort].epochs * (double)epoch);
+    double epochs = EFFORTS[settings->effort].epochs * cbrt(fmin(1, 50000 / (double)rows));
+    return fmax(steps, epochs * (double)epoch);
 }
 
 static void plan_steps(const kf_boost_settings *settings, const kf_style *style, size_t rows,
@@ -71,7 +75,7 @@ static void plan_steps(const kf_boost_settings *settings, const kf_style *style,
     recipe->batch = batch_for(settings, rows);
     size_t epoch = kf_blocks(rows, recipe->batch);
     recipe->steps = settings->epochs == KF_AUTO
-                        ? (size_t)ceil(style->stamina * full_run(settings, epoch))
+                        ? (size_t)ceil(style->stamina * full_run(settings, rows, epoch))
                         : (size_t)settings->epochs * epoch;
     recipe->checks = settings->epoch_patience == KF_AUTO ? kf_least(10, recipe->steps)
                                                          : kf_blocks(recipe->steps, epoch);
@@ -106,7 +110,7 @@ kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style
     plan_rounds(settings, style, &recipe);
     double share = fmin(0.25 / (double)recipe.chains, 0.15);
     recipe.held_share = real_or(settings->validation_share, fmin(share, 10000 / (double)rows));
-    recipe.leeway = recipe.chains > 1 ? 0.01 : 0;
+    recipe.leeway = recipe.chains > 1 ? 0.015 : 0;
     return recipe;
 }
 
@@ -118,7 +122,7 @@ kf_retraining kf_retraining_for(const kf_boost_settings *settings, const kf_reci
     plan.descent.fast_decay = settings->fast_decay;
     if (!plan.descent.adaptive)
         return plan;
-    plan.descent.rate *= 1 * pow(batch_share, 0.5);
+    plan.descent.rate *= sqrt(batch_share);
     plan.steps = (size_t)ceil((double)plan.steps * 0.5 * sqrt(fmax(batch_share, 0.01)));
     return plan;
 }

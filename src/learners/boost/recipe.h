@@ -28,7 +28,7 @@ typedef struct {
     double leeway;
 } kf_recipe;
 
-kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings);
+kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings, const kf_shape *shape);
 
 kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
                         const kf_shape *shape, size_t rows);
