@@ -1,0 +1,150 @@
+/* The summary of past rows: its budget, its clumps, and the rows drawn from it. */
+#include "learners/boost/state.h"
+#include "support/support.h"
+
+enum { FEATURES = 3, CATEGORIES = 6 };
+static const kf_feature FEATURE[FEATURES] = {{0}, {0}, {true, CATEGORIES}};
+
+static kf_arena arena;
+
+/* A timestamp, a number that follows it and is missing one time in five, and a category. */
+static kf_rows rows_of(size_t count, size_t classes, uint64_t seed) {
+    kf_random random = {seed};
+    double *cells = KF_NEW(&arena, double, count *FEATURES);
+    double *target = KF_NEW(&arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        double x = kf_random_normal(&random);
+        cells[i * FEATURES] = 1.7e9 + x;
+        cells[i * FEATURES + 1] = i % 5 ? 1e-30 * (x + kf_random_normal(&random)) : NAN;
+        cells[i * FEATURES + 2] = (double)kf_random_below(&random, CATEGORIES);
+        target[i] = classes ? (double)(i % classes) : 3 * x + 10;
+    }
+    kf_rows rows = kf_rows_of_matrix(cells, count, FEATURES, &arena);
+    rows.target = target;
+    return rows;
+}
+
+static const kf_boost_state *learn(const kf_boost_state *old, kf_rows rows, size_t classes,
+                                   const char *lines, kf_notices *notices) {
+    static const char *const NAMES[] = {"a", "b", "c"};
+    kf_settings *settings = settings_of("effort=fast\nmax_networks=1\nepochs=1\npast=keep\n");
+    assert_ok(kf_settings_parse(settings, lines, &last_error));
+    kf_lesson lesson = {
+        settings, &(kf_shape){FEATURES, FEATURE, classes}, &rows, NULL, rows.count, NAMES, notices};
+    kf_job job = kf_job_start(NULL, &last_error);
+    kf_outcome outcome = {0};
+    const void *state;
+    assert_ok(old ? kf_boost.update(old, &lesson, &arena, &job, &state, &outcome)
+                  : kf_boost.train(&lesson, &arena, &job, &state, &outcome));
+    kf_arena_free(&outcome.arena);
+    kf_settings_free(settings);
+    return state;
+}
+
+static void clumps_hold_five_rows_and_fit_the_budget(void **state) {
+    (void)state;
+    static const size_t SIZES[] = {23, 1, 3, 2000, 4, 611, 1};
+    const kf_boost_state *learned = NULL;
+    size_t seen = 0;
+    for (size_t batch = 0; batch < sizeof SIZES / sizeof *SIZES; batch++) {
+        learned = learn(learned, rows_of(SIZES[batch], 3, batch), 3, "memory_bytes=5000", NULL);
+        seen += SIZES[batch];
+        const kf_clumps *clumps = &learned->memory.clumps;
+        size_t rows = 0;
+        for (size_t i = 0; i < clumps->count; i++) {
+            assert_true(clumps->head[i].rows >= KF_FEWEST_IN_A_CLUMP);
+            rows += clumps->head[i].rows;
+        }
+        assert_int_equal(rows, seen);
+        assert_near(kf_clumps_weight(clumps), (double)seen, 1e-9);
+    }
+    kf_writer saved = {0};
+    kf_memory_save(&learned->memory, &saved);
+    assert_int_equal(saved.size, kf_memory_bytes(&learned->memory));
+    assert_between((double)saved.size, 4900, 5000);
+    kf_writer_free(&saved);
+}
+
+static void a_new_class_of_few_rows_is_kept_with_a_notice(void **state) {
+    (void)state;
+    kf_notices notices = {0};
+    const kf_boost_state *old = learn(NULL, rows_of(40, 2, 1), 2, "", &notices);
+    assert_int_equal(notices.sentences.size, 0);
+    const kf_clumps *clumps = &learn(old, rows_of(6, 3, 2), 3, "", &notices)->memory.clumps;
+    assert_contains((const char *)notices.sentences.bytes, "class \"c\" has only 2 rows");
+    size_t rows = 0;
+    for (size_t i = 0; i < clumps->count; i++)
+        rows += clumps->head[i].class == 2 ? clumps->head[i].rows : 0;
+    assert_int_equal(rows, 2);
+    kf_notices_free(&notices);
+}
+
+static kf_drawn drawn_from(const kf_boost_state *learned) {
+    kf_drawn drawn;
+    assert_ok(kf_memory_draw(&learned->memory, &learned->ensemble.layout.grid, 20000, 1, &arena,
+                             &last_error, &drawn));
+    return drawn;
+}
+
+/* With few clumps, most of each moment lies within them and has been through many merges. */
+static void drawn_rows_have_the_moments_of_the_past(void **state) {
+    (void)state;
+    const kf_boost_state *learned = NULL;
+    for (size_t batch = 0; batch < 4; batch++)
+        learned = learn(learned, rows_of(2000, 0, batch), 0, "memory_bytes=300", NULL);
+    assert_between((double)learned->memory.clumps.count, 1, 3);
+    kf_drawn drawn = drawn_from(learned);
+    enum { X, XX, XY, XZ, MISSING, KNOWN_CATEGORY, MOMENTS };
+    double moment[MOMENTS] = {0};
+    for (size_t i = 0; i < drawn.count; i++) {
+        const double *cell = drawn.cells + i * FEATURES;
+        double x = cell[0] - 1.7e9;
+        double own[MOMENTS] = {x,
+                               x * x,
+                               x * (drawn.target[i] - 10),
+                               isnan(cell[1]) ? 0 : x * cell[1] * 1e30,
+                               isnan(cell[1]) != 0,
+                               cell[2] < CATEGORIES};
+        for (size_t m = 0; m < MOMENTS; m++)
+            moment[m] += own[m] * drawn.weight[i] / 8000;
+    }
+    assert_near(moment[X], 0, 0.05);
+    assert_near(moment[XX], 1, 0.08);
+    assert_near(moment[XY], 3, 0.25);
+    assert_near(moment[XZ], 0.8, 0.12);
+    assert_near(moment[MISSING], 0.2, 0.02);
+    assert_near(moment[KNOWN_CATEGORY], 1, 1e-9);
+}
+
+static void kept_rows_are_real_and_come_from_every_batch(void **state) {
+    (void)state;
+    kf_rows batch[2] = {rows_of(300, 0, 1), rows_of(900, 0, 2)};
+    const char *lines = "memory_bytes=0\nkeep_rows=200";
+    kf_drawn drawn =
+        drawn_from(learn(learn(NULL, batch[0], 0, lines, NULL), batch[1], 0, lines, NULL));
+    assert_int_equal(drawn.count, 200);
+    double from[2] = {0};
+    for (size_t i = 0; i < drawn.count; i++) {
+        bool found = false;
+        for (size_t b = 0; b < 2; b++)
+            for (size_t row = 0; row < batch[b].count && !found; row++) {
+                found = fabs(batch[b].target[row] - drawn.target[i]) < 1e-5;
+                from[b] += found;
+            }
+        assert_near(drawn.weight[i], 6, 1e-9);
+    }
+    assert_near(from[0] + from[1], 200, 0);
+    assert_between(from[0], 30, 70);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(clumps_hold_five_rows_and_fit_the_budget),
+        cmocka_unit_test(a_new_class_of_few_rows_is_kept_with_a_notice),
+        cmocka_unit_test(drawn_rows_have_the_moments_of_the_past),
+        cmocka_unit_test(kept_rows_are_real_and_come_from_every_batch),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    kf_arena_free(&arena);
+    return failed;
+}
