@@ -195,7 +195,7 @@ static void updates_at_once_all_take_effect(void **state) {
     pid_t child = fork();
     if (child == 0) {
         update_file(statuses);
-        _exit(statuses[0]);
+        _exit(statuses[0] != KF_OK);
     }
     for (size_t i = 0; i < WRITERS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, update_file, &statuses[i]), 0);
