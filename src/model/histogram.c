@@ -11,17 +11,26 @@ static double value_at(double position) {
     return FINEST * sinh((position - MIDDLE) / BINS_PER_E);
 }
 
+static double position_of(double value) {
+    return fmin(fmax(MIDDLE + BINS_PER_E * asinh(value / FINEST), 0), BINS - 0.5);
+}
+
 void kf_histogram_add(kf_histogram *histogram, double value, double weight) {
-    double position = MIDDLE + BINS_PER_E * asinh(value / FINEST);
-    histogram->weight[(size_t)fmin(fmax(position, 0), BINS - 1)] += (float)weight;
+    histogram->weight[(size_t)position_of(value)] += (float)weight;
 }
 
 void kf_histogram_absorb(kf_histogram *histogram, const kf_histogram *other, double factor,
                          double share) {
-    for (size_t bin = 0; bin < BINS; bin++)
-        if (share * other->weight[bin] > NEGLIGIBLE_WEIGHT)
-            kf_histogram_add(histogram, factor * value_at((double)bin + 0.5),
-                             share * other->weight[bin]);
+    for (size_t bin = 0; bin < BINS; bin++) {
+        double weight = share * other->weight[bin];
+        if (weight <= NEGLIGIBLE_WEIGHT)
+            continue;
+        /* Two bins share it, or else a factor near 1 would move nothing. */
+        double start = fmax(0, position_of(factor * value_at((double)bin + 0.5)) - 0.5);
+        size_t first = (size_t)fmin(start, BINS - 2);
+        histogram->weight[first] += (float)(weight * ((double)first + 1 - start));
+        histogram->weight[first + 1] += (float)(weight * (start - (double)first));
+    }
 }
 
 static double weight_below(const kf_histogram *histogram, size_t end) {

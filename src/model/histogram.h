@@ -1,5 +1,5 @@
 /* The distribution of signed numbers of about unit size, in fixed bins. Bins widen away from 0, so
- * a quantile is right to a few percent at any distance, and two histograms add up exactly. */
+ * a quantile is right to a few percent at any distance, and histograms can be added. */
 #ifndef KF_MODEL_HISTOGRAM_H
 #define KF_MODEL_HISTOGRAM_H
 

@@ -105,6 +105,20 @@ static double surprise_taken_up(learning *work, const kf_error_size *old, kf_mis
     return fmax(fmin(1, growth), fmin(surprise, fmax(1, growth)));
 }
 
+/* Under drift the errors of a batch move together, so the past holds fewer cases than scores, and
+ * its quantiles fall short. As in adaptive conformal inference, the past is stretched by the share
+ * of the batch that was missed beyond the plan, or shrunk likewise. A small batch counts less. */
+static double correction(const kf_intervals *old, kf_misses before) {
+    const double level = 0.9;
+    kf_range range = kf_histogram_range(&old->scores, level);
+    double shortfall = 0;
+    for (const kf_miss *miss = before.miss; miss < before.miss + before.count; miss++) {
+        double score = miss->error / kf_error_size_at(&old->size, miss->inputs);
+        shortfall += level - (range.low <= score && score <= range.high);
+    }
+    return exp(shortfall / fmax((double)before.count, PAST_SCORES / PAST_BATCHES));
+}
+
 /* Sizes follow the errors of the new model, where there are enough. Scores come from the old
  * model, since it met this batch as the new one will meet the next. */
 static void adapt(learning *work, const kf_intervals *old, kf_misses before, kf_misses held) {
@@ -113,10 +127,10 @@ static void adapt(learning *work, const kf_intervals *old, kf_misses before, kf_
                            share_kept(old->size.misses, PAST_SIZES, lesson.count)};
     work->made->size =
         kf_error_size_learn(work->shape, &past, 1, lesson, work->arena, &work->scratch);
-    kf_histogram_absorb(&work->made->scores, &old->scores, 1,
+    kf_histogram *scores = &work->made->scores;
+    add_scores(scores, before, &old->size, surprise_taken_up(work, &old->size, before));
+    kf_histogram_absorb(scores, &old->scores, correction(old, before),
                         share_kept(kf_histogram_weight(&old->scores), PAST_SCORES, before.count));
-    add_scores(&work->made->scores, before, &old->size,
-               surprise_taken_up(work, &old->size, before));
 }
 
 static learning begin(kf_model *model) {

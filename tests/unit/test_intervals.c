@@ -32,13 +32,17 @@ static kf_model *model_of(const char *settings, const char *more, size_t rows, n
     return model;
 }
 
-static void learn(kf_model **model, size_t rows, noise size, uint64_t seed) {
-    sample *batch = noisy_sample(rows, size, seed);
+/* Frees the batch, and replaces the model. */
+static void learn_batch(kf_model **model, sample *batch) {
     kf_model *old = *model;
     kf_update_options options = {sizeof options, .force = 1};
     assert_ok(kf_update(old, batch->table, &options, NULL, model, NULL, &last_error));
     kf_model_free(old);
     sample_free(batch);
+}
+
+static void learn(kf_model **model, size_t rows, noise size, uint64_t seed) {
+    learn_batch(model, noisy_sample(rows, size, seed));
 }
 
 static double *intervals_of(const kf_model *model, const sample *data, double level) {
@@ -130,6 +134,58 @@ static void batches_of_a_few_rows_add_up(void **state) {
     kf_model_free(model);
 }
 
+/* Each batch is off by an amount of its own, so its errors tell less than their number suggests. */
+static void a_wandering_target_is_nearly_covered_in_the_long_run(void **state) {
+    (void)state;
+    enum { BATCHES = 300, ROWS = 200 };
+    kf_model *model = model_of(QUICK_DUAL, "dual_epochs=3\n", 1000, EVEN);
+    kf_random random = {1};
+    double covered = 0;
+    for (uint64_t seed = 10; seed < 10 + BATCHES; seed++) {
+        sample *batch = noisy_sample(ROWS, EVEN, seed);
+        double shift = kf_random_normal(&random), *out = intervals_of(model, batch, 0.9);
+        for (size_t i = 0; i < ROWS; i++) {
+            batch->y[i] += shift;
+            covered += out[3 * i + 1] <= batch->y[i] && batch->y[i] <= out[3 * i + 2];
+        }
+        free(out);
+        learn_batch(&model, batch);
+    }
+    assert_between(covered / (BATCHES * ROWS), 0.85, 0.93);
+    kf_model_free(model);
+}
+
+static void a_merged_model_covers_the_rows_of_its_parts(void **state) {
+    (void)state;
+    sample *other = noisy_sample(2000, UNEVEN, 5);
+    sample_arrange(other, "cnbay");
+    kf_model *parts[] = {model_of(QUICK_BOOST, "", 2000, UNEVEN),
+                         trained(other->table, QUICK_BOOST, NULL)};
+    kf_model *merged;
+    assert_ok(kf_merge((const kf_model *const *)parts, 2, NULL, &merged, NULL, &last_error));
+    assert_between(coverage_between(merged, UNEVEN, 0.9, 0, 2), 0.85, 0.95);
+    assert_between(coverage_between(merged, UNEVEN, 0.9, 2, 4), 0.85, 0.95);
+    kf_model_free(merged);
+    kf_model_free(parts[0]);
+    kf_model_free(parts[1]);
+    sample_free(other);
+}
+
+static void a_target_that_was_constant_can_start_to_vary(void **state) {
+    (void)state;
+    sample *flat = sample_new(300, 0, 1);
+    memset(flat->y, 0, flat->rows * sizeof *flat->y);
+    kf_model *model = trained(flat->table, QUICK_BOOST, "task=regression\npast=forget\n");
+    double *out = intervals_of(model, flat, 0.9);
+    assert_near(out[2] - out[1], 0, 1e-6);
+    for (uint64_t seed = 10; seed < 13; seed++)
+        learn(&model, 600, EVEN, seed);
+    assert_between(coverage(model, EVEN, 0.9), 0.85, 0.96);
+    free(out);
+    kf_model_free(model);
+    sample_free(flat);
+}
+
 static void what_cannot_be_done_is_refused_with_the_reason(void **state) {
     (void)state;
     sample *values = sample_new(200, 0, 1), *classes = sample_new(200, 2, 1);
@@ -180,11 +236,18 @@ static void a_range_from_few_values_holds_the_next_as_often_as_it_says(void **st
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        WITH(each_noise_quartile_is_covered_before_and_after_updates, BOOST),
         WITH(each_noise_quartile_is_covered_before_and_after_updates, DUAL),
+        WITH(any_level_is_met, BOOST),
         WITH(any_level_is_met, DUAL),
+        WITH(intervals_follow_the_noise_up_and_down, BOOST),
         WITH(intervals_follow_the_noise_up_and_down, DUAL),
+        WITH(a_saved_model_gives_the_same_intervals_around_its_predictions, BOOST),
         WITH(a_saved_model_gives_the_same_intervals_around_its_predictions, DUAL),
         cmocka_unit_test(batches_of_a_few_rows_add_up),
+        cmocka_unit_test(a_wandering_target_is_nearly_covered_in_the_long_run),
+        cmocka_unit_test(a_merged_model_covers_the_rows_of_its_parts),
+        cmocka_unit_test(a_target_that_was_constant_can_start_to_vary),
         cmocka_unit_test(what_cannot_be_done_is_refused_with_the_reason),
         cmocka_unit_test(a_range_from_few_values_holds_the_next_as_often_as_it_says),
     };
