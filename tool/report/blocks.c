@@ -116,11 +116,11 @@ void draw_heatmap(FILE *page, const heatmap *plot) {
                      metric_value(plot->metric, all.low).text,
                      metric_value(plot->metric, all.high).text);
     fprintf(page,
-            "<div class='axes cells'><svg class='s0' height='%zu' role='img'>"
+            "<div class='axes cells%s'><svg class='s0' height='%zu' role='img'>"
             "<text class='name' x='-56' y='-10'>%s</text>"
             "<text x='50%%' y='100%%' dy='36' text-anchor='middle'>%s</text>\n",
-            size * CELL_HEIGHT < TALLEST ? size * CELL_HEIGHT : TALLEST, plot->row_title,
-            plot->column_title);
+            size > 4 ? " dense" : "", size * CELL_HEIGHT < TALLEST ? size * CELL_HEIGHT : TALLEST,
+            plot->row_title, plot->column_title);
     draw_cells(page, plot, all);
     draw_names(page, plot);
     fputs("</svg></div>\n", page);

@@ -99,7 +99,7 @@ static canvas lay_out(FILE *page, const chart *plot) {
     if (plot->diagonal)
         on.y = including(including(on.y, on.x.low), on.x.high);
     on.y = out_to_ticks(with_ticks(on.y, plot->small ? 2 : 5, plot->logarithmic));
-    on.x = plot->diagonal ? on.y : with_ticks(on.x, plot->small ? 3 : 6, 1);
+    on.x = plot->diagonal ? on.y : with_ticks(on.x, plot->small ? 4 : 6, 1);
     return on;
 }
 

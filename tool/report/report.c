@@ -63,7 +63,7 @@ static void train_page(FILE *page, const json_t *report) {
     show_count(page, "networks", report, "networks");
     chart_card(page, "Learning curves",
                "The learner's own loss. A gap that widens means that it is fitting noise.",
-               &(chart){"round", "loss", .from_zero = true,
+               &(chart){"round", "loss",
                         .y = {{json_object_get(curves, "valid"), .name = "rows held back"},
                               {json_object_get(curves, "train"), .name = "rows learned"}}});
 }
