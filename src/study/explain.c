@@ -12,7 +12,7 @@
 enum { POOL_ROWS = 1024, FEWEST_BACKGROUND = 8, MOST_BACKGROUND = 64, PREDICTIONS_PER_ROW = 8192 };
 
 /* Importances alone take a sample of the rows. */
-enum { FEWEST_SAMPLED = 32, PREDICTIONS_FOR_IMPORTANCES = 1 << 20 };
+enum { FEWEST_SAMPLED = 32, PREDICTIONS_FOR_IMPORTANCES = 1 << 21 };
 
 /* Progress is reported between waves. */
 enum { WAVE_ROWS_PER_THREAD = 8 };

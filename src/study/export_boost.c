@@ -43,9 +43,9 @@ static float common_step(const kf_graph_layer *table) {
 
 static void find_steps(kf_graph *graph, kf_arena *arena) {
     float *step = KF_NEW(arena, float, graph->networks);
+    if (!graph->layer || arena->failed)
+        return;
     for (size_t n = 0; n < graph->networks; n++) {
-        if (arena->failed)
-            return;
         step[n] = common_step(&graph->layer[n * graph->layers]);
         if (step[n] == 0)
             return;
