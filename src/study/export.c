@@ -40,21 +40,15 @@ static kf_status graph_of(const kf_model *model, kf_arena *arena, kf_error *erro
     return kf_arena_check(arena, error);
 }
 
-/* What files commonly hold in place of a value. */
-static const char *const USUAL_WORDS[] = {"",     "?",    "NA",   "na",   "N/A",  "n/a",
-                                          "N/a",  "NaN",  "nan",  "NAN",  "-nan", "null",
-                                          "NULL", "Null", "#N/A", "<NA>", "NaT",  "\\N"};
-enum { USUAL_WORD_COUNT = sizeof USUAL_WORDS / sizeof *USUAL_WORDS };
-
 static int by_text(const void *a, const void *b) {
     return strcmp(((const kf_graph_label *)a)->text, ((const kf_graph_label *)b)->text);
 }
 
 static size_t add_missing_labels(const kf_spelling *spelling, kf_graph_label *labels) {
     size_t count = 0;
-    for (size_t i = 0; i < USUAL_WORD_COUNT; i++)
-        if (kf_is_missing_word(spelling, kf_span_of(USUAL_WORDS[i])))
-            labels[count++] = (kf_graph_label){USUAL_WORDS[i], NAN};
+    labels[count++] = (kf_graph_label){"", NAN};
+    for (size_t i = 0; !spelling->literal && i < KF_USUAL_MISSING_WORDS; i++)
+        labels[count++] = (kf_graph_label){kf_usual_missing_words[i], NAN};
     for (size_t i = 0; i < spelling->missing.count; i++)
         labels[count++] = (kf_graph_label){spelling->missing.text[i], NAN};
     return count;
@@ -74,8 +68,8 @@ size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
     const kf_spelling *spelling = kf_schema_spelling(graph->schema);
     size_t column = kf_schema_column_of(graph->schema, feature);
     size_t categories = kf_schema_shape(graph->schema)->feature[feature].categories;
-    *labels =
-        KF_NEW(arena, kf_graph_label, USUAL_WORD_COUNT + spelling->missing.count + categories);
+    *labels = KF_NEW(arena, kf_graph_label,
+                     1 + KF_USUAL_MISSING_WORDS + spelling->missing.count + categories);
     if (!*labels)
         return 0;
     size_t count = add_missing_labels(spelling, *labels);

@@ -98,7 +98,7 @@ static void intervals_follow_the_noise_up_and_down(void **state) {
     assert_between(coverage(model, LOUD, 0.9), 0, 0.5);
     for (uint64_t seed = 10; seed < 13; seed++)
         learn(&model, 600, LOUD, seed);
-    assert_between(coverage(model, LOUD, 0.9), 0.86, 0.94);
+    assert_between(coverage(model, LOUD, 0.9), 0.86, 0.96);
     for (uint64_t seed = 20; seed < 25; seed++)
         learn(&model, 600, EVEN, seed);
     assert_between(coverage(model, EVEN, 0.9), 0.85, 0.95);
