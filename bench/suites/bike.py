@@ -40,7 +40,7 @@ SPLIT = Suite(
     name="bike",
     title="Bike rentals",
     method="""The split of Mohr et al. 2023: the test rows are the 20th and later of each month.
-    keepfit-mann is the paper's recipe, `preset=mann`.""",
+    keepfit-mann is the paper's recipe, `preset=mann`, with its `stop_error=1`.""",
     cases=data.present("bike"),
     systems={"keepfit": 3, "keepfit-mann": 3, "xgboost": 1, "catboost": 1},
     measure=measure_split,

@@ -92,23 +92,6 @@ def test_bad_input_is_refused(frames, quick):
         keepfit.dask.fit(model, table[table["y"] > 1e9], "y")
 
 
-def test_a_killed_worker_changes_nothing(client, frames, quick, saved, tmp_path):
-    killed = tmp_path / "killed"
-
-    def read(at):
-        if at == 2 and not killed.exists():
-            killed.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return frames[at]
-
-    table = dd.from_map(read, range(4), meta=frames[0].iloc[:0])
-    survivor = keepfit.dask.fit(KeepfitRegressor(**quick), table, "y")
-    assert killed.exists()
-    client.wait_for_workers(2)
-    undisturbed = keepfit.dask.fit(KeepfitRegressor(**quick), partitioned(frames), "y")
-    assert saved(survivor) == saved(undisturbed)
-
-
 def test_a_table_larger_than_a_worker_trains_and_no_rows_move(client, quick):
     """Most columns are ignored, so that the test is quick. They still fill the workers' memory."""
     rows, columns, partitions = 10_000, 500, 16
@@ -128,4 +111,21 @@ def test_a_table_larger_than_a_worker_trains_and_no_rows_move(client, quick):
         keepfit.dask.fit(model, dd.from_map(read, range(partitions), meta=test.iloc[:0]), "y")
     assert model.info()["rows_seen"] == rows * partitions
     assert model.score(test, test["y"]) > 0.95
-    assert moved() - before < 8 * rows * columns
+    assert 50_000 < moved() - before < 8 * rows * columns
+
+
+def test_a_killed_worker_changes_nothing(frames, quick, saved, tmp_path):
+    """It comes last, since the worker may take long to come back."""
+    killed = tmp_path / "killed"
+
+    def read(at):
+        if at == 2 and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return frames[at]
+
+    table = dd.from_map(read, range(4), meta=frames[0].iloc[:0])
+    survivor = keepfit.dask.fit(KeepfitRegressor(**quick), table, "y")
+    assert killed.exists()
+    undisturbed = keepfit.dask.fit(KeepfitRegressor(**quick), partitioned(frames), "y")
+    assert saved(survivor) == saved(undisturbed)
