@@ -31,10 +31,12 @@ __all__ = ["fit", "partial_fit", "predict", "predict_proba"]
 FAN_IN = 8  # each level of the tree loses a little, so it is kept shallow
 
 
-@sizeof.register(Fitted)
 def _bytes_of(fitted: Fitted) -> int:
     """The scheduler weighs this when it decides what to move."""
     return int(fitted.model.info["bytes"])
+
+
+sizeof.register(Fitted, _bytes_of)
 
 
 def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Estimator:
