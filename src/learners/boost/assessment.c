@@ -6,6 +6,9 @@
 
 enum { MOST_ROWS = 4096, MOST_WITNESSES = 1024 };
 
+/* A batch is surprising if its error exceeds the usual one by this share, beyond chance. */
+static const double SURPRISE = 0.2;
+
 /* A squared loss goes with the square of the error. */
 bool kf_is_usual(const kf_boost_state *old, double loss, double tolerance) {
     kf_loss_kind kind = old->ensemble.loss.kind;
@@ -74,7 +77,7 @@ kf_status kf_assess(const kf_boost_state *old, const kf_lesson *lesson, kf_arena
     if (!classes)
         to_residuals(loss, target, count, predicted);
     double chance = 3 / sqrt((double)assessment->loss.rows + 1);
-    bool surprising = !kf_is_usual(old, assessment->loss.mean, 0.2 + chance);
+    bool surprising = !kf_is_usual(old, assessment->loss.mean, SURPRISE + chance);
     assessment->evidence = (kf_evidence){
         kf_least(count, MOST_WITNESSES), classes, cells, target, predicted, surprising};
     return KF_OK;

@@ -28,14 +28,19 @@ static double cost(const kf_boosting *boosting, double log_sharpness, float *sco
             sum += kf_loss_of(&course->loss, &course->labels, chain->valid.row[i], scores);
         }
     }
-    return sum +
-           10 * (boosting->valid_curve[boosting->best_rounds] + 1e-9) * log_sharpness *
-               log_sharpness +
-           (course->shape->classes ? 2 * log_sharpness * log_sharpness : 0);
+    double pull = 10 * (boosting->valid_curve[boosting->best_rounds] + 1e-9) +
+                  (course->shape->classes ? 2 : 0);
+    return sum + pull * log_sharpness * log_sharpness;
 }
 
-/* A golden-section search. The mean of the chains is less noisy than any one of them, so it bears
- * a factor that the held-back rows would call too large. */
+/* The mean of the chains is less noisy than any one of them, so it bears more confidence than the
+ * held-back rows show. Rehearsed labels have that in them already, and it must not compound. */
+static double allowance_for_averaging(const kf_boosting *boosting) {
+    const kf_course *course = boosting->course;
+    return course->shape->classes && boosting->recipe.chains > 1 && !course->rehearsed ? 1.05 : 1;
+}
+
+/* A golden-section search between a half and twice. */
 kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double *sharpness) {
     const double golden = 0.6180339887498949;
     kf_arena scratch = {0};
@@ -58,8 +63,7 @@ kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double
         }
     }
     kf_arena_free(&scratch);
-    *sharpness =
-        exp(best) * (boosting->course->shape->classes && boosting->recipe.chains > 1 ? 1.05 : 1);
+    *sharpness = exp(best) * allowance_for_averaging(boosting);
     return KF_OK;
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 
-enum { BLOCK = 128, MOST_ROWS = 65536, FEWEST_AT_A_KNOT = 3 };
+enum { BLOCK = 128, MOST_ROWS = 65536, FEWEST_AT_A_KNOT = 3, DEVIATIONS_OF_PROOF = 5 };
 
 typedef struct {
     float count, sum, square;
@@ -63,7 +63,7 @@ static bool is_jagged(const residuals *at_knot, size_t knots) {
         excess +=
             fmin(kink * kink / (variance[k] + (variance[k - 1] + variance[k + 1]) / 4), 25) - 1;
     }
-    return used >= 12 && excess > 5 * 2 * sqrt((double)used);
+    return used >= 12 && excess > DEVIATIONS_OF_PROOF * 2 * sqrt((double)used);
 }
 
 kf_status kf_find_jagged(const kf_fit *fit, kf_error *error, bool *jagged) {

@@ -8,11 +8,15 @@
 
 static const double MIDDLE_BEND = 0.8, BEND_RATIO = 4;
 
-/* A trial network gets this share of a full run. */
-static const double TRIAL_RUN = 0.6;
+/* Shares of a full run: for the network that looks for jagged features, for a trial network, and
+ * the least for any. */
+static const double SCOUT_RUN = 0.25, TRIAL_RUN = 0.6, LEAST_STAMINA = 0.1;
+
+/* A trial network that overfits within this share of its steps does so early. */
+static const double EARLY = 0.35;
 
 /* Below this many rows a trial would only measure chance. */
-enum { FEWEST_ROWS = 100, MOST_TRIAL_STEPS = 4000 };
+enum { FEWEST_ROWS = 100, MOST_TRIAL_STEPS = 4000, MOST_TRIAL_ROUNDS = 5 };
 
 typedef struct {
     const kf_boost_settings *settings;
@@ -33,7 +37,7 @@ static kf_recipe trial_recipe(const pilot *race, const kf_style *style) {
     recipe.round_patience = 0;
     recipe.stop_error = 0;
     recipe.steps = kf_least(recipe.steps, MOST_TRIAL_STEPS);
-    recipe.rounds = race->boosted ? kf_least(recipe.rounds, (size_t)5) : 1;
+    recipe.rounds = race->boosted ? kf_least(recipe.rounds, MOST_TRIAL_ROUNDS) : 1;
     if (!race->boosted) {
         recipe.first_shrinkage = 1;
         recipe.leeway = 0;
@@ -58,7 +62,7 @@ static kf_status try_style(const pilot *race, kf_style style, kf_job *job, resul
 
 /* What a brief smooth network leaves unexplained shows which features are jagged. */
 static kf_status mark_jagged(const pilot *race, kf_job *job, bool *jagged) {
-    kf_recipe recipe = trial_recipe(race, &(kf_style){MIDDLE_BEND, 0.25, NULL});
+    kf_recipe recipe = trial_recipe(race, &(kf_style){MIDDLE_BEND, SCOUT_RUN, NULL});
     recipe.chains = 1;
     recipe.held_share = 0;
     kf_boosting trial;
@@ -100,14 +104,14 @@ static kf_status run_races(pilot *race, kf_job *job, kf_style *style) {
     result best;
     style->stamina = TRIAL_RUN;
     KF_TRY(try_style(race, *style, &timing, &best));
-    race->boosted = best.stamina < 0.35;
+    race->boosted = best.stamina < EARLY;
     if (race->boosted) {
-        style->stamina = fmax(best.stamina * 0.8, 0.1);
+        style->stamina = fmax(best.stamina * 0.8, LEAST_STAMINA);
         KF_TRY(try_style(race, *style, &defending, &best));
     }
     KF_TRY(race_bends(race, &best, &challenging, style));
     if (!race->boosted)
-        style->stamina = fmax(pow(best.stamina, 1.5), 0.1);
+        style->stamina = fmax(pow(best.stamina, 1.5), LEAST_STAMINA);
     return KF_OK;
 }
 

@@ -15,6 +15,11 @@ static const struct {
     [KF_EFFORT_BEST] = {96, 8, 64, 3000, 24, 5, 2},
 };
 
+enum { CHECKS = 10, STALE_CHECKS = 4, STALE_ROUNDS = 2 };
+
+/* What all chains together hold back, and the most rows that one does. */
+static const double HELD_SHARE = 0.25, MOST_HELD_ROWS = 10000;
+
 static size_t count_or(int64_t setting, size_t automatic) {
     return setting == KF_AUTO ? automatic : (size_t)setting;
 }
@@ -60,7 +65,7 @@ static kf_descent descent_for(const kf_boost_settings *settings, const kf_style 
 static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
     if (settings->optimizer == KF_OPTIMIZER_SGD)
         return 32;
-    return rows > 100000 ? 256 : rows > 2000 ? (size_t)128 : (size_t)64;
+    return rows > 100000 ? 256 : rows > 2000 ? 128 : 64;
 }
 
 /* A small table needs many epochs, though not without end, and a large one fewer. */
@@ -77,9 +82,9 @@ static void plan_steps(const kf_boost_settings *settings, const kf_style *style,
     recipe->steps = settings->epochs == KF_AUTO
                         ? (size_t)ceil(style->stamina * full_run(settings, rows, epoch))
                         : (size_t)settings->epochs * epoch;
-    recipe->checks = settings->epoch_patience == KF_AUTO ? kf_least(10, recipe->steps)
+    recipe->checks = settings->epoch_patience == KF_AUTO ? kf_least(CHECKS, recipe->steps)
                                                          : kf_blocks(recipe->steps, epoch);
-    recipe->check_patience = count_or(settings->epoch_patience, (size_t)4);
+    recipe->check_patience = count_or(settings->epoch_patience, STALE_CHECKS);
 }
 
 /* A table that overfits soon gets many short networks with small steps, and a clean one a few long
@@ -93,10 +98,12 @@ static void plan_rounds(const kf_boost_settings *settings, const kf_style *style
     if (settings->max_networks == KF_AUTO && settings->shrinkage == KF_AUTO)
         recipe->rounds = kf_least(recipe->rounds,
                                   (size_t)(EFFORTS[settings->effort].runs / style->stamina + 0.5));
+    /* The steps add up to a little over 2, which leaves a few percent for calibration to restore.
+     */
     double shrinkage = fmin(2.1 / (double)(recipe->rounds + 1), 1);
     recipe->shrinkage = real_or(settings->shrinkage, shrinkage);
     recipe->first_shrinkage = real_or(settings->shrinkage, fmin(2 * shrinkage, 1));
-    recipe->round_patience = count_or(settings->patience, 2);
+    recipe->round_patience = count_or(settings->patience, STALE_ROUNDS);
 }
 
 kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
@@ -108,8 +115,9 @@ kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style
                         .stop_error = settings->stop_error};
     plan_steps(settings, style, rows, &recipe);
     plan_rounds(settings, style, &recipe);
-    double share = fmin(0.25 / (double)recipe.chains, 0.15);
-    recipe.held_share = real_or(settings->validation_share, fmin(share, 10000 / (double)rows));
+    double share = fmin(HELD_SHARE / (double)recipe.chains, 0.15);
+    recipe.held_share =
+        real_or(settings->validation_share, fmin(share, MOST_HELD_ROWS / (double)rows));
     recipe.leeway = recipe.chains > 1 ? 0.015 : 0;
     return recipe;
 }

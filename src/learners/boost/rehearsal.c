@@ -2,6 +2,14 @@
 
 #include <math.h>
 
+/* How much of a label is a clump's own: so much at five rows, falling with this power of its rows.
+ */
+typedef struct {
+    double at_five, power;
+} trust;
+
+static const trust IN_CLASS = {0.35, 0.3}, IN_MEAN = {0.4, 0.3}, IN_SCATTER = {0.2, 1};
+
 size_t kf_rehearsal_size(const kf_boost_settings *settings, uint64_t rows_seen) {
     /* A larger memory is asked for in order to be used. */
     double most = 28000 * fmax(1, (double)settings->memory_bytes / 1e6);
@@ -10,7 +18,7 @@ size_t kf_rehearsal_size(const kf_boost_settings *settings, uint64_t rows_seen) 
 
 /* A teacher's labels carry only what it has learned already, while a clump's own carry what the
  * rows said. But the larger a clump is, the more it blurs them. This is the share of its own. */
-static double own_share(const kf_memory *memory, size_t origin, double at_five, double power) {
+static double own_share(const kf_memory *memory, size_t origin, trust own) {
     if (origin >= memory->clumps.count)
         return 1;
     return fmin(1, at_five *
