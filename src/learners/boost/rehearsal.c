@@ -11,7 +11,7 @@ typedef struct {
 static const trust IN_CLASS = {0.35, 0.3}, IN_MEAN = {0.4, 0.3}, IN_SCATTER = {0.2, 1};
 
 size_t kf_rehearsal_size(const kf_boost_settings *settings, uint64_t rows_seen) {
-    /* A larger memory is asked for in order to be used. */
+    /* A few more than the rows seen, which steadies a small past, up to a bound on the time. */
     double most = 28000 * fmax(1, (double)settings->memory_bytes / 1e6);
     return (size_t)fmin(1.5 * (double)rows_seen + 1000, most);
 }
@@ -21,14 +21,14 @@ size_t kf_rehearsal_size(const kf_boost_settings *settings, uint64_t rows_seen) 
 static double own_share(const kf_memory *memory, size_t origin, trust own) {
     if (origin >= memory->clumps.count)
         return 1;
-    return fmin(1, at_five *
-                       pow((double)KF_FEWEST_IN_A_CLUMP / memory->clumps.head[origin].rows, power));
+    double size = (double)memory->clumps.head[origin].rows / KF_FEWEST_IN_A_CLUMP;
+    return fmin(1, own.at_five * pow(1 / size, own.power));
 }
 
 static void label_classes(const kf_memory *memory, const kf_drawn *drawn, const double *taught,
                           size_t known, size_t classes, double *value) {
     for (size_t i = 0; i < drawn->count; i++) {
-        double own = own_share(memory, drawn->origin[i], 0.35, 0.3);
+        double own = own_share(memory, drawn->origin[i], IN_CLASS);
         for (size_t k = 0; k < known; k++)
             value[i * classes + k] = (1 - own) * taught[i * known + k];
         value[i * classes + (size_t)drawn->target[i]] += own;
@@ -44,8 +44,8 @@ static void label_values(const kf_memory *memory, const kf_drawn *drawn, const d
         for (; end < drawn->count && drawn->origin[end] == drawn->origin[first]; end++)
             gap += drawn->target[end] - taught[end];
         gap /= (double)(end - first);
-        double of_mean = own_share(memory, drawn->origin[first], 0.4, 0.3);
-        double of_rest = own_share(memory, drawn->origin[first], 0.2, 1);
+        double of_mean = own_share(memory, drawn->origin[first], IN_MEAN);
+        double of_rest = own_share(memory, drawn->origin[first], IN_SCATTER);
         for (size_t i = first; i < end; i++) {
             double label =
                 taught[i] + of_mean * gap + of_rest * (drawn->target[i] - taught[i] - gap);
