@@ -71,11 +71,20 @@ static double schedule(double progress) {
     return progress < peak ? progress / peak : (1 - progress) / (1 - peak);
 }
 
+/* Nothing else bounds a plain step, and one outlying residual can throw a network off for good. */
+static double clipping(const kf_optimizer *optimizer) {
+    const double longest_gradient = 2;
+    float square = 0;
+    for (size_t i = optimizer->layout->bias[0]; i < optimizer->layout->size; i++)
+        square += optimizer->gradient[i] * optimizer->gradient[i];
+    return fmin(1, longest_gradient / sqrt((double)square));
+}
+
 /* v starts as a plain mean of the squares so far, which needs no correction for its start at 0. */
 static kf_step plan_step(const kf_optimizer *optimizer, double progress) {
     const kf_descent *descent = &optimizer->descent;
     if (!descent->adaptive)
-        return (kf_step){.rate = (float)descent->rate, .keep = 1};
+        return (kf_step){.rate = (float)(descent->rate * clipping(optimizer)), .keep = 1};
     double rate = descent->rate * schedule(progress);
     double memory = fmin(1 - 1 / (double)optimizer->steps, POWER_MEMORY);
     return (kf_step){(float)rate, (float)exp(-rate * descent->decay), MOMENTUM, (float)memory,
