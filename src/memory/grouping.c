@@ -160,7 +160,9 @@ static kf_status pair_district(void *context, size_t index, size_t worker, kf_jo
         for (size_t b = 0; b < a; b++) {
             float cost = kf_distance(place_of(work, member[a]), place_of(work, member[b])) /
                          (lightness[a] + lightness[b]);
-            if (cost < member[a].key) {
+            /* Among equals each takes the one before it. If all took the first, one pair would
+             * form. */
+            if (cost <= member[a].key) {
                 member[a].key = cost;
                 work->partner[member[a].clump] = member[b].clump;
             }

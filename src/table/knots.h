@@ -31,6 +31,7 @@ typedef struct {
     size_t knots;       /* about this many for a number; 0: two, far apart, which makes a line */
     size_t codes;       /* up to this many, if that gives each of its recurring values one */
     bool number_labels; /* treat a category's index as a number */
+    bool keep_old;      /* the rows do not stand for the past, so old knots count among them */
 } kf_grid_plan;
 
 /* How far the two knots of a line lie from the mean, in standard deviations. */

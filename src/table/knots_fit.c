@@ -1,6 +1,7 @@
 /* Placing knots and slots. */
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/random.h"
 #include "base/sizes.h"
@@ -82,6 +83,13 @@ static size_t place_line(double *sample, size_t size) {
     return sample[0] < sample[1] ? 2 : 1;
 }
 
+static size_t add_knots(double *sample, size_t size, const kf_axis *old) {
+    size_t knots = old->slots - KF_FIRST_KNOT_SLOT;
+    memcpy(sample + size, old->knot, knots * sizeof *sample);
+    kf_sort(sample, size + knots);
+    return size + knots;
+}
+
 static bool spans(const kf_axis *axis, double least, double most) {
     return axis && axis->knot && !axis->discrete && axis->knot[0] <= least &&
            most <= axis->knot[axis->slots - KF_FIRST_KNOT_SLOT - 1];
@@ -92,6 +100,8 @@ static kf_axis fit_number(const kf_rows *rows, size_t feature, kf_grid_plan plan
                           const kf_axis *old, double *sample, kf_arena *arena) {
     size_t wanted = plan.knots;
     size_t size = sample_values(rows, feature, sample);
+    if (plan.keep_old && wanted && old && old->knot)
+        size = add_knots(sample, size, old);
     size_t distinct = count_distinct(sample, size);
     bool few = wanted && distinct <= kf_most(wanted, kf_least(plan.codes, size / 32));
     const double *knot = sample;
@@ -161,7 +171,8 @@ static kf_status fit_axis(void *context, size_t j, size_t worker, kf_job *job) {
     if (feature.categorical && !work->plan.number_labels) {
         work->axes[j] = fit_category(work->rows, j, feature.categories, old, arena, &scratch);
     } else {
-        double *sample = KF_NEW(&scratch, double, kf_least(work->rows->count, SAMPLE));
+        double *sample =
+            KF_NEW(&scratch, double, kf_least(work->rows->count, SAMPLE) + KF_MOST_KNOTS);
         if (sample)
             work->axes[j] = fit_number(work->rows, j, work->plan, old, sample, arena);
     }

@@ -14,7 +14,8 @@ static const kf_axis *axis_of(size_t rows, uint32_t categories, const kf_axis *o
     kf_rows view = kf_rows_of_matrix(values, rows, 1, &arena);
     kf_job job = kf_job_start(NULL, &last_error);
     kf_grid grid;
-    assert_ok(kf_grid_fit(&view, &(kf_shape){1, &feature}, (kf_grid_plan){32, 256},
+    assert_ok(kf_grid_fit(&view, &(kf_shape){1, &feature},
+                          (kf_grid_plan){32, 256, .keep_old = true},
                           old ? &(kf_grid){1, old} : NULL, &arena, &job, &grid));
     return grid.axis;
 }
@@ -60,7 +61,8 @@ static void knots_stay_until_a_value_lies_beyond_them(void **state) {
     const kf_axis *old = axis_of(ROWS, 0, NULL);
     assert_memory_equal(axis_of(100, 0, old)->knot, old->knot, (old->slots - 1) * sizeof(double));
     values[0] = -50;
-    assert_true(axis_of(100, 0, old)->knot[0] == -50);
+    const kf_axis *wider = axis_of(100, 0, old);
+    assert_true(wider->knot[0] == -50 && wider->knot[wider->slots - 2] == ROWS - 1);
 }
 
 static void only_common_categories_get_slots_when_there_are_too_many(void **state) {

@@ -1,5 +1,6 @@
 /* The summary of past rows: its budget, its clumps, and the rows drawn from it. */
 #include "learners/boost/state.h"
+#include "memory/grouping.h"
 #include "support/support.h"
 
 enum { FEATURES = 3, CATEGORIES = 6 };
@@ -137,11 +138,28 @@ static void kept_rows_are_real_and_come_from_every_batch(void **state) {
     assert_between(from[0], 30, 70);
 }
 
+static void equal_clumps_pair_off_in_one_pass(void **state) {
+    (void)state;
+    enum { CLUMPS = 200 };
+    kf_clumps clumps = kf_clumps_new(CLUMPS, 0, &arena);
+    for (; clumps.count < CLUMPS; clumps.count++)
+        clumps.head[clumps.count] = (kf_head){5, 5};
+    uint32_t leader[CLUMPS];
+    kf_job job = kf_job_start(NULL, &last_error);
+    assert_ok(
+        kf_group_in_pairs((kf_crowd){&clumps, KF_NEW(&arena, kf_place, CLUMPS)}, 50, &job, leader));
+    size_t pairs = 0;
+    for (size_t i = 0; i < CLUMPS; i++)
+        pairs += leader[i] != i;
+    assert_int_equal(pairs, 50);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clumps_hold_five_rows_and_fit_the_budget),
         cmocka_unit_test(a_new_class_of_few_rows_is_kept_with_a_notice),
         cmocka_unit_test(drawn_rows_have_the_moments_of_the_past),
+        cmocka_unit_test(equal_clumps_pair_off_in_one_pass),
         cmocka_unit_test(kept_rows_are_real_and_come_from_every_batch),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -121,6 +121,7 @@ kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, kf_inh
     course->loss.outputs = kf_shape_outputs(lesson->shape);
     KF_TRY(label_course(course, past, inherited, arena, job->error));
     kf_grid_plan plan = kf_grid_plan_for(settings, lesson->shape);
+    plan.keep_old = past->count == 0;
     KF_TRY(
         kf_grid_fit(&course->rows, lesson->shape, plan, inherited.grid, arena, job, &course->grid));
     return kf_examples_encode(&course->grid, plan.knots == 0, &course->rows, course->valid, arena,
