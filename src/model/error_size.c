@@ -69,10 +69,16 @@ static kf_error_size blank(const kf_shape *shape, kf_arena *arena) {
     return size;
 }
 
-/* An effect starts at 0, as firmly as if this many errors had shown it. The more features there
- * are, the less each one is expected to matter. */
+/* Effects are drawn towards 0, as firmly as if this many errors had shown it. The more inputs there
+ * are, the less each is expected to matter, until its effects prove large. */
 static double doubt(const kf_error_size *size, size_t t) {
-    return t == 0 ? 4 : 8 + 2 * (double)size->terms;
+    const double ratio_variance = 0.6; /* about that of a normal error's size over its mean */
+    const kf_size_term *term = &size->term[t];
+    double squares = 0;
+    for (size_t slot = 0; slot < term->slots; slot++)
+        squares += term->effect[slot] * term->effect[slot];
+    double at_first = t == 0 ? 8 : 8 + 2 * (double)size->terms;
+    return within(ratio_variance * (double)(term->slots - 1) / squares, 1, at_first);
 }
 
 /* ---- Starting from earlier models ----------------------------------------------------------- */
@@ -135,7 +141,7 @@ static void find_knots(kf_size_term *term, size_t t, const kf_size_source *sourc
 }
 
 /* Adds the source's evidence to that of term `t`, and its effects times their firmness. */
-static void take_over(kf_error_size *size, size_t t, const kf_size_source *source) {
+static void take_over(kf_error_size *size, size_t t, const kf_size_source *source, double prior) {
     size_t own = index_in(source, t);
     if (own >= source->size->terms)
         return;
@@ -149,8 +155,7 @@ static void take_over(kf_error_size *size, size_t t, const kf_size_source *sourc
             to = category_slot(term, source->map->category[own - 1][slot - FIRST_CATEGORY_SLOT]);
         double evidence = read_at(old->evidence, from);
         term->evidence[to] += source->share * evidence;
-        term->effect[to] +=
-            source->share * (doubt(size, t) + evidence) * read_at(old->effect, from);
+        term->effect[to] += source->share * (prior + evidence) * read_at(old->effect, from);
     }
 }
 
@@ -160,12 +165,15 @@ static void inherit(kf_error_size *size, const kf_size_source *sources, size_t s
         kf_size_term *term = &size->term[t];
         if (!term->categorical)
             find_knots(term, t, sources, source_count, misses, points);
+        double prior = doubt(size, t);
         for (size_t s = 0; s < source_count; s++)
-            take_over(size, t, &sources[s]);
+            if (index_in(&sources[s], t) < sources[s].size->terms)
+                prior = fmin(prior, doubt(sources[s].size, index_in(&sources[s], t)));
+        for (size_t s = 0; s < source_count; s++)
+            take_over(size, t, &sources[s], prior);
         for (size_t slot = 0; slot < term->slots; slot++)
-            term->effect[slot] =
-                within(term->effect[slot] / (doubt(size, t) + term->evidence[slot]),
-                       -LARGEST_EFFECT, LARGEST_EFFECT);
+            term->effect[slot] = within(term->effect[slot] / (prior + term->evidence[slot]),
+                                        -LARGEST_EFFECT, LARGEST_EFFECT);
     }
     for (size_t s = 0; s < source_count; s++) {
         double weight = sources[s].share * sources[s].size->misses;
@@ -214,14 +222,14 @@ static void fit_unit(fitting *fit) {
 static void fit_term(fitting *fit, size_t t, bool last) {
     kf_size_term *term = &fit->size->term[t];
     const place *places = fit->places + t * fit->count;
-    double *moved = fit->moved + t * MOST_SLOTS;
+    double *moved = fit->moved + t * MOST_SLOTS, prior = doubt(fit->size, t);
     double step[MOST_SLOTS + 1] = {0}, seen[MOST_SLOTS + 1] = {0};
     for (size_t i = 0; i < fit->count; i++) {
         add_at(step, places[i], within(fit->ratios[i], 0, LARGEST_RATIO) - 1);
         add_at(seen, places[i], 1);
     }
     for (size_t slot = 0; slot < term->slots; slot++) {
-        double firmness = doubt(fit->size, t) + term->evidence[slot];
+        double firmness = prior + term->evidence[slot];
         step[slot] = within((step[slot] - firmness * moved[slot]) / (seen[slot] + firmness), -1, 1);
         moved[slot] += step[slot];
         term->effect[slot] += step[slot];

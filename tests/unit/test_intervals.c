@@ -1,7 +1,7 @@
 #include "model/histogram.h"
 #include "support/support.h"
 
-enum { TEST_ROWS = 4000 };
+enum { TEST_ROWS = 12000 };
 
 /* Noise of a fixed size, plus some that grows with the column "b". */
 typedef struct {
