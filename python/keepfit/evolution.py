@@ -94,7 +94,7 @@ class _Population(EvolutionHandle):
 
 
 def _shared(problem: _Problem, executor: Any) -> Any:
-    """A Dask client sends the rows to each worker once. Other executors send them with each trial."""
+    """Dask sends the rows to each worker once. Other executors send them with each trial."""
     if hasattr(executor, "scatter"):
         return executor.scatter(problem, broadcast=True, hash=False)
     return problem

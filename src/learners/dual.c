@@ -20,10 +20,13 @@ static bool keeps_fast_weights(const kf_dual_state *state) {
     return state->slow.layers.input != NULL;
 }
 
-static int64_t epochs_for(const kf_dual_settings *settings, size_t rows) {
+/* What the fast weights hold takes some 50,000 rows to pass to the slow ones. A small first batch
+ * gets that long, but a small update does not, or it would outweigh the past. */
+static int64_t epochs_for(const kf_dual_settings *settings, size_t rows, bool first) {
     if (settings->epochs != KF_AUTO)
         return settings->epochs;
-    return (int64_t)fmax(5, fmin(100, 1e6 / (double)rows));
+    double usual = fmax(5, fmin(100, 1e6 / (double)rows));
+    return (int64_t)(first ? fmax(usual, 5e4 / (double)rows) : usual);
 }
 
 static kf_status grow_scalings(kf_dual_state *state, const kf_dual_state *old,
@@ -56,7 +59,7 @@ static kf_status grow_weights(kf_dual_state *state, const kf_dual_state *old,
     return KF_OK;
 }
 
-static kf_status fit(kf_dual_state *state, const kf_lesson *lesson, kf_random *random,
+static kf_status fit(kf_dual_state *state, bool first, const kf_lesson *lesson, kf_random *random,
                      kf_arena *scratch, kf_job *job) {
     const kf_rows *rows = lesson->rows;
     double *chances = KF_NEW(scratch, double, rows->count);
@@ -69,7 +72,7 @@ static kf_status fit(kf_dual_state *state, const kf_lesson *lesson, kf_random *r
     kf_sample_evenly(chances, rows->count, random, sample, rows->count);
 
     kf_dual_settings settings = lesson->settings->dual;
-    settings.epochs = epochs_for(&settings, rows->count);
+    settings.epochs = epochs_for(&settings, rows->count, first);
     kf_mlp_course course = {state->kernels, &settings, &examples, state->regression, random};
     return kf_mlp_fit(&state->net, &state->slow, &course, sample, rows->count, job);
 }
@@ -82,7 +85,7 @@ static kf_status update(const void *old, const kf_lesson *lesson, kf_arena *aren
     KF_TRY(new_state(lesson->shape, arena, job->error, &state));
     KF_TRY(grow_scalings(state, old, lesson, arena, job->error));
     KF_TRY(grow_weights(state, old, lesson, &random, &outcome->arena, job->error));
-    KF_TRY(fit(state, lesson, &random, &outcome->arena, job));
+    KF_TRY(fit(state, !old, lesson, &random, &outcome->arena, job));
 
     bool keep = lesson->settings->dual.fast_weights == KF_FAST_WEIGHTS_KEEP;
     state->net = kf_mlp_copy(keep ? &state->net : &state->slow, arena);

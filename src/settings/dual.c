@@ -16,7 +16,8 @@ static const kf_setting SETTINGS[] = {
     {NAMED(units), KF_INTEGER(1, 4096), .standard = "64", .fixed = true,
      .gene = {KF_LINEAR_GENE, 1, 100}, .help = "Hidden units."},
     {NAMED(epochs), KF_INTEGER(1, 1000000), .standard = "auto",
-     .help = "The most passes over one batch. Auto makes 5 to 100, fewer for more rows."},
+     .help = "The most passes over one batch. Auto makes 5 to 100, fewer for more rows, and "
+             "more for a small first batch."},
     {NAMED(input_connectivity), SHARE, .standard = "1",
      .help = "The share of the connections from inputs to hidden units that exist."},
     {NAMED(output_connectivity), SHARE, .standard = "1",

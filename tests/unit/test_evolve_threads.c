@@ -44,9 +44,11 @@ static void assert_same_and_free(kf_evolution *a, kf_evolution *b) {
 static char *next_text(char **json) {
     char *text = strchr(*json, '"') + 1, *from = text, *to = text;
     for (; *from != '"'; from++) {
-        *to = *from == '\\' ? '\n' : *from;
-        if (*to++ == '\n')
+        *to++ = *from;
+        if (*from == '\\') {
+            to[-1] = '\n';
             from += from[1] == 'u' ? 5 : 1;
+        }
     }
     *to = '\0';
     *json = from + 1;

@@ -1,0 +1,1 @@
+"""The experiments of both papers, and the page that sets their figures beside ours."""
