@@ -9,14 +9,14 @@ import pandas as pd
 from .. import data
 from ..measures import Figures
 from ..suite import Goal, Job, Results, Suite
-from ..systems import Keepfit
+from ..updaters import keepfit_for
 
 LEVEL, STREAM = 0.9, "bike stream"
 TABLES = [line["name"] for line in data.index("tables") if line["task"] == "regression"]
 
 
 def measure(job: Job) -> Figures:
-    system = Keepfit(**{"seed": job.seed, **job.settings})
+    system = keepfit_for(job)
     batches = data.stream("bike") if job.case == STREAM else list(data.table(job.case))
     intervals = []
     for past, batch in pairwise(batches):

@@ -86,12 +86,13 @@ def _heatmap(ax: Axes, cells: Any, names: Sequence[str], label: str) -> Axes:
     values = np.array(cells, float)
     image = ax.imshow(values, cmap="Blues")
     ax.figure.colorbar(image, ax=ax, label=label)
+    low, high = image.get_clim()
     _name_ticks(ax.xaxis, names, 12)
     _name_ticks(ax.yaxis, names, 26)
     ax.tick_params("x", labelrotation=90 if max(map(len, names)) > 3 else 0)
     for row, column in np.argwhere(np.isfinite(values)) if len(names) <= MOST_NUMBERED else []:
         value = values[row, column]
-        colour = "white" if image.norm(value) > 0.6 else "black"
+        colour = "white" if value - low > 0.6 * (high - low) else "black"
         text = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
         ax.text(column, row, text, ha="center", va="center", color=colour, fontsize="small")
     return ax

@@ -40,7 +40,7 @@ static axis with_ticks(axis range, double most_steps, double least_step) {
     double size = fmax(fabs(range.low), fabs(range.high));
     if (range.high - range.low <= 1e-9 * size || size < 1e-300) {
         double margin = size < 1e-300 ? 1 : size / 10;
-        range = (axis){range.low ? range.low - margin : 0, range.high + margin};
+        range = (axis){range.low != 0 ? range.low - margin : 0, range.high + margin};
     }
     double rough = fmax((range.high - range.low) / most_steps, least_step);
     double power = pow(10, floor(log10(rough)));
