@@ -87,7 +87,8 @@ static void draw_names(FILE *page, const heatmap *plot) {
     size_t size = json_array_size(plot->rows), width = 1;
     for (size_t i = 0; i < size; i++)
         width = text_width(name_of(plot, i)) > width ? text_width(name_of(plot, i)) : width;
-    size_t room = size <= MOST_NUMBERED ? CHARACTERS_ACROSS / size - 1 : SIDE_NAME_WIDTH;
+    size_t room =
+        size > 0 && size <= MOST_NUMBERED ? CHARACTERS_ACROSS / size - 1 : SIDE_NAME_WIDTH;
     width = width < room ? width : room;
     size_t down = (size + MOST_NAMED - 1) / MOST_NAMED;
     size_t across = (size * (width + 1) + CHARACTERS_ACROSS - 1) / CHARACTERS_ACROSS;
