@@ -5,6 +5,7 @@
 
 #include "data.h"
 #include "options.h"
+#include "output.h"
 #include "signals.h"
 
 #define INDENT "         " /* as wide as "keepfit: " */
@@ -17,12 +18,19 @@ void fail_in_terms_of(const command *running) {
     current = running;
 }
 
+/* Work in hand is dropped and its memory left to the system, so no leak check is wanted. */
+_Noreturn static void leave(int status) {
+    discard_outputs();
+    fflush(stdout);
+    _Exit(status);
+}
+
 void die(const char *format, ...) {
     va_list values;
     va_start(values, format);
     print_line_from(stderr, "keepfit: ", format, values);
     va_end(values);
-    exit(EXIT_BAD_DATA);
+    leave(EXIT_BAD_DATA);
 }
 
 void die_usage(const char *format, ...) {
@@ -34,7 +42,7 @@ void die_usage(const char *format, ...) {
         print_line(stderr, INDENT "Usage: keepfit %s %s", current->name, current->usage);
     print_line(stderr, INDENT "See keepfit %s%s--help.", current ? current->name : "",
                current ? " " : "");
-    exit(EXIT_BAD_USAGE);
+    leave(EXIT_BAD_USAGE);
 }
 
 /* The option that does what the remedy asks, ready to paste into a shell; NULL if there is none. */
@@ -81,9 +89,9 @@ void die_of_failure(const char *file, size_t line) {
     }
     print_cause(file, line);
     print_remedy();
-    exit(failure.status == KF_BAD_ARGUMENT ? EXIT_BAD_USAGE
-         : failure.status == KF_REFUSED    ? EXIT_REFUSED
-                                           : EXIT_BAD_DATA);
+    leave(failure.status == KF_BAD_ARGUMENT ? EXIT_BAD_USAGE
+          : failure.status == KF_REFUSED    ? EXIT_REFUSED
+                                            : EXIT_BAD_DATA);
 }
 
 void check(kf_status status) {
@@ -98,5 +106,5 @@ void *need(void *allocated) {
     if (allocated)
         return allocated;
     fputs("keepfit: out of memory.\n", stderr); /* die would allocate */
-    exit(EXIT_BAD_DATA);
+    leave(EXIT_BAD_DATA);
 }

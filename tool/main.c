@@ -52,7 +52,6 @@ static int run_command(const command *chosen, int argc, char **argv) {
 int main(int argc, char **argv) {
     occupy_standard_streams();
     handle_signals();
-    atexit(discard_outputs);
     if (argc < 2)
         die_usage("name a command, such as train, update or predict.");
     const char *word = argv[1];

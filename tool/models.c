@@ -53,11 +53,11 @@ static void apply_assignment(kf_settings *settings, const char *assignment) {
 kf_settings *settings_from(const arguments *args) {
     kf_settings *settings;
     check(kf_settings_new(&settings, &failure));
-    const given_option *end = args->given + args->given_count;
-    for (const given_option *given = args->given; given < end; given++)
-        if (strcmp(given->spec->name, "settings") == 0)
-            apply_file(settings, given->value);
-    for (const given_option *given = args->given; given < end; given++) {
+    for (size_t i = 0; i < args->given_count; i++)
+        if (strcmp(args->given[i].spec->name, "settings") == 0)
+            apply_file(settings, args->given[i].value);
+    for (size_t i = 0; i < args->given_count; i++) {
+        const given_option *given = &args->given[i];
         if (given->spec->flags & SETTING)
             apply(settings, given->spec->name, given->value);
         else if (strcmp(given->spec->name, "set") == 0)
