@@ -24,11 +24,15 @@ function(keepfit_add_objects name)
   target_sources(keepfit_shared PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# A row must round alike alone and in a table. Under clang, "fast" fuses only where the optimiser
+# happens to see a chance, and "on" fuses each expression. gcc fuses only with "fast".
+set(fusing $<IF:$<C_COMPILER_ID:GNU>,fast,on>)
+
 # The kernels are compiled once for each instruction set, and one set is chosen at run time.
 function(keepfit_add_kernels isa)
   keepfit_add_objects(keepfit_${isa} ${vector_sources})
   target_compile_definitions(keepfit_${isa} PRIVATE KF_ISA=${isa})
-  target_compile_options(keepfit_${isa} PRIVATE -ffp-contract=fast ${ARGN})
+  target_compile_options(keepfit_${isa} PRIVATE -ffp-contract=${fusing} ${ARGN})
 endfunction()
 
 keepfit_add_objects(keepfit_portable ${portable_sources})
