@@ -1,6 +1,6 @@
 """Every suite by name, in the order of the page."""
 
-from . import arrivals, bike, cluster, digits, lifetime, scale, streams, tables
+from . import arrivals, bike, cluster, digits, intervals, lifetime, scale, streams, tables
 
 SUITES = {
     suite.name: suite
@@ -13,6 +13,7 @@ SUITES = {
         bike.YEARS,
         bike.REFUSAL,
         digits.DIGITS,
+        intervals.INTERVALS,
         lifetime.STEADY,
         lifetime.LONG,
         scale.SCALE,

@@ -42,7 +42,7 @@ static const char TINY[] = "width=4\ndepth=1\nchains=2\nmax_networks=2\nepochs=1
 static const kf_run ALONE = {sizeof ALONE, .threads = 1};
 
 static struct {
-    sample *data, *batch;
+    sample *data, *batch, *few;
     kf_settings *settings;
     kf_model *model;
     void *bytes;
@@ -53,6 +53,7 @@ static int set_up(void **state) {
     const learner_case *learner = *state;
     given.data = sample_new(55, learner->classes, 1);
     given.batch = sample_new(55, learner->classes, 2);
+    given.few = sample_new(2, learner->classes, 3);
     given.batch->colour[0] = "pink";
     given.batch->label[0] = "new";
     given.settings = settings_of(learner->settings);
@@ -74,6 +75,7 @@ static int tear_down(void **state) {
     kf_free(given.bytes);
     kf_model_free(given.model);
     kf_settings_free(given.settings);
+    sample_free(given.few);
     sample_free(given.batch);
     sample_free(given.data);
     return 0;
@@ -150,6 +152,26 @@ static kf_status merge(kf_model **model, char **report) {
     return kf_merge(models, 2, &ALONE, model, report, &last_error);
 }
 
+static kf_status explain(kf_model **model, char **report) {
+    (void)model;
+    double out[3 * 55];
+    kf_explain_options options = {sizeof options, given.model};
+    if (kf_predict_interval(given.model, given.batch->table, 0.9, &ALONE, out,
+                            sizeof out / sizeof *out, &last_error) == KF_NO_MEMORY)
+        return KF_NO_MEMORY;
+    return kf_explain(given.model, given.few->table, &options, &ALONE, report, &last_error);
+}
+
+static kf_status export_twice(kf_model **model, char **text) {
+    (void)model;
+    void *bytes;
+    KF_TRY(kf_export(given.model, "graph", &bytes, NULL, &last_error));
+    kf_free(bytes);
+    kf_status status = kf_export(given.model, "c", &bytes, NULL, &last_error);
+    *text = bytes;
+    return status;
+}
+
 static void in_training(void **state) {
     (void)state;
     fail_each_allocation(train);
@@ -175,6 +197,13 @@ static void in_a_backtest_or_a_merge(void **state) {
     kf_free(json);
 }
 
+static void in_explaining_and_exporting(void **state) {
+    const learner_case *learner = *state;
+    fail_each_allocation(explain);
+    if (!strstr(learner->name, "learnpp"))
+        fail_each_allocation(export_twice);
+}
+
 #define WITH_MODEL(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -183,6 +212,7 @@ int main(void) {
         WITH_MODEL(in_an_update),
         WITH_MODEL(in_loading_and_predicting),
         WITH_MODEL(in_a_backtest_or_a_merge),
+        WITH_MODEL(in_explaining_and_exporting),
     };
     return run_for_each_learner(tests, sizeof tests / sizeof *tests);
 }
