@@ -32,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     for task in large.READERS:
         add(f"--{task}", dest=task, type=Path, metavar="FILE", help="the whole set, for Table 1")
     add("--results", type=Path, default=ROOT / "build/papers", metavar="DIR")
-    return parser.parse_args()
+    return parser.parse_intermixed_args()
 
 
 def all_experiments(options: argparse.Namespace) -> list[Experiment]:

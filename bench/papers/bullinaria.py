@@ -83,6 +83,7 @@ def race_scikit_learn(seed: int) -> Figures:
 
 EXPERIMENTS = [
     given("six", "backprop", 20, preset="backprop"),
+    given("six", "standardised", 2, preset="backprop", dual_inputs="standardised"),
     given("six", "learnpp", 30, learner="learnpp"),
     evolved("six", "evolved", "evolved"),
     evolved("six", "evolved-dual", "evolved-dual"),

@@ -141,7 +141,7 @@ def experiments() -> Iterator[Experiment]:
         "bike",
         mann=(3, as_published),
         xgboost=(1, trees(200, 0.2)),
-        network=(2, PlainNetwork),
+        network=(3, PlainNetwork),
         keepfit=(3, default),
     )
     years = Experiment("years", "mann", 5, partial(learn_years, as_published, True))

@@ -177,6 +177,8 @@ def write_page(results: Results, path: Path) -> None:
     parts = {system.replace("-", "_"): stage_table(results, system) for system in STAGES} | {
         "cost": cost(results),
         "summary": summary_table(results),
+        "standardised": f"{results.cell('six/standardised', 'test', -1)}, "
+        f"over {results.count('six/standardised')} runs",
         "default": default_table(results),
         "varying": varying_table(results),
         "ceilings": single_table(results, "200", "1200", decimals=2, index=(0,)),
