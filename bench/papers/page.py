@@ -139,8 +139,8 @@ def headlines(results: Results) -> Iterator[tuple[str, float, float, bool]]:
     for title, system, stage, _, paper in YEARS[:3]:
         yield f"bike 2012, {title}", paper, results.mean(f"years/{system}", stage, 1), False
     for task in ("bike", "ct-slices", "song-year", "heart", "rain", "higgs"):
-        paper = SINGLE[task]["mann"]
-        yield f"{task}, MANN", paper, results.mean(f"{task}/mann", "test"), paper < 1
+        figure = SINGLE[task]["mann"]
+        yield f"{task}, MANN", figure, results.mean(f"{task}/mann", "test"), figure < 1
 
 
 def verdict(paper: float, ours: float, higher_is_better: bool) -> str:

@@ -5,7 +5,8 @@ const learner_case LEARNER_CASES[] = {
     {"boost-regression", QUICK_BOOST, 0},
     {"boost-classes", QUICK_BOOST, 3},
     {"mann-regression", "target=y\npreset=mann\nepochs=30\nmax_networks=8\n", 0},
-    {"dual-regression", QUICK_DUAL, 0},
+    /* The default epochs: after fewer, a curve is still in the fast weights, which are dropped. */
+    {"dual-regression", QUICK_DUAL "dual_epochs=auto\n", 0},
     {"dual-classes", QUICK_DUAL, 3},
     {"learnpp-classes", QUICK_LEARNPP, 3},
     {0},
