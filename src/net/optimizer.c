@@ -102,7 +102,7 @@ static void step_number(const kf_optimizer *optimizer, size_t feature, const kf_
     const kf_descent *descent = &optimizer->descent;
     kf_curve curve = curve_of(optimizer, feature);
     kf_step slope = *step;
-    slope.rate *= step->adaptive ? CURVE_RATE : 1;
+    slope.rate *= step->adaptive ? CURVE_RATE * kf_emphasis_of(descent, feature) : 1;
     /* So that a curve of any number of knots bends about as fast. */
     double bend = descent->bend * 12 / (double)(curve.knots + 8);
     if (bend > 0 && descent->jagged && descent->jagged[feature])
@@ -117,6 +117,7 @@ static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
     categories.keep *= (float)exp(-step->rate * CATEGORY_DECAY * optimizer->descent.bend_decay);
     for (size_t j = 0; j < layout->grid.features; j++) {
         const kf_axis *axis = &layout->grid.axis[j];
+        categories.rate = step->rate * kf_emphasis_of(&optimizer->descent, j);
         size_t plain_slots = axis->knot ? KF_FIRST_KNOT_SLOT : axis->slots;
         step_range(optimizer, layout->grid.first_slot[j] * layout->width,
                    plain_slots * layout->width, &categories);

@@ -8,12 +8,17 @@
 typedef struct {
     bool adaptive; /* AdamW on a schedule; else plain descent at a constant rate */
     double rate;
-    double decay;       /* of every weight, for each unit of rate */
-    double bend;        /* the rate of a curve's bend, as a share of `rate` */
-    double bend_decay;  /* which pulls a curve towards its slope */
-    const bool *jagged; /* [features] or NULL: the knots of these also move one by one */
+    double decay;          /* of every weight, for each unit of rate */
+    double bend;           /* the rate of a curve's bend, as a share of `rate` */
+    double bend_decay;     /* which pulls a curve towards its slope */
+    const bool *jagged;    /* [features] or NULL: the knots of these also move one by one */
+    const float *emphasis; /* [features] or NULL: a factor on the rate of each, and on its start */
     double fast_scale, fast_decay;
 } kf_descent;
+
+static inline float kf_emphasis_of(const kf_descent *descent, size_t feature) {
+    return descent->emphasis ? descent->emphasis[feature] : 1;
+}
 
 typedef struct {
     const kf_layout *layout;

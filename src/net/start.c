@@ -27,25 +27,25 @@ static void start_curve(const kf_examples *examples, size_t first, size_t knots,
         table[k * width] -= mean_walk;
 }
 
-static void start_table(const kf_layout *layout, const kf_examples *examples, double bend,
-                        kf_random *random, float *table) {
+static void start_table(const kf_layout *layout, const kf_examples *examples,
+                        const kf_descent *descent, kf_random *random, float *table) {
     const kf_grid *grid = &layout->grid;
-    double deviation = 1 / sqrt((double)grid->features);
     for (size_t j = 0; j < grid->features; j++) {
+        double deviation = kf_emphasis_of(descent, j) / sqrt((double)grid->features);
         size_t first = grid->first_slot[j] + KF_FIRST_KNOT_SLOT;
         size_t slots = grid->axis[j].slots - KF_FIRST_KNOT_SLOT;
         for (size_t unit = 0; grid->axis[j].knot && unit < layout->units; unit++)
-            start_curve(examples, first, slots, deviation, START_BEND * bend, random, table + unit,
-                        layout->width);
+            start_curve(examples, first, slots, deviation, START_BEND * descent->bend, random,
+                        table + unit, layout->width);
         for (size_t slot = first; !grid->axis[j].knot && slot < first + slots; slot++)
             for (size_t unit = 0; unit < layout->units; unit++)
                 table[slot * layout->width + unit] = noise(random, deviation / 2);
     }
 }
 
-void kf_net_start(const kf_layout *layout, const kf_examples *examples, double bend,
+void kf_net_start(const kf_layout *layout, const kf_examples *examples, const kf_descent *descent,
                   kf_random *random, float *weights) {
-    start_table(layout, examples, bend, random, weights);
+    start_table(layout, examples, descent, random, weights);
     for (size_t unit = 0; unit < layout->units; unit++)
         weights[layout->bias[0] + unit] = noise(random, START_BIAS);
     for (size_t layer = 1; layer < layout->depth; layer++)

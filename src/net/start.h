@@ -3,11 +3,10 @@
 #define KF_NET_START_H
 
 #include "base/random.h"
-#include "net/examples.h"
-#include "net/net.h"
+#include "net/optimizer.h"
 
 /* Random hidden layers and an output of 0, over weights that are all 0. */
-void kf_net_start(const kf_layout *layout, const kf_examples *examples, double bend,
+void kf_net_start(const kf_layout *layout, const kf_examples *examples, const kf_descent *descent,
                   kf_random *random, float *weights);
 
 /* Sets each slot that no example touched to its feature's mean, so that a missing value or a

@@ -247,7 +247,7 @@ static void step_curve(size_t rows, size_t knots, size_t width) {
 
 static void the_environment_forces_a_set(void **state) {
     (void)state;
-    const kf_kernels *chosen;
+    const kf_kernels *chosen = NULL;
     for (size_t set = 0; kf_kernels_at(set); set++) {
         print_message("checked: %s\n", kf_kernels_at(set)->name);
         setenv("KEEPFIT_KERNELS", kf_kernels_at(set)->name, 1);

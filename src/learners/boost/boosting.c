@@ -115,8 +115,11 @@ static kf_status grow_chain(void *context, size_t index, size_t worker, kf_job *
     kf_chain *chain = &boosting->chain[index];
     float *weights = chain->network[boosting->rounds];
     kf_fit fit = kf_boosting_fit(boosting, index, boosting->rounds);
+    /* Adam's steps do not shrink with the residuals, and would soon drown them. */
+    if (fit.descent.adaptive)
+        fit.descent.rate /= sqrt((double)boosting->rounds + 1);
     kf_random random = {~fit.seed};
-    kf_net_start(fit.layout, fit.examples, fit.descent.bend, &random, weights);
+    kf_net_start(fit.layout, fit.examples, &fit.descent, &random, weights);
     KF_TRY(boosting->recipe.fit_residuals ? kf_fit_residuals(&fit, weights, job)
                                           : kf_net_fit(&fit, weights, job, &chain->stamina));
     kf_net_fill_gaps(fit.layout, fit.examples, weights);

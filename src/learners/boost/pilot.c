@@ -1,15 +1,16 @@
 #include "learners/boost/pilot.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "learners/boost/boosting.h"
+#include "learners/boost/emphasis.h"
 #include "learners/boost/jagged.h"
 
 static const double MIDDLE_BEND = 0.8, BEND_RATIO = 4;
 
-/* Shares of a full run: for the network that looks for jagged features, for a trial network, and
- * the least for any. */
+/* Shares of a full run: for the scout, for a trial network, and the least for any. */
 static const double SCOUT_RUN = 0.25, TRIAL_RUN = 0.6, LEAST_STAMINA = 0.1;
 
 /* A trial network that overfits within this share of its steps does so early. */
@@ -60,8 +61,9 @@ static kf_status try_style(const pilot *race, kf_style style, kf_job *job, resul
     return status;
 }
 
-/* What a brief smooth network leaves unexplained shows which features are jagged. */
-static kf_status mark_jagged(const pilot *race, kf_job *job, bool *jagged) {
+/* A brief smooth network shows which features matter, and what it leaves unexplained shows which
+ * are jagged. */
+static kf_status scout(const pilot *race, kf_job *job, kf_style *style) {
     kf_recipe recipe = trial_recipe(race, &(kf_style){MIDDLE_BEND, SCOUT_RUN, NULL});
     recipe.chains = 1;
     recipe.held_share = 0;
@@ -71,10 +73,28 @@ static kf_status mark_jagged(const pilot *race, kf_job *job, bool *jagged) {
         status = kf_boosting_run(&trial, job);
     if (status == KF_OK) {
         kf_fit fit = kf_boosting_fit(&trial, 0, 1);
-        status = kf_find_jagged(&fit, job->error, jagged);
+        status = kf_find_jagged(&fit, job->error, style->jagged);
+        if (status == KF_OK)
+            status = kf_find_emphasis(&fit, trial.chain[0].network[0], job->error, style->emphasis);
     }
     kf_arena_free(&trial.arena);
     return status;
+}
+
+/* A scout that was too brief for a steep curve takes it for a jagged one. */
+static kf_status race_jagged(const pilot *race, result *best, kf_job *job, kf_style *style) {
+    size_t features = race->course->shape->features;
+    if (!memchr(style->jagged, true, features))
+        return KF_OK;
+    kf_style rival = *style;
+    rival.jagged = NULL;
+    result found;
+    KF_TRY(try_style(race, rival, job, &found));
+    if (found.loss < best->loss) {
+        *best = found;
+        memset(style->jagged, false, features);
+    }
+    return KF_OK;
 }
 
 /* Races a smooth and a step-like bend against the middle one. If the first wins, the second is not
@@ -84,7 +104,7 @@ static kf_status race_bends(const pilot *race, result *best, kf_job *job, kf_sty
     const double ratios[] = {1 / BEND_RATIO, BEND_RATIO};
     for (size_t i = 0; i < 2 && style->bend == MIDDLE_BEND; i++) {
         kf_job part = kf_job_part(job, (double)i / 2, (double)(i + 1) / 2);
-        kf_style rival = {MIDDLE_BEND * ratios[i], style->stamina, style->jagged};
+        kf_style rival = {MIDDLE_BEND * ratios[i], style->stamina, style->jagged, style->emphasis};
         result found;
         KF_TRY(try_style(race, rival, &part, &found));
         if (found.loss < best->loss * pow(ratios[i], 0.003)) {
@@ -100,7 +120,8 @@ static kf_status race_bends(const pilot *race, result *best, kf_job *job, kf_sty
 static kf_status run_races(pilot *race, kf_job *job, kf_style *style) {
     kf_job timing = kf_job_part(job, 0, 0.2);
     kf_job defending = kf_job_part(job, 0.2, 0.4);
-    kf_job challenging = kf_job_part(job, 0.4, 1);
+    kf_job smoothing = kf_job_part(job, 0.4, 0.6);
+    kf_job bending = kf_job_part(job, 0.6, 1);
     result best;
     style->stamina = TRIAL_RUN;
     KF_TRY(try_style(race, *style, &timing, &best));
@@ -109,14 +130,15 @@ static kf_status run_races(pilot *race, kf_job *job, kf_style *style) {
         style->stamina = fmax(best.stamina * 0.8, LEAST_STAMINA);
         KF_TRY(try_style(race, *style, &defending, &best));
     }
-    KF_TRY(race_bends(race, &best, &challenging, style));
+    KF_TRY(race_jagged(race, &best, &smoothing, style));
+    KF_TRY(race_bends(race, &best, &bending, style));
     if (!race->boosted)
         style->stamina = fmax(pow(best.stamina, 1.5), LEAST_STAMINA);
     return KF_OK;
 }
 
-kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *course, kf_job *job,
-                        kf_style *style) {
+kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *course, kf_arena *arena,
+                        kf_job *job, kf_style *style) {
     style->bend = MIDDLE_BEND;
     style->stamina = 0.5;
     if (settings->first_layer == KF_FIRST_LAYER_DENSE || settings->optimizer == KF_OPTIMIZER_SGD ||
@@ -125,7 +147,9 @@ kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *cour
     kf_job scouting = kf_job_part(job, 0, 0.1);
     kf_job racing = kf_job_part(job, 0.1, 1);
     pilot race = {settings, course};
-    KF_TRY(mark_jagged(&race, &scouting, style->jagged));
+    style->emphasis = KF_NEW(arena, float, course->shape->features);
+    KF_TRY(kf_arena_check(arena, job->error));
+    KF_TRY(scout(&race, &scouting, style));
     if (settings->effort != KF_EFFORT_FAST)
         return run_races(&race, &racing, style);
     style->stamina = 1;

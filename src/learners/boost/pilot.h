@@ -5,8 +5,9 @@
 #include "learners/boost/course.h"
 #include "learners/boost/recipe.h"
 
-/* `style->jagged` must have room for every feature. Marks that it holds already stay. */
-kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *course, kf_job *job,
-                        kf_style *style);
+/* `style->jagged` must have room for every feature. Marks that it holds already stay, unless a
+ * trial does better with none. Any emphasis is allocated in `arena`. */
+kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *course, kf_arena *arena,
+                        kf_job *job, kf_style *style);
 
 #endif

@@ -5,14 +5,15 @@
 #include "base/sizes.h"
 #include "settings/table.h"
 
-/* A full run is `steps` or `epochs`, whichever is longer. A chain may spend `runs` of them. */
+/* A full run is `steps` or `epochs`, whichever is longer. A chain may spend `runs` of them, and
+ * a build lengthens each by `stretch`. */
 static const struct {
     size_t knots, chains, networks, steps;
-    double epochs, runs, widening;
+    double epochs, runs, stretch, widening;
 } EFFORTS[] = {
-    [KF_EFFORT_FAST] = {32, 4, 8, 800, 6, 1.5, 1},
-    [KF_EFFORT_NORMAL] = {64, 4, 24, 1600, 12, 5, 1},
-    [KF_EFFORT_BEST] = {96, 8, 64, 3000, 24, 5, 2},
+    [KF_EFFORT_FAST] = {32, 4, 8, 800, 6, 1.5, 1, 1},
+    [KF_EFFORT_NORMAL] = {64, 4, 24, 1600, 12, 5, 1.7, 1},
+    [KF_EFFORT_BEST] = {96, 8, 64, 2400, 18, 5, 1.7, 2},
 };
 
 enum { CHECKS = 10, STALE_CHECKS = 4, STALE_ROUNDS = 2 };
@@ -59,7 +60,8 @@ static kf_descent descent_for(const kf_boost_settings *settings, const kf_style 
                         .decay = 0.02 * prior,
                         .bend = settings->first_layer == KF_FIRST_LAYER_DENSE ? 0 : style->bend,
                         .bend_decay = 0.2 * prior,
-                        .jagged = style->jagged};
+                        .jagged = style->jagged,
+                        .emphasis = style->emphasis};
 }
 
 static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
@@ -119,6 +121,14 @@ kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style
     recipe.held_share =
         real_or(settings->validation_share, fmin(share, MOST_HELD_ROWS / (double)rows));
     recipe.leeway = recipe.chains > 1 ? 0.015 : 0;
+    return recipe;
+}
+
+kf_recipe kf_recipe_to_build(const kf_boost_settings *settings, const kf_style *style,
+                             const kf_shape *shape, size_t rows) {
+    kf_recipe recipe = kf_recipe_for(settings, style, shape, rows);
+    if (settings->epochs == KF_AUTO)
+        recipe.steps = (size_t)((double)recipe.steps * EFFORTS[settings->effort].stretch);
     return recipe;
 }
 

@@ -8,9 +8,10 @@
 
 /* What differs from table to table, and is found by trial. */
 typedef struct {
-    double bend;    /* as in kf_descent: low for smooth tables, high for step-like ones */
-    double stamina; /* from 0 to 1: how much of a full run a network takes before it overfits */
-    bool *jagged;   /* [features] */
+    double bend;     /* as in kf_descent: low for smooth tables, high for step-like ones */
+    double stamina;  /* from 0 to 1: how much of a full run a network takes before it overfits */
+    bool *jagged;    /* [features] */
+    float *emphasis; /* [features] or NULL. It serves one build: a batch may need any feature. */
 } kf_style;
 
 typedef struct {
@@ -32,6 +33,10 @@ kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings, const kf_shape 
 
 kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
                         const kf_shape *shape, size_t rows);
+
+/* The same with longer networks. The pilot times one network, and the mean of many bears more. */
+kf_recipe kf_recipe_to_build(const kf_boost_settings *settings, const kf_style *style,
+                             const kf_shape *shape, size_t rows);
 
 /* How the networks that there are learn a batch. */
 typedef struct {

@@ -29,9 +29,10 @@ static kf_status boost_course(kf_making *making, const kf_course *course, kf_job
     const kf_boost_settings *settings = &making->lesson->settings->boost;
     kf_job piloting = kf_job_part(job, 0, 0.2);
     kf_job growing = kf_job_part(job, 0.2, 1);
-    KF_TRY(kf_find_style(settings, course, &piloting, &making->state->style));
-    kf_recipe recipe =
-        kf_recipe_for(settings, &making->state->style, course->shape, course->rows.count);
+    kf_style style = making->state->style;
+    KF_TRY(kf_find_style(settings, course, &making->scratch, &piloting, &style));
+    making->state->style = (kf_style){style.bend, style.stamina, style.jagged};
+    kf_recipe recipe = kf_recipe_to_build(settings, &style, course->shape, course->rows.count);
     kf_boosting boosting;
     kf_status status = kf_boosting_start(course, &recipe, job->error, &boosting);
     if (status == KF_OK)
