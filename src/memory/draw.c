@@ -27,10 +27,12 @@ static double draw_category(const kf_category_trait *trait, kf_random *random) {
     return kf_share_category(trait->entry[e]);
 }
 
-/* How far from its mean a number lies, given the factors. */
-static double draw_offset(const kf_number_trait *trait, const double *factor, kf_random *random) {
+/* How far from its mean a number lies, given the factors. `blur` adds so many deviations of noise.
+ */
+static double draw_offset(const kf_number_trait *trait, const double *factor, double blur,
+                          kf_random *random) {
     double offset = 0;
-    double unexplained = 1;
+    double unexplained = 1 + blur * blur;
     for (size_t f = 0; f < KF_FACTORS; f++) {
         double loading = trait->loading[f] * (1.0 / KF_FULL_LOADING);
         offset += loading * factor[f];
@@ -56,16 +58,22 @@ static void draw_factors(kf_random *random, double *factor) {
 }
 
 /* The features of one row, or of a mirrored pair, whose mean is the clump's. */
-static void draw_cells(drawing *work, const kf_trait *trait, const double *factor, size_t copies,
-                       double *cells) {
+static void draw_cells(drawing *work, const kf_trait *trait, const double *factor, double blur,
+                       size_t copies, double *cells) {
     size_t features = work->memory->features;
     for (size_t j = 0; j < features; j++) {
         double offset = work->memory->coordinate[j].categorical
                             ? 0
-                            : draw_offset(&trait[j].number, factor, &work->random);
+                            : draw_offset(&trait[j].number, factor, blur, &work->random);
         for (size_t copy = 0; copy < copies; copy++)
             cells[copy * features + j] = draw_value(work, &trait[j], j, copy ? -offset : offset);
     }
+}
+
+/* A few rows span few of a wide table's directions. Rows drawn only along those would leave the
+ * networks free to drift in all the others. */
+static double blur_for(const kf_head *head, size_t features) {
+    return fmax(0, 1 - 4 * (double)head->rows / (double)features);
 }
 
 static void draw_rows(drawing *work, const kf_clumps *clumps, size_t index, size_t copies,
@@ -75,9 +83,10 @@ static void draw_rows(drawing *work, const kf_clumps *clumps, size_t index, size
     const kf_trait *trait = kf_traits_of(clumps, index);
     double factor[KF_FACTORS];
     draw_factors(&work->random, factor);
-    draw_cells(work, trait, factor, copies, drawn->cells + drawn->count * features);
+    draw_cells(work, trait, factor, blur_for(&clumps->head[index], features), copies,
+               drawn->cells + drawn->count * features);
     bool has_value = clumps->coordinates > features;
-    double offset = has_value ? draw_offset(&trait[features].number, factor, &work->random) : 0;
+    double offset = has_value ? draw_offset(&trait[features].number, factor, 0, &work->random) : 0;
     for (size_t copy = 0; copy < copies; copy++, drawn->count++) {
         drawn->target[drawn->count] =
             has_value ? kf_number_value(&work->memory->coordinate[features],
@@ -140,7 +149,7 @@ size_t kf_memory_sample(const kf_memory *memory, const kf_grid *grid, size_t cou
             ahead += step;
             double factor[KF_FACTORS];
             draw_factors(&work.random, factor);
-            draw_cells(&work, kf_traits_of(clumps, i), factor, 1,
+            draw_cells(&work, kf_traits_of(clumps, i), factor, 0, 1,
                        cells + made++ * memory->features);
         }
     }

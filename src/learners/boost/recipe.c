@@ -6,7 +6,7 @@
 #include "settings/table.h"
 
 /* A full run is `steps` or `epochs`, whichever is longer. A chain may spend `runs` of them, and
- * a build lengthens each by `stretch`. */
+ * on real rows it lengthens each by `stretch`. */
 static const struct {
     size_t knots, chains, networks, steps;
     double epochs, runs, stretch, widening;
@@ -124,12 +124,9 @@ kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style
     return recipe;
 }
 
-kf_recipe kf_recipe_to_build(const kf_boost_settings *settings, const kf_style *style,
-                             const kf_shape *shape, size_t rows) {
-    kf_recipe recipe = kf_recipe_for(settings, style, shape, rows);
+void kf_recipe_stretch(const kf_boost_settings *settings, kf_recipe *recipe) {
     if (settings->epochs == KF_AUTO)
-        recipe.steps = (size_t)((double)recipe.steps * EFFORTS[settings->effort].stretch);
-    return recipe;
+        recipe->steps = (size_t)((double)recipe->steps * EFFORTS[settings->effort].stretch);
 }
 
 /* The smaller the batch is beside the past, the less there is to change. */

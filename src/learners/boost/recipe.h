@@ -34,9 +34,9 @@ kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings, const kf_shape 
 kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
                         const kf_shape *shape, size_t rows);
 
-/* The same with longer networks. The pilot times one network, and the mean of many bears more. */
-kf_recipe kf_recipe_to_build(const kf_boost_settings *settings, const kf_style *style,
-                             const kf_shape *shape, size_t rows);
+/* Lengthens the networks. The pilot times when one overfits, and the mean of many bears more.
+ * Rehearsed rows gain nothing by it, since their labels have been averaged already. */
+void kf_recipe_stretch(const kf_boost_settings *settings, kf_recipe *recipe);
 
 /* How the networks that there are learn a batch. */
 typedef struct {
