@@ -72,11 +72,23 @@ static kf_status join_memories(kf_making *making, const kf_part *parts, size_t c
         const kf_boost_state *state = parts[p].state;
         memories[p] = &state->memory;
         maps[p] = parts[p].map;
-        for (size_t j = 0; j < state->features; j++)
-            making->state->style.jagged[maps[p].feature[j]] |= state->style.jagged[j];
     }
     return kf_memory_join(memories, maps, count, making->lesson->shape, &making->scratch, error,
                           joined);
+}
+
+/* The geometric mean of the parts' bends, by their rows, and the jagged marks of all. */
+static void join_styles(const kf_part *parts, size_t count, kf_style *style) {
+    double rows = 0;
+    style->bend = 1;
+    for (size_t p = 0; p < count; p++) {
+        const kf_boost_state *state = parts[p].state;
+        rows += (double)state->memory.rows_seen;
+        double share = (double)state->memory.rows_seen / rows;
+        style->bend = pow(style->bend, 1 - share) * pow(state->style.bend, share);
+        for (size_t j = 0; j < state->features; j++)
+            style->jagged[parts[p].map.feature[j]] |= state->style.jagged[j];
+    }
 }
 
 /* No real row is there to hold back, so the usual loss is that of the parts. */
@@ -102,6 +114,7 @@ static kf_status merge(kf_making *making, const kf_part *parts, size_t count, kf
     kf_memory joined;
     KF_TRY(rehearse_parts(making, parts, count, job, &rehearsal));
     KF_TRY(join_memories(making, parts, count, job->error, &joined));
+    join_styles(parts, count, &making->state->style);
     KF_TRY(kf_build(making, &rehearsal, &building));
     making->state->usual_loss = usual_loss(parts, count, &making->state->ensemble.loss);
     return kf_remember(making, &joined, &remembering);

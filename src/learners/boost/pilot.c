@@ -115,6 +115,11 @@ static kf_status race_bends(const pilot *race, result *best, kf_job *job, kf_sty
     return KF_OK;
 }
 
+/* Rehearsed rows alone would favour the bend that best copies their teachers' noise. */
+static bool has_real_rows(const kf_course *course) {
+    return course->rows.count > course->rehearsed;
+}
+
 /* A network that overfits early says little about a chain of them, whose errors average out. But
  * then networks are short, and whole chains are cheap enough to race. */
 static kf_status run_races(pilot *race, kf_job *job, kf_style *style) {
@@ -131,7 +136,8 @@ static kf_status run_races(pilot *race, kf_job *job, kf_style *style) {
         KF_TRY(try_style(race, *style, &defending, &best));
     }
     KF_TRY(race_jagged(race, &best, &smoothing, style));
-    KF_TRY(race_bends(race, &best, &bending, style));
+    if (has_real_rows(race->course))
+        KF_TRY(race_bends(race, &best, &bending, style));
     if (!race->boosted)
         style->stamina = fmax(pow(best.stamina, 1.5), LEAST_STAMINA);
     return KF_OK;
@@ -139,7 +145,7 @@ static kf_status run_races(pilot *race, kf_job *job, kf_style *style) {
 
 kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *course, kf_arena *arena,
                         kf_job *job, kf_style *style) {
-    style->bend = MIDDLE_BEND;
+    style->bend = has_real_rows(course) ? MIDDLE_BEND : style->bend;
     style->stamina = 0.5;
     if (settings->first_layer == KF_FIRST_LAYER_DENSE || settings->optimizer == KF_OPTIMIZER_SGD ||
         course->rows.count < FEWEST_ROWS)

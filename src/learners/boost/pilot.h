@@ -6,7 +6,8 @@
 #include "learners/boost/recipe.h"
 
 /* `style->jagged` must have room for every feature. Marks that it holds already stay, unless a
- * trial does better with none. Any emphasis is allocated in `arena`. */
+ * trial does better with none. Without real rows, its bend stays. Any emphasis is allocated in
+ * `arena`. */
 kf_status kf_find_style(const kf_boost_settings *settings, const kf_course *course, kf_arena *arena,
                         kf_job *job, kf_style *style);
 
