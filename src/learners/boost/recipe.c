@@ -124,9 +124,12 @@ kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style
     return recipe;
 }
 
-void kf_recipe_stretch(const kf_boost_settings *settings, kf_recipe *recipe) {
+/* The chains of a small table overfit alike, so the stretch sets in from 1,000 to 3,000 rows. */
+void kf_recipe_stretch(const kf_boost_settings *settings, size_t rows, kf_recipe *recipe) {
+    double onset = fmin(fmax(((double)rows - 1000) / 2000, 0), 1);
+    double stretch = pow(EFFORTS[settings->effort].stretch, onset);
     if (settings->epochs == KF_AUTO)
-        recipe->steps = (size_t)((double)recipe->steps * EFFORTS[settings->effort].stretch);
+        recipe->steps = (size_t)((double)recipe->steps * stretch);
 }
 
 /* The smaller the batch is beside the past, the less there is to change. */

@@ -36,7 +36,7 @@ kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style
 
 /* Lengthens the networks. The pilot times when one overfits, and the mean of many bears more.
  * Rehearsed rows gain nothing by it, since their labels have been averaged already. */
-void kf_recipe_stretch(const kf_boost_settings *settings, kf_recipe *recipe);
+void kf_recipe_stretch(const kf_boost_settings *settings, size_t rows, kf_recipe *recipe);
 
 /* How the networks that there are learn a batch. */
 typedef struct {

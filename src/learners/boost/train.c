@@ -34,7 +34,7 @@ static kf_status boost_course(kf_making *making, const kf_course *course, kf_job
     making->state->style = (kf_style){style.bend, style.stamina, style.jagged};
     kf_recipe recipe = kf_recipe_for(settings, &style, course->shape, course->rows.count);
     if (!course->rehearsed)
-        kf_recipe_stretch(settings, &recipe);
+        kf_recipe_stretch(settings, course->rows.count, &recipe);
     kf_boosting boosting;
     kf_status status = kf_boosting_start(course, &recipe, job->error, &boosting);
     if (status == KF_OK)
