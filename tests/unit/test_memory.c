@@ -117,6 +117,33 @@ static void drawn_rows_have_the_moments_of_the_past(void **state) {
     assert_near(moment[KNOWN_CATEGORY], 1, 1e-9);
 }
 
+/* The variance of the rows drawn from one clump of `rows` rows whose numbers have variance 1. */
+static double variance_of_a_wide_clump(uint32_t rows) {
+    enum { WIDE = 40 };
+    static const kf_feature NUMBERS[WIDE] = {{0}};
+    kf_memory memory = kf_memory_empty(&(kf_shape){WIDE, NUMBERS, 2}, &arena);
+    memory.rows_seen = rows;
+    memory.clumps = kf_clumps_new(1, WIDE, &arena);
+    memory.clumps.head[memory.clumps.count++] = (kf_head){rows, rows};
+    for (size_t j = 0; j < WIDE; j++) {
+        memory.coordinate[j] = (kf_coordinate){.anchored = true, .unit = 1};
+        memory.clumps.trait[j].number.present = KF_FULL_SHARE;
+        kf_set_deviation(&memory.clumps.trait[j].number, 1);
+    }
+    kf_drawn drawn;
+    assert_ok(kf_memory_draw(&memory, &(kf_grid){0}, 1000, 1, &arena, &last_error, &drawn));
+    double square = 0;
+    for (size_t i = 0; i < drawn.count * WIDE; i++)
+        square += drawn.cells[i] * drawn.cells[i];
+    return square / (double)(drawn.count * WIDE);
+}
+
+static void only_a_clump_of_few_rows_for_its_columns_is_blurred(void **state) {
+    (void)state;
+    assert_near(variance_of_a_wide_clump(5), 1.25, 0.03);
+    assert_near(variance_of_a_wide_clump(10), 1, 0.03);
+}
+
 static void kept_rows_are_real_and_come_from_every_batch(void **state) {
     (void)state;
     kf_rows batch[2] = {rows_of(300, 0, 1), rows_of(900, 0, 2)};
@@ -159,6 +186,7 @@ int main(void) {
         cmocka_unit_test(clumps_hold_five_rows_and_fit_the_budget),
         cmocka_unit_test(a_new_class_of_few_rows_is_kept_with_a_notice),
         cmocka_unit_test(drawn_rows_have_the_moments_of_the_past),
+        cmocka_unit_test(only_a_clump_of_few_rows_for_its_columns_is_blurred),
         cmocka_unit_test(equal_clumps_pair_off_in_one_pass),
         cmocka_unit_test(kept_rows_are_real_and_come_from_every_batch),
     };

@@ -1,0 +1,86 @@
+/* The style that the pilot finds for a table. */
+#include "learners/boost/pilot.h"
+#include "support/support.h"
+
+enum { ROWS = 1500, FEATURES = 12 };
+static const kf_feature NUMBERS[FEATURES] = {{0}};
+static const kf_shape SHAPE = {FEATURES, NUMBERS, 0};
+
+static kf_arena arena;
+
+/* Only the first two features matter, and only together. */
+static kf_rehearsal product_of_two(void) {
+    kf_random random = {1};
+    kf_rehearsal made = {ROWS, kf_alloc(&arena, ROWS, FEATURES * sizeof(double)),
+                         KF_NEW(&arena, double, ROWS), KF_NEW(&arena, double, ROWS),
+                         KF_NEW(&arena, uint32_t, ROWS)};
+    for (uint32_t i = 0; i < ROWS; i++) {
+        double *cell = made.cells + (size_t)i * FEATURES;
+        for (size_t j = 0; j < FEATURES; j++)
+            cell[j] = kf_random_normal(&random);
+        made.value[i] = cell[0] * cell[1] + 0.1 * kf_random_normal(&random);
+        made.weight[i] = 1;
+        made.kin[i] = i;
+    }
+    return made;
+}
+
+static kf_rows as_real(kf_rehearsal made) {
+    kf_rows rows = kf_rows_of_matrix(made.cells, made.count, FEATURES, &arena);
+    rows.target = made.value;
+    return rows;
+}
+
+static kf_style style_for(const kf_rows *real, const kf_rehearsal *past, kf_style style) {
+    kf_settings *settings = settings_of("");
+    kf_job job = kf_job_start(NULL, &last_error);
+    kf_course course;
+    assert_ok(kf_course_of(&(kf_lesson){settings, &SHAPE, real}, past, (kf_inheritance){0}, &arena,
+                           &job, &course));
+    assert_ok(kf_find_style(&settings->boost, &course, &arena, &job, &style));
+    kf_settings_free(settings);
+    return style;
+}
+
+static void the_features_that_matter_are_emphasised(void **state) {
+    (void)state;
+    kf_rows rows = as_real(product_of_two());
+    bool jagged[FEATURES] = {0};
+    kf_style style = style_for(&rows, NULL, (kf_style){.jagged = jagged});
+    double square = 0;
+    for (size_t j = 0; j < FEATURES; j++) {
+        assert_between(style.emphasis[j], j < 2 ? 1.5 : 0.1, j < 2 ? 3 : 0.8);
+        square += pow(style.emphasis[j], 2) / FEATURES;
+    }
+    assert_near(square, 1, 1e-5);
+}
+
+static void jagged_marks_that_do_harm_are_dropped(void **state) {
+    (void)state;
+    kf_rows rows = as_real(product_of_two());
+    bool jagged[FEATURES];
+    memset(jagged, true, sizeof jagged);
+    style_for(&rows, NULL, (kf_style){.jagged = jagged});
+    assert_null(memchr(jagged, true, sizeof jagged));
+}
+
+static void only_real_rows_choose_the_bend(void **state) {
+    (void)state;
+    kf_rehearsal past = product_of_two();
+    kf_rows rows = as_real(past);
+    bool jagged[FEATURES] = {0};
+    kf_style given = {.bend = 1.5, .jagged = jagged};
+    assert_near(style_for(NULL, &past, given).bend, 1.5, 0);
+    assert_between(style_for(&rows, NULL, given).bend, 0, 0.5);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_features_that_matter_are_emphasised),
+        cmocka_unit_test(jagged_marks_that_do_harm_are_dropped),
+        cmocka_unit_test(only_real_rows_choose_the_bend),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    kf_arena_free(&arena);
+    return failed;
+}
