@@ -218,6 +218,11 @@ KF_API kf_status kf_predict_interval(const kf_model *model, const kf_table *tabl
                                      const kf_run *run, double *out, size_t capacity,
                                      kf_error *error);
 
+/* Reports the columns of `table` that hold categories which the model has never learned. Predicting
+ * takes those in silence, as average ones, though they may be misspelt. */
+KF_API kf_status kf_new_categories(const kf_model *model, const kf_table *table, const kf_run *run,
+                                   char **report, kf_error *error);
+
 /* Scores a model on any number of tables, in constant memory. It borrows `model` until freed. */
 KF_API kf_status kf_scorer_new(const kf_model *model, kf_scorer **scorer, kf_error *error);
 KF_API kf_status kf_scorer_add(kf_scorer *scorer, const kf_table *table, const kf_run *run,

@@ -101,6 +101,11 @@ class KeepfitEstimator(BaseEstimator):
             raise ValueError("evaluate takes sample_weight only if the model was fitted with it.")
         return fitted.model.evaluate(fitted.layout.examples(X, y, sample_weight), self._run)
 
+    def new_categories(self, X: Any) -> Report:
+        """The columns with categories that were never learned, which `predict` takes in silence."""
+        fitted = self._fitted
+        return fitted.model.new_categories(fitted.features(X), self._run)
+
     def explain(
         self, X: Any, *, against: "KeepfitEstimator | None" = None, contributions: bool = True
     ) -> Explanation:

@@ -179,6 +179,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "kf_predict": [_model, _table, _workspace, _run, c_pointer, _size],
     "kf_predict_row": [_model, c_pointer, _texts, _size, _workspace, c_pointer, _size],
     "kf_predict_interval": [_model, _table, c_double, _run, c_pointer, _size],
+    "kf_new_categories": [_model, _table, _run, _out],
     "kf_scorer_new": [_model, POINTER(_scorer)],
     "kf_scorer_add": [_scorer, _table, _run],
     "kf_scorer_report": [_scorer, _out],

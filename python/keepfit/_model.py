@@ -98,6 +98,11 @@ class Model(ModelHandle):
     def predict_interval(self, table: Table, level: float, run: Run) -> Array:
         return self._fill(3, "kf_predict_interval", table, level, run)
 
+    def new_categories(self, table: Table, run: Run) -> Report:
+        report = Buffer()
+        run.call("kf_new_categories", self, table, run, report)
+        return report.json()
+
     def evaluate(self, table: Table, run: Run) -> Report:
         scorer, report = ScorerHandle(), Buffer()
         scorer.borrows = self

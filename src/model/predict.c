@@ -180,3 +180,18 @@ kf_status kf_predict_interval(const kf_model *model, const kf_table *table, doub
     kf_job job = kf_job_start(run, error);
     return kf_intervals_predict(model, model->intervals, table, level, &job, out, capacity);
 }
+
+kf_status kf_new_categories(const kf_model *model, const kf_table *table, const kf_run *run,
+                            char **report, kf_error *error) {
+    kf_job job = kf_job_start(run, error);
+    kf_arena scratch = {0};
+    kf_json json = {0};
+    *report = NULL;
+    kf_status status =
+        kf_schema_describe_new_categories(model->schema, table, &scratch, &job, &json);
+    kf_arena_free(&scratch);
+    if (status == KF_OK)
+        return kf_json_finish(&json, report, error);
+    kf_writer_free(&json.out);
+    return status;
+}

@@ -80,6 +80,10 @@ const kf_spelling *kf_schema_spelling(const kf_schema *schema);
 /* Adds the keys "task", "target", "classes", "columns" and "ignored_columns" to an open object. */
 void kf_schema_describe(const kf_schema *schema, kf_json *json);
 
+/* Writes the report of kf_new_categories. */
+kf_status kf_schema_describe_new_categories(const kf_schema *schema, const kf_table *table,
+                                            kf_arena *arena, kf_job *job, kf_json *json);
+
 void kf_schema_save(const kf_schema *schema, kf_writer *out);
 kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error, const kf_schema **schema);
 

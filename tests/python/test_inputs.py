@@ -196,3 +196,12 @@ def test_columns_may_have_the_names_that_y_and_the_weights_would_get(quick):
     model = KeepfitRegressor(**quick).fit(X, TARGET, sample_weight=np.ones(200))
     assert len(model.info()["columns"]) == 3
     assert model.score(X, TARGET) > 0.9
+
+
+def test_new_categories_are_reported_on_request(make_rows, quick):
+    X, y = make_rows()
+    model = KeepfitRegressor(**quick).fit(X, y)
+    assert model.new_categories(X) == {"columns": []}
+    later = X[:4].assign(colour=["red", "gren", None, "rde"])
+    found = {"name": "colour", "rows": 2, "example": "gren"}
+    assert model.new_categories(later) == {"columns": [found]}

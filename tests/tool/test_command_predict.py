@@ -95,3 +95,14 @@ def test_classes_stay_text_in_csv(keepfit, sample, write_csv):
     rows = keepfit.rows("predict", keepfit.train(data, "y"), data)
     assert set(rows[0]) == {"prediction", "p_=A1", 'p_x, "y"'}
     assert {row["prediction"] for row in rows} == {"'=A1", 'x, "y"'}
+
+
+def test_a_new_category_gets_one_notice_however_late_it_comes(
+    keepfit, regressor, sample, write_csv
+):
+    rows = sample(30_000)
+    assert keepfit("predict", regressor, write_csv("known.csv", rows)).stderr == ""
+    rows[15_000]["colour"], rows[-1]["colour"] = "gren", "rde"
+    assert keepfit("predict", regressor, write_csv("misspelt.csv", rows)).stderr.splitlines() == [
+        'note: Column "colour" has categories new to the model, such as "gren".'
+    ]

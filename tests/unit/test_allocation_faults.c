@@ -159,6 +159,9 @@ static kf_status explain(kf_model **model, char **report) {
     if (kf_predict_interval(given.model, given.batch->table, 0.9, &ALONE, out,
                             sizeof out / sizeof *out, &last_error) == KF_NO_MEMORY)
         return KF_NO_MEMORY;
+    KF_TRY(kf_new_categories(given.model, given.batch->table, &ALONE, report, &last_error));
+    kf_free(*report);
+    *report = NULL;
     return kf_explain(given.model, given.few->table, &options, &ALONE, report, &last_error);
 }
 

@@ -4,6 +4,7 @@
 #include "models.h"
 #include "progress.h"
 #include "records.h"
+#include "result.h"
 
 /* With very many classes, fewer rows are predicted at a time. */
 enum { MOST_NUMBERS = 1 << 20 };
@@ -14,10 +15,11 @@ typedef struct {
     double level;       /* of the interval, or 0 */
     size_t width, rows; /* the shape of `numbers` */
     double *numbers;
+    json_t *mentioned; /* the keys are the columns whose new categories have had a notice */
 } predictor;
 
 static predictor predictor_new(const char *path, double level) {
-    predictor p = {.model = load_model(path), .level = level};
+    predictor p = {.model = load_model(path), .level = level, .mentioned = need(json_object())};
     check(kf_workspace_new(p.model, &p.workspace, &failure));
     p.width = level > 0 ? 3 : kf_model_outputs(p.model);
     p.rows = p.width * STREAM_ROWS <= MOST_NUMBERS ? STREAM_ROWS : MOST_NUMBERS / p.width + 1;
@@ -26,6 +28,7 @@ static predictor predictor_new(const char *path, double level) {
 }
 
 static void predictor_free(predictor *p) {
+    json_decref(p->mentioned);
     free(p->numbers);
     kf_workspace_free(p->workspace);
     kf_model_free(p->model);
@@ -38,6 +41,21 @@ static void predict_table(const predictor *p, const kf_table *table) {
         check(kf_predict_interval(p->model, table, p->level, run, p->numbers, capacity, &failure));
     else
         check(kf_predict(p->model, table, p->workspace, run, p->numbers, capacity, &failure));
+}
+
+static void mention_new_categories(const predictor *p, const kf_table *table) {
+    char *text;
+    check(kf_new_categories(p->model, table, run_without_bar(), &text, &failure));
+    json_t *report = parse_report(text);
+    for (size_t j = 0; j < length_at(report, "columns"); j++) {
+        const json_t *column = json_array_get(json_object_get(report, "columns"), j);
+        const char *name = text_at(column, "name");
+        if (!json_object_get(p->mentioned, name))
+            notice("Column \"%s\" has categories new to the model, such as \"%s\".", name,
+                   text_at(column, "example"));
+        json_object_set_new(p->mentioned, name, json_null());
+    }
+    json_decref(report);
 }
 
 static void name_columns(const predictor *p, records *out) {
@@ -79,6 +97,7 @@ static int predict(const arguments *args) {
     name_columns(&p, out);
     do {
         predict_table(&p, source->table);
+        mention_new_categories(&p, source->table);
         write_rows(&p, source, out);
         if (!records_are_on_screen(out))
             progress_show("predicting", reader_progress(source->in));
