@@ -38,12 +38,26 @@ static const uint32_t *next_batch(training *run, size_t batch) {
     return run->order + run->next - batch;
 }
 
+/* With some cells wrong, a network cannot lean on any one of them. */
+static void swap_cells(training *run) {
+    kf_pass *pass = &run->pass;
+    size_t features = run->fit->layout->grid.features;
+    size_t cells = pass->rows * features;
+    for (size_t left = (size_t)(run->fit->descent.swaps * (double)cells); left > 0; left--) {
+        size_t cell = kf_random_below(&run->random, cells);
+        size_t donor = kf_random_below(&run->random, pass->rows) * features + cell % features;
+        pass->slot[cell] = pass->slot[donor];
+        pass->fraction[cell] = pass->fraction[donor];
+    }
+}
+
 static void learn_batch(training *run, size_t step) {
     const kf_fit *fit = run->fit;
     const kf_layout *layout = fit->layout;
     size_t count = kf_least(fit->batch, fit->train.count);
     const uint32_t *rows = next_batch(run, count);
     load_rows(run, rows, count);
+    swap_cells(run);
     kf_net_forward(layout, run->optimizer.weights, &run->pass, run->scores);
     kf_loss_gradient(fit->loss, layout->kernels, fit->labels, rows, count, 1 / (float)count,
                      run->scores);

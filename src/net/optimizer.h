@@ -13,6 +13,7 @@ typedef struct {
     double bend_decay;     /* which pulls a curve towards its slope */
     const bool *jagged;    /* [features] or NULL: the knots of these also move one by one */
     const float *emphasis; /* [features] or NULL: a factor on the rate of each, and on its start */
+    double swaps;          /* the share of a batch's cells that take the value of another row */
     double fast_scale, fast_decay;
 } kf_descent;
 

@@ -1,4 +1,4 @@
-/* The style that the pilot finds for a table. */
+/* The style that the pilot finds for a table, and the recipe that follows. */
 #include "learners/boost/pilot.h"
 #include "support/support.h"
 
@@ -74,11 +74,26 @@ static void only_real_rows_choose_the_bend(void **state) {
     assert_between(style_for(&rows, NULL, given).bend, 0, 0.5);
 }
 
+static void only_scarce_classes_have_their_cells_swapped(void **state) {
+    (void)state;
+    kf_settings *settings = settings_of("");
+    kf_style style = {.bend = 1, .stamina = 1};
+    kf_shape classes = {FEATURES, NUMBERS, 2};
+    kf_course course = {.shape = &classes, .rows.count = 5000, .rows_seen = 600};
+    assert_near(kf_recipe_for(&settings->boost, &style, &course).descent.swaps, 0.06, 1e-9);
+    course.shape = &SHAPE;
+    assert_near(kf_recipe_for(&settings->boost, &style, &course).descent.swaps, 0, 0);
+    course = (kf_course){.shape = &classes, .rows.count = 1200, .rows_seen = 1200};
+    assert_near(kf_recipe_for(&settings->boost, &style, &course).descent.swaps, 0, 0);
+    kf_settings_free(settings);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_features_that_matter_are_emphasised),
         cmocka_unit_test(jagged_marks_that_do_harm_are_dropped),
         cmocka_unit_test(only_real_rows_choose_the_bend),
+        cmocka_unit_test(only_scarce_classes_have_their_cells_swapped),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     kf_arena_free(&arena);

@@ -110,6 +110,7 @@ kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, kf_inh
     past = past ? past : &NONE;
     *course = (kf_course){.shape = lesson->shape,
                           .rehearsed = past->count,
+                          .rows_seen = past->rows_seen + (lesson->rows ? lesson->rows->count : 0),
                           .valid = lesson->valid && lesson->valid->count ? lesson->valid : NULL,
                           .seed = lesson->seed};
     if (past->count)

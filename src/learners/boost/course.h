@@ -10,6 +10,7 @@ typedef struct {
     const kf_shape *shape;
     kf_rows rows;
     size_t rehearsed;
+    uint64_t rows_seen;   /* the real rows that all these stand for */
     const kf_rows *valid; /* or NULL */
     kf_loss loss;
     kf_labels labels;
@@ -26,8 +27,9 @@ typedef struct {
     size_t count;
     double *cells; /* [count][features] */
     double *weight;
-    double *value; /* [count][outputs]: a target in its own units, or class probabilities */
-    uint32_t *kin; /* rows drawn from the same past rows share a number */
+    double *value;      /* [count][outputs]: a target in its own units, or class probabilities */
+    uint32_t *kin;      /* rows drawn from the same past rows share a number */
+    uint64_t rows_seen; /* that they stand for */
 } kf_rehearsal;
 
 /* What a course takes over from the networks that it is to train further. */

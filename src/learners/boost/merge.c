@@ -35,11 +35,13 @@ static kf_status join_rehearsals(kf_making *making, const kf_part *parts, const 
                           kf_alloc(scratch, rows, kf_shape_outputs(shape) * sizeof(double)),
                           KF_NEW(scratch, uint32_t, rows)};
     KF_TRY(kf_arena_check(scratch, error));
-    for (size_t p = 0; p < count; p++)
+    for (size_t p = 0; p < count; p++) {
+        all->rows_seen += own[p].rows_seen;
         for (size_t row = 0; row < own[p].count; row++) {
             all->kin[all->count] = (uint32_t)(own[p].kin[row] * count + p);
             append_row(&parts[p], &own[p], row, shape, all);
         }
+    }
     return KF_OK;
 }
 
@@ -56,7 +58,7 @@ static kf_status rehearse_parts(kf_making *making, const kf_part *parts, size_t 
                 "model %zu has no memory of its rows (memory_bytes=0), so it cannot be merged",
                 p + 1);
         KF_TRY(kf_rehearse(&state->memory, &state->ensemble,
-                           kf_rehearsal_size(&lesson->settings->boost, state->memory.rows_seen),
+                           kf_rehearsal_size(&lesson->settings->boost, &state->memory),
                            state->ensemble.layout.outputs, kf_seed_for(lesson->seed, p),
                            &making->scratch, job, &own[p]));
     }

@@ -32,7 +32,7 @@ typedef struct {
 /* A few chains that hold back far more than usual, since all they are for is to be measured. */
 static kf_recipe trial_recipe(const pilot *race, const kf_style *style) {
     size_t rows = race->course->rows.count;
-    kf_recipe recipe = kf_recipe_for(race->settings, style, race->course->shape, rows);
+    kf_recipe recipe = kf_recipe_for(race->settings, style, race->course);
     recipe.chains = rows < 6000 ? 4 : 2;
     recipe.held_share = fmin(0.25, 10000 / (double)rows);
     recipe.round_patience = 0;

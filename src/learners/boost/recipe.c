@@ -49,19 +49,29 @@ static size_t units_for(const kf_boost_settings *settings, const kf_shape *shape
     return count_or(settings->width, (size_t)fmin(units * EFFORTS[settings->effort].widening, 128));
 }
 
+/* From 0, at 100 rows for each feature, towards 1. Classes tell few bits a row, so a network soon
+ * tells a few of them apart by chance cells. A number to predict needs every cell as it is. */
+static double scarcity_of(const kf_course *course) {
+    double plenty = 100 * (double)course->shape->features;
+    return course->shape->classes ? fmax(0, 1 - (double)course->rows_seen / plenty) : 0;
+}
+
 static kf_descent descent_for(const kf_boost_settings *settings, const kf_style *style,
-                              size_t rows) {
+                              const kf_course *course) {
     if (settings->optimizer == KF_OPTIMIZER_SGD)
         return (kf_descent){.rate = real_or(settings->learning_rate, 0.1)};
     /* A prior counts for less as the rows grow. */
-    double prior = fmin(1, 10000 / (double)rows);
+    double prior = fmin(1, 10000 / (double)course->rows.count);
+    double scarcity = scarcity_of(course);
+    double bend = settings->first_layer == KF_FIRST_LAYER_DENSE ? 0 : style->bend;
     return (kf_descent){.adaptive = true,
                         .rate = real_or(settings->learning_rate, 0.02),
-                        .decay = 0.02 * prior,
-                        .bend = settings->first_layer == KF_FIRST_LAYER_DENSE ? 0 : style->bend,
+                        .decay = 0.02 * prior * (1 + 20 * scarcity),
+                        .bend = bend * (1 - 0.9 * scarcity),
                         .bend_decay = 0.2 * prior,
                         .jagged = style->jagged,
-                        .emphasis = style->emphasis};
+                        .emphasis = style->emphasis,
+                        .swaps = 0.12 * scarcity};
 }
 
 static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
@@ -109,10 +119,11 @@ static void plan_rounds(const kf_boost_settings *settings, const kf_style *style
 }
 
 kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
-                        const kf_shape *shape, size_t rows) {
+                        const kf_course *course) {
+    size_t rows = course->rows.count;
     kf_recipe recipe = {.depth = count_or(settings->depth, 2),
-                        .units = units_for(settings, shape),
-                        .descent = descent_for(settings, style, rows),
+                        .units = units_for(settings, course->shape),
+                        .descent = descent_for(settings, style, course),
                         .fit_residuals = settings->fit_to == KF_FIT_RESIDUALS,
                         .stop_error = settings->stop_error};
     plan_steps(settings, style, rows, &recipe);

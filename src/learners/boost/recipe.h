@@ -3,6 +3,7 @@
 #ifndef KF_LEARNERS_BOOST_RECIPE_H
 #define KF_LEARNERS_BOOST_RECIPE_H
 
+#include "learners/boost/course.h"
 #include "net/optimizer.h"
 #include "settings/settings.h"
 
@@ -32,7 +33,7 @@ typedef struct {
 kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings, const kf_shape *shape);
 
 kf_recipe kf_recipe_for(const kf_boost_settings *settings, const kf_style *style,
-                        const kf_shape *shape, size_t rows);
+                        const kf_course *course);
 
 /* Lengthens the networks. The pilot times when one overfits, and the mean of many bears more.
  * Rehearsed rows gain nothing by it, since their labels have been averaged already. */

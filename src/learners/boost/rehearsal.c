@@ -10,10 +10,11 @@ typedef struct {
 
 static const trust IN_CLASS = {0.35, 0.3}, IN_MEAN = {0.4, 0.3}, IN_SCATTER = {0.2, 1};
 
-size_t kf_rehearsal_size(const kf_boost_settings *settings, uint64_t rows_seen) {
-    /* A few more than the rows seen, which steadies a small past, up to a bound on the time. */
+size_t kf_rehearsal_size(const kf_boost_settings *settings, const kf_memory *memory) {
+    /* More than the rows seen, which steadies a small or wide past, up to a bound on the time. */
+    double extra = fmin(fmax(60 * (double)memory->features, 1000), 4000);
     double most = 28000 * fmax(1, (double)settings->memory_bytes / 1e6);
-    return (size_t)fmin(1.5 * (double)rows_seen + 1000, most);
+    return (size_t)fmin(1.5 * (double)memory->rows_seen + extra, most);
 }
 
 /* A teacher's labels carry only what it has learned already, while a clump's own carry what the
@@ -70,6 +71,7 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, size_
         label_classes(memory, &drawn, taught, known, outputs, value);
     else
         label_values(memory, &drawn, taught, teacher->loss.kind, value);
-    *rehearsal = (kf_rehearsal){drawn.count, drawn.cells, drawn.weight, value, drawn.origin};
+    *rehearsal = (kf_rehearsal){drawn.count, drawn.cells,  drawn.weight,
+                                value,       drawn.origin, memory->rows_seen};
     return KF_OK;
 }

@@ -5,8 +5,8 @@
 #include "learners/boost/ensemble.h"
 #include "memory/memory.h"
 
-/* How many rows to draw from memories that have seen this many. */
-size_t kf_rehearsal_size(const kf_boost_settings *settings, uint64_t rows_seen);
+/* How many rows to draw from a memory. */
+size_t kf_rehearsal_size(const kf_boost_settings *settings, const kf_memory *memory);
 
 /* `outputs` may be more than the teacher's, when classes are new. */
 kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, size_t count,

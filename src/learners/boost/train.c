@@ -32,7 +32,7 @@ static kf_status boost_course(kf_making *making, const kf_course *course, kf_job
     kf_style style = making->state->style;
     KF_TRY(kf_find_style(settings, course, &making->scratch, &piloting, &style));
     making->state->style = (kf_style){style.bend, style.stamina, style.jagged};
-    kf_recipe recipe = kf_recipe_for(settings, &style, course->shape, course->rows.count);
+    kf_recipe recipe = kf_recipe_for(settings, &style, course);
     if (!course->rehearsed)
         kf_recipe_stretch(settings, course->rows.count, &recipe);
     kf_boosting boosting;

@@ -108,8 +108,7 @@ static bool fits_batch(const updating *work, const kf_boosting *boosting) {
 
 static kf_recipe recipe_to_continue(const updating *work, const kf_course *course) {
     const kf_ensemble *old = &work->old->ensemble;
-    kf_recipe recipe = kf_recipe_for(work->settings, &work->making.state->style, course->shape,
-                                     course->rows.count);
+    kf_recipe recipe = kf_recipe_for(work->settings, &work->making.state->style, course);
     recipe.depth = old->layout.depth;
     recipe.units = old->layout.units;
     recipe.chains = old->chains;
@@ -184,7 +183,7 @@ static kf_status learn_batch(updating *work, kf_job *job) {
                                 &making->state->ensemble);
     }
     KF_TRY(kf_rehearse(&work->past, &work->old->ensemble,
-                       kf_rehearsal_size(work->settings, work->past.rows_seen),
+                       kf_rehearsal_size(work->settings, &work->past),
                        kf_shape_outputs(lesson->shape), kf_seed_for(lesson->seed, 1),
                        &making->scratch, job, &work->rehearsal));
     return must_distil(work) ? distil(work, job) : continue_networks(work, job);
