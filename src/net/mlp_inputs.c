@@ -171,7 +171,7 @@ static kf_mlp_feature load_feature(kf_reader *in, const kf_feature *kind) {
 kf_mlp_inputs kf_mlp_inputs_load(kf_reader *in, const kf_shape *shape, kf_arena *arena) {
     double limit = kf_read_f64(in);
     size_t features = kf_read_count(in, sizeof(uint32_t));
-    if (!kf_expect(in, limit > 0 && limit <= RAW_LIMIT && features <= shape->features))
+    if (!kf_expect(in, limit >= FLT_MIN && limit <= RAW_LIMIT && features <= shape->features))
         return (kf_mlp_inputs){0};
     kf_mlp_inputs inputs = {features, 0, (float)limit, KF_NEW(arena, kf_mlp_feature, features)};
     for (size_t j = 0; inputs.feature && j < features; j++) {
