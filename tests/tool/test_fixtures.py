@@ -60,3 +60,9 @@ def test_the_envelope_is_as_documented(model, root):
         assert f"## Section `{name.decode()}`" in specification
         at += 4 + name_length + 8 + size
     assert at == length - 4
+
+
+def test_a_number_that_would_not_survive_saving_is_refused(keepfit):
+    """The file, found by fuzzing, has a right checksum and a limit that a float rounds to 0."""
+    damaged = Path(__file__).parents[1] / "fixtures/damaged/limit-under-a-float.kf"
+    assert "the file is damaged" in keepfit("info", damaged, status=1).stderr
