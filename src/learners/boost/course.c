@@ -110,13 +110,14 @@ kf_status kf_course_of(const kf_lesson *lesson, const kf_rehearsal *past, kf_inh
     past = past ? past : &NONE;
     *course = (kf_course){.shape = lesson->shape,
                           .rehearsed = past->count,
-                          .rows_seen = past->rows_seen + (lesson->rows ? lesson->rows->count : 0),
+                          .rows_seen = past->rows_seen,
                           .valid = lesson->valid && lesson->valid->count ? lesson->valid : NULL,
                           .seed = lesson->seed};
     if (past->count)
         KF_TRY(join_rows(past, lesson->rows, lesson->shape, arena, job->error, &course->rows));
     else
         course->rows = *lesson->rows;
+    course->rows_seen += course->rows.count - past->count;
     course->loss =
         inherited.loss ? *inherited.loss : kf_loss_for(settings, lesson->shape, &course->rows);
     course->loss.outputs = kf_shape_outputs(lesson->shape);
