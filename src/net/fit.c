@@ -141,6 +141,14 @@ kf_status kf_net_fit(const kf_fit *fit, float *weights, kf_job *job, double *kep
     return status;
 }
 
+void kf_gradient_at_offsets(const kf_fit *fit, const uint32_t *rows, size_t count,
+                            float *gradient) {
+    size_t outputs = fit->layout->outputs;
+    for (size_t i = 0; i < count; i++)
+        memcpy(gradient + i * outputs, fit->offsets + rows[i] * outputs, outputs * sizeof(float));
+    kf_loss_gradient(fit->loss, fit->layout->kernels, fit->labels, rows, count, 1, gradient);
+}
+
 kf_status kf_nets_score(const kf_layout *layout, float *const *networks, size_t count,
                         const kf_examples *examples, kf_job *job, float *scores) {
     kf_arena scratch = {0};

@@ -30,6 +30,9 @@ typedef struct {
  * `kept`, unless NULL, gets the share of the steps that came before that. */
 kf_status kf_net_fit(const kf_fit *fit, float *weights, kf_job *job, double *kept);
 
+/* Writes gradient[count][outputs]: that of each row's loss at its offsets, which must be given. */
+void kf_gradient_at_offsets(const kf_fit *fit, const uint32_t *rows, size_t count, float *gradient);
+
 /* Adds the outputs of `count` networks for every example to `scores`. */
 kf_status kf_nets_score(const kf_layout *layout, float *const *networks, size_t count,
                         const kf_examples *examples, kf_job *job, float *scores);

@@ -1,7 +1,6 @@
 #include "learners/boost/emphasis.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/random.h"
 #include "base/sizes.h"
@@ -41,10 +40,7 @@ static void probe_block(probe *work, const uint32_t *rows, size_t count) {
     const kf_layout *layout = fit->layout;
     kf_pass_load(&work->pass, layout, fit->examples->positions, rows, count);
     kf_net_forward(layout, work->weights, &work->pass, work->scores);
-    for (size_t i = 0; i < count; i++)
-        memcpy(work->scores + i * layout->outputs, fit->offsets + rows[i] * layout->outputs,
-               layout->outputs * sizeof(float));
-    kf_loss_gradient(fit->loss, layout->kernels, fit->labels, rows, count, 1, work->scores);
+    kf_gradient_at_offsets(fit, rows, count, work->scores);
     kf_net_backward(layout, work->weights, &work->pass, work->scores, work->gradient);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < layout->grid.features; j++)

@@ -1,7 +1,6 @@
 #include "learners/boost/jagged.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/sizes.h"
 
@@ -23,9 +22,7 @@ static void tally_block(const kf_fit *fit, const uint32_t *rows, size_t count, f
                         residuals *at_slot) {
     const kf_grid *grid = &fit->layout->grid;
     size_t outputs = fit->layout->outputs;
-    for (size_t i = 0; i < count; i++)
-        memcpy(gradient + i * outputs, fit->offsets + rows[i] * outputs, outputs * sizeof(float));
-    kf_loss_gradient(fit->loss, fit->layout->kernels, fit->labels, rows, count, 1, gradient);
+    kf_gradient_at_offsets(fit, rows, count, gradient);
     for (size_t i = 0; i < count; i++) {
         float residual = fold_residual(gradient + i * outputs, outputs, fit->seed);
         const float *position = fit->examples->positions + rows[i] * grid->features;
