@@ -24,6 +24,14 @@ function(keepfit_add_objects name)
   target_sources(keepfit_shared PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+set(KEEPFIT_CONSTANTS "" CACHE STRING "For benchmarks: name=value;... of src/settings/constants.h")
+if(KEEPFIT_CONSTANTS)
+  list(JOIN KEEPFIT_CONSTANTS ",." overrides)
+  set_source_files_properties(src/settings/constants.c PROPERTIES
+                              COMPILE_DEFINITIONS "KF_CONSTANT_OVERRIDES=.${overrides}"
+                              COMPILE_OPTIONS -Wno-override-init)
+endif()
+
 # A row must round alike alone and in a table. Under clang, "fast" fuses only where the optimiser
 # happens to see a chance, and "on" fuses each expression. gcc fuses only with "fast".
 set(fusing $<IF:$<C_COMPILER_ID:GNU>,fast,on>)

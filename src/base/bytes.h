@@ -37,6 +37,8 @@ typedef struct {
     const unsigned char *next;
     size_t left;
     bool damaged;
+    uint32_t
+        version; /* of the file's format: a loader that meets an old one migrates what it reads */
 } kf_reader;
 
 /* Past the end these mark the reader as damaged and give NULL or zero. */

@@ -36,7 +36,8 @@ typedef struct {
 /* Added to a running mean as it decays, so that it never becomes subnormal and slow. */
 #define KF_STEP_FLOOR 1e-20F
 
-/* The rows of a table that belong to one number: at knot k, `slope * basis[k]` plus a bend. */
+/* The rows of a table that belong to one number: at knot k, `slope * basis[k]` plus a spline.
+ */
 typedef struct {
     size_t knots, width;
     const float *basis; /* [knots] the scaled value */
@@ -47,7 +48,7 @@ typedef struct {
     float *table;       /* [knots][width] */
     float *gradient;    /* [knots][width] a running sum; each step multiplies it by `momentum` */
     float *slope;       /* [width] */
-    float *slope_power, *bend_power; /* [width] their v */
+    float *slope_power, *spline_power; /* [width] their v */
 } kf_curve;
 
 enum { KF_MOST_KNOTS = 272 };
@@ -87,8 +88,8 @@ typedef struct {
     /* Steps the slope and the increments between knots, and rebuilds the table. An increment lifts
      * every later knot, less its mean over the rows, so its gradient is
      *     sum(gradient[k..]) - above[k] sum(gradient).
-     * All increments of a unit share one v. Only `rate` and `keep` are read from `bend`. */
-    void (*step_curve)(const kf_curve *curve, const kf_step *slope, const kf_step *bend);
+     * All increments of a unit share one v. Only `rate` and `keep` are read from `spline_rate`. */
+    void (*step_curve)(const kf_curve *curve, const kf_step *slope, const kf_step *spline_rate);
 } kf_batch_kernels;
 
 extern const kf_batch_kernels kf_batch_plain, kf_batch_baseline, kf_batch_avx2, kf_batch_avx512;

@@ -95,7 +95,7 @@ static void take_step(float *weights, float *gradient, float *mean, float *power
 }
 
 static void step_unit(const kf_curve *curve, size_t unit, const kf_step *slope,
-                      const kf_step *bend) {
+                      const kf_step *spline_rate) {
     float total = 0;
     float along_slope = 0;
     for (size_t k = 0; k < curve->knots; k++) {
@@ -118,20 +118,20 @@ static void step_unit(const kf_curve *curve, size_t unit, const kf_step *slope,
     }
     float old_slope = curve->slope[unit];
     float slope_scale = normaliser(&curve->slope_power[unit], along_slope * along_slope, slope);
-    float bend_scale = normaliser(&curve->bend_power[unit], square, slope);
+    float spline_scale = normaliser(&curve->spline_power[unit], square, slope);
     curve->slope[unit] = slope->keep * old_slope - slope->rate * slope_scale * along_slope;
     for (size_t k = 0; k < curve->knots; k++) {
         size_t at = k * curve->width + unit;
-        float bent = bend->keep * (curve->table[at] - old_slope * curve->basis[k]) -
-                     bend->rate * bend_scale * (lift[k] - mean_lift);
+        float bent = spline_rate->keep * (curve->table[at] - old_slope * curve->basis[k]) -
+                     spline_rate->rate * spline_scale * (lift[k] - mean_lift);
         curve->table[at] = curve->slope[unit] * curve->basis[k] + bent;
         curve->gradient[at] = slope->momentum * curve->gradient[at] + KF_STEP_FLOOR;
     }
 }
 
-static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_step *bend) {
+static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_step *spline_rate) {
     for (size_t unit = 0; unit < curve->width; unit++)
-        step_unit(curve, unit, slope, bend);
+        step_unit(curve, unit, slope, spline_rate);
 }
 
 const kf_batch_kernels kf_batch_plain = {

@@ -154,7 +154,7 @@ static void take_step(float *weights, float *gradient, float *mean, float *power
     }
 }
 
-static void step_units(kf_curve curve, size_t first, kf_step slope, kf_step bend) {
+static void step_units(kf_curve curve, size_t first, kf_step slope, kf_step spline_rate) {
     float *gradient = curve.gradient + first;
     vec total = splat(0);
     vec along_slope = splat(0);
@@ -179,21 +179,22 @@ static void step_units(kf_curve curve, size_t first, kf_step slope, kf_step bend
     }
     vec old_slope = load(curve.slope + first);
     vec slope_scale = normaliser(curve.slope_power + first, along_slope * along_slope, slope);
-    vec bend_rate =
-        bend.rate * normaliser(curve.bend_power + first, square / (float)curve.knots, slope);
+    vec spline_step = spline_rate.rate *
+                      normaliser(curve.spline_power + first, square / (float)curve.knots, slope);
     vec new_slope = slope.keep * old_slope - slope.rate * slope_scale * along_slope;
     store(curve.slope + first, new_slope);
-    vec tilt = new_slope - bend.keep * old_slope;
-    vec shift = bend_rate * mean_lift;
+    vec tilt = new_slope - spline_rate.keep * old_slope;
+    vec shift = spline_step * mean_lift;
     for (size_t k = 0; k < curve.knots; k++) {
         float *entry = curve.table + k * curve.width + first;
-        store(entry, shift + bend.keep * load(entry) + tilt * curve.basis[k] - bend_rate * lift[k]);
+        store(entry, shift + spline_rate.keep * load(entry) + tilt * curve.basis[k] -
+                         spline_step * lift[k]);
     }
 }
 
-static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_step *bend) {
+static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_step *spline_rate) {
     for (size_t first = 0; first < curve->width; first += LANES)
-        step_units(*curve, first, *slope, *bend);
+        step_units(*curve, first, *slope, *spline_rate);
 }
 
 const kf_batch_kernels KF_FOR_ISA(kf_batch) = {

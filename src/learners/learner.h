@@ -7,6 +7,7 @@
 
 #include "base/job.h"
 #include "base/notices.h"
+#include "learners/graph.h"
 #include "settings/settings.h"
 #include "table/rows.h"
 
@@ -19,7 +20,10 @@ typedef struct {
     uint64_t seed;
     const char *const *class_names; /* for notices */
     kf_notices *notices;            /* or NULL */
-} kf_lesson;
+
+    /* For an update: what the old state predicts for `rows`, if the learner asks for it. */
+    const double *old_predictions;
+} kf_fit_input;
 
 typedef enum { KF_KEPT, KF_RETRAINED, KF_EXTENDED } kf_action;
 
@@ -58,10 +62,11 @@ enum { KF_PREDICT_BLOCK = 64 };
 typedef struct {
     const char *name;
     bool holds_back; /* it fills the held_ fields of an outcome, given enough rows */
+    bool needs_old_predictions;
 
-    kf_status (*train)(const kf_lesson *lesson, kf_arena *arena, kf_job *job, const void **state,
+    kf_status (*train)(const kf_fit_input *input, kf_arena *arena, kf_job *job, const void **state,
                        kf_outcome *outcome);
-    kf_status (*update)(const void *old, const kf_lesson *lesson, kf_arena *arena, kf_job *job,
+    kf_status (*update)(const void *old, const kf_fit_input *input, kf_arena *arena, kf_job *job,
                         const void **state, kf_outcome *outcome);
 
     /* Writes count x outputs finite numbers: values in the target's units, or probabilities. A
@@ -76,11 +81,15 @@ typedef struct {
                       const void **state);
     kf_census (*census)(const void *state);
 
+    /* Fills `feature` and all of `graph` but its schema and features. It borrows from `state`. */
+    kf_status (*graph)(const void *state, const kf_shape *shape, kf_graph_feature *feature,
+                       kf_arena *arena, kf_error *error, kf_graph *graph);
+
     /* The rest are NULL in a learner without a memory. */
 
-    /* `lesson` has no rows. */
-    kf_status (*merge)(const kf_part *parts, size_t count, const kf_lesson *lesson, kf_arena *arena,
-                       kf_job *job, const void **state);
+    /* `input` has no rows. */
+    kf_status (*merge)(const kf_part *parts, size_t count, const kf_fit_input *input,
+                       kf_arena *arena, kf_job *job, const void **state);
 
     /* Makes up to `count` equally likely rows that resemble the past, without targets. It makes
      * none if this state has no memory. */
@@ -89,5 +98,7 @@ typedef struct {
 } kf_learner;
 
 extern const kf_learner kf_boost, kf_dual, kf_learnpp;
+
+const kf_learner *kf_learner_of(const kf_settings *settings);
 
 #endif

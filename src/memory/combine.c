@@ -1,7 +1,7 @@
-/* Making one clump of several. A row is a clump of one, so this also makes clumps of rows. */
+/* Making one cluster of several. A row is a cluster of one, so this also makes clusters of rows. */
 #include <math.h>
 
-#include "memory/clump.h"
+#include "memory/cluster.h"
 
 /* A matrix V whose product with its own transpose is the group's correlation matrix, but for the
  * diagonal. It has a row for each coordinate, and a column for each member's mean and factors. */
@@ -16,12 +16,12 @@ size_t kf_combine_floats(size_t members, size_t coordinates) {
     return (members * (1 + KF_FACTORS) + 1) * (coordinates + 1) + members;
 }
 
-static const kf_trait *member_trait(kf_group group, size_t member, size_t coordinate) {
-    return kf_traits_of(group.clumps, group.member[member]) + coordinate;
+static const kf_stats *member_stats(kf_group group, size_t member, size_t coordinate) {
+    return kf_stats_at(group.clusters, group.member[member]) + coordinate;
 }
 
 static size_t factors_of(kf_group group, size_t member) {
-    return group.clumps->head[group.member[member]].rows > 1 ? KF_FACTORS : 0;
+    return group.clusters->head[group.member[member]].rows > 1 ? KF_FACTORS : 0;
 }
 
 /* Rounds up or down by chance, so that many small changes add up as they should. */
@@ -30,37 +30,37 @@ static uint32_t round_share(double share, kf_random *random) {
 }
 
 /* Fills in all but the loadings, and this coordinate's row of V. */
-static kf_number_trait combine_number(kf_group group, const float *share, size_t j,
+static kf_number_stats combine_number(kf_group group, const float *share, size_t j,
                                       kf_random *random, float *row) {
     double present = 0;
     double mean = 0;
     for (size_t m = 0; m < group.count; m++) {
-        const kf_number_trait *part = &member_trait(group, m, j)->number;
+        const kf_number_stats *part = &member_stats(group, m, j)->number;
         double weight = (double)share[m] * part->present;
         present += weight;
         mean += weight * part->mean;
     }
     if (present == 0)
-        return (kf_number_trait){0};
+        return (kf_number_stats){0};
     mean = (float)(mean / present);
     double variance = 0;
     for (size_t m = 0; m < group.count; m++) {
-        const kf_number_trait *part = &member_trait(group, m, j)->number;
+        const kf_number_stats *part = &member_stats(group, m, j)->number;
         double offset = part->mean - mean;
         double deviation = kf_deviation(part);
         variance += (double)share[m] * part->present * (offset * offset + deviation * deviation);
     }
     for (size_t m = 0; m < group.count && variance > 0; m++) {
-        const kf_number_trait *part = &member_trait(group, m, j)->number;
+        const kf_number_stats *part = &member_stats(group, m, j)->number;
         double scale = sqrt((double)share[m] * part->present / variance);
         *row++ = (float)(scale * (part->mean - mean));
         for (size_t f = 0; f < factors_of(group, m); f++)
             *row++ = (float)(scale * kf_deviation(part) * part->loading[f] / KF_FULL_LOADING);
     }
-    kf_number_trait trait = {(float)mean,
+    kf_number_stats stats = {(float)mean,
                              .present = (uint8_t)round_share(present / KF_FULL_SHARE, random)};
-    kf_set_deviation(&trait, sqrt(variance / present));
-    return trait;
+    kf_set_deviation(&stats, sqrt(variance / present));
+    return stats;
 }
 
 typedef struct {
@@ -69,7 +69,8 @@ typedef struct {
 } category_share;
 
 /* Keeps the list in falling order. When it overflows, one of the two least categories takes both
- * shares, by lot: a rare category thus keeps its share on average, where cutting would lose it. */
+ * shares, at random: a rare category thus keeps its share on average, where cutting would lose it.
+ */
 static void add_category(category_share *list, category_share added, kf_random *random) {
     size_t at = 0;
     while (at < KF_SHARES && list[at].code != added.code && list[at].share > 0)
@@ -85,11 +86,11 @@ static void add_category(category_share *list, category_share added, kf_random *
     list[at] = added;
 }
 
-static kf_category_trait combine_category(kf_group group, const float *share, size_t j,
+static kf_category_stats combine_category(kf_group group, const float *share, size_t j,
                                           kf_random *random) {
     category_share list[KF_SHARES] = {{0}};
     for (size_t m = 0; m < group.count; m++) {
-        const uint32_t *entry = member_trait(group, m, j)->category.entry;
+        const uint32_t *entry = member_stats(group, m, j)->category.entry;
         if (entry[0] == 0)
             add_category(list, (category_share){0, share[m]}, random);
         for (size_t e = 0; e < KF_SHARES && (entry[e] & 0xFF); e++)
@@ -98,10 +99,10 @@ static kf_category_trait combine_category(kf_group group, const float *share, si
                                           (double)share[m] * (entry[e] & 0xFF) / KF_FULL_SHARE},
                          random);
     }
-    kf_category_trait trait;
+    kf_category_stats stats;
     for (size_t e = 0; e < KF_SHARES; e++)
-        trait.entry[e] = list[e].code << 8 | round_share(list[e].share, random);
-    return trait;
+        stats.entry[e] = list[e].code << 8 | round_share(list[e].share, random);
+    return stats;
 }
 
 static float dot(const float *a, const float *b, size_t length) {
@@ -143,7 +144,7 @@ static size_t least_explained(const deviations *v) {
 
 /* Taking any unit direction out of V splits the correlations exactly into that factor and the
  * rest. So the search for strong directions can be brief, and none is needed for a few rows. */
-static void find_factors(const deviations *v, const kf_coordinate *coordinate, kf_trait *traits) {
+static void find_factors(const deviations *v, const kf_coordinate *coordinate, kf_stats *stats) {
     for (size_t f = 0; f < KF_FACTORS && f + 1 < v->length; f++) {
         size_t pivot = f == 0 ? v->coordinates - 1 : least_explained(v);
         memcpy(v->direction, v->values + pivot * v->length, v->length * sizeof(float));
@@ -154,26 +155,26 @@ static void find_factors(const deviations *v, const kf_coordinate *coordinate, k
             for (size_t i = 0; i < v->length; i++)
                 v->values[j * v->length + i] -= v->loading[j] * v->direction[i];
             if (!coordinate[j].categorical)
-                traits[j].number.loading[f] =
+                stats[j].number.loading[f] =
                     (int8_t)lrintf(fmaxf(fminf(v->loading[j], 1), -1) * KF_FULL_LOADING);
         }
     }
 }
 
 static kf_head combine_heads(kf_group group, float *share) {
-    kf_head head = {.class = group.clumps->head[group.member[0]].class};
+    kf_head head = {.class = group.clusters->head[group.member[0]].class};
     for (size_t m = 0; m < group.count; m++) {
-        const kf_head *part = &group.clumps->head[group.member[m]];
+        const kf_head *part = &group.clusters->head[group.member[m]];
         head.weight += part->weight;
         head.rows += part->rows < UINT32_MAX - head.rows ? part->rows : UINT32_MAX - head.rows;
     }
     for (size_t m = 0; m < group.count; m++)
-        share[m] = (float)(group.clumps->head[group.member[m]].weight / head.weight);
+        share[m] = (float)(group.clusters->head[group.member[m]].weight / head.weight);
     return head;
 }
 
 void kf_combine(kf_group group, const kf_coordinate *coordinate, kf_random *random, float *scratch,
-                kf_clumps *to) {
+                kf_clusters *to) {
     float *share = scratch;
     deviations v = {.coordinates = to->coordinates, .loading = share + group.count};
     for (size_t m = 0; m < group.count; m++)
@@ -181,12 +182,12 @@ void kf_combine(kf_group group, const kf_coordinate *coordinate, kf_random *rand
     v.direction = v.loading + v.coordinates;
     v.values = memset(v.direction + v.length, 0, v.coordinates * v.length * sizeof(float));
 
-    kf_trait *traits = kf_traits_of(to, to->count);
+    kf_stats *stats = kf_stats_at(to, to->count);
     to->head[to->count++] = combine_heads(group, share);
     for (size_t j = 0; j < v.coordinates; j++)
         if (coordinate[j].categorical)
-            traits[j].category = combine_category(group, share, j, random);
+            stats[j].category = combine_category(group, share, j, random);
         else
-            traits[j].number = combine_number(group, share, j, random, v.values + j * v.length);
-    find_factors(&v, coordinate, traits);
+            stats[j].number = combine_number(group, share, j, random, v.values + j * v.length);
+    find_factors(&v, coordinate, stats);
 }

@@ -1,25 +1,25 @@
-/* Deciding which clumps belong together. Only clumps of one class ever do. */
+/* Deciding which clusters belong together. Only clusters of one class ever do. */
 #ifndef KF_MEMORY_GROUPING_H
 #define KF_MEMORY_GROUPING_H
 
 #include "base/job.h"
-#include "memory/space.h"
+#include "memory/embedding.h"
 
 typedef struct {
-    const kf_clumps *clumps;
-    const kf_place *place;
+    const kf_clusters *clusters;
+    const kf_embedding *embedding;
     uint64_t seed;
-} kf_crowd;
+} kf_points;
 
-/* Each of these sets `leader[i]` to the member that names the group of clump i. */
+/* Each of these sets `leader[i]` to the member that names the group of cluster i. */
 
 /* Groups of `size` or a few more, where the class has that many. */
-kf_status kf_group_evenly(kf_crowd crowd, size_t size, kf_job *job, uint32_t *leader);
+kf_status kf_group_evenly(kf_points points, size_t size, kf_job *job, uint32_t *leader);
 
-/* Up to `pairs` pairs: those that add least to the scatter within clumps (Ward's criterion). */
-kf_status kf_group_in_pairs(kf_crowd crowd, size_t pairs, kf_job *job, uint32_t *leader);
+/* Up to `pairs` pairs: those that add least to the scatter within clusters (Ward's criterion). */
+kf_status kf_group_in_pairs(kf_points points, size_t pairs, kf_job *job, uint32_t *leader);
 
-/* Each clump of under `size` rows joins the nearest other one. */
-void kf_group_remainders(kf_crowd crowd, size_t size, uint32_t *leader);
+/* Each cluster of under `size` rows joins the nearest other one. */
+void kf_group_remainders(kf_points points, size_t size, uint32_t *leader);
 
 #endif

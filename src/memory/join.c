@@ -25,10 +25,10 @@ void kf_coordinate_cover(kf_coordinate *coordinate, double least, double most) {
             fmin(fmax(most - coordinate->origin, coordinate->origin - least), DBL_MAX);
 }
 
-double kf_clumps_weight(const kf_clumps *clumps) {
+double kf_clusters_weight(const kf_clusters *clusters) {
     double weight = 0;
-    for (size_t i = 0; i < clumps->count; i++)
-        weight += clumps->head[i].weight;
+    for (size_t i = 0; i < clusters->count; i++)
+        weight += clusters->head[i].weight;
     return weight;
 }
 
@@ -45,7 +45,7 @@ static size_t coordinate_in_join(move work, size_t j) {
 }
 
 static void share_coordinates(move work) {
-    for (size_t j = 0; j < work.part->clumps.coordinates; j++) {
+    for (size_t j = 0; j < work.part->clusters.coordinates; j++) {
         const kf_coordinate *from = &work.part->coordinate[j];
         kf_coordinate *to = &work.joined->coordinate[coordinate_in_join(work, j)];
         if (!from->anchored || to->categorical)
@@ -57,54 +57,54 @@ static void share_coordinates(move work) {
 }
 
 /* A feature of another kind now was wholly missing before, and stays so. */
-static kf_trait move_trait(move work, size_t j, kf_trait trait) {
+static kf_stats move_stats(move work, size_t j, kf_stats stats) {
     const kf_coordinate *from = &work.part->coordinate[j];
     const kf_coordinate *to = &work.joined->coordinate[coordinate_in_join(work, j)];
     if (from->categorical != to->categorical)
-        return (kf_trait){0};
-    uint32_t *entry = trait.category.entry;
+        return (kf_stats){0};
+    uint32_t *entry = stats.category.entry;
     for (size_t e = 0; from->categorical && work.map && e < KF_SHARES; e++)
         if (entry[e] >> 8)
             entry[e] = (work.map->category[j][(entry[e] >> 8) - 1] + 1) << 8 | (entry[e] & 0xFF);
     if (!from->categorical && (from->origin != to->origin || from->unit != to->unit)) {
-        trait.number.mean = kf_trait_of(to, kf_number_value(from, trait.number.mean)).number.mean;
-        kf_set_deviation(&trait.number,
-                         to->unit > 0 ? kf_deviation(&trait.number) * (from->unit / to->unit) : 0);
+        stats.number.mean = kf_stats_of(to, kf_number_value(from, stats.number.mean)).number.mean;
+        kf_set_deviation(&stats.number,
+                         to->unit > 0 ? kf_deviation(&stats.number) * (from->unit / to->unit) : 0);
     }
-    return trait;
+    return stats;
 }
 
-static void move_clumps(move work, const kf_clumps *from, kf_clumps *to) {
+static void move_clusters(move work, const kf_clusters *from, kf_clusters *to) {
     bool has_classes = from->coordinates == work.part->features;
     for (size_t i = 0; i < from->count; i++, to->count++) {
         to->head[to->count] = from->head[i];
         if (work.map && has_classes)
             to->head[to->count].class = work.map->class[from->head[i].class];
         for (size_t j = 0; j < from->coordinates; j++)
-            kf_traits_of(to, to->count)[coordinate_in_join(work, j)] =
-                move_trait(work, j, kf_traits_of(from, i)[j]);
+            kf_stats_at(to, to->count)[coordinate_in_join(work, j)] =
+                move_stats(work, j, kf_stats_at(from, i)[j]);
     }
 }
 
 kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps, size_t count,
                          const kf_shape *shape, kf_arena *arena, kf_error *error,
                          kf_memory *joined) {
-    size_t clumps = 0;
+    size_t clusters = 0;
     size_t kept = 0;
     for (size_t p = 0; p < count; p++) {
-        clumps += parts[p]->clumps.count;
+        clusters += parts[p]->clusters.count;
         kept += parts[p]->kept.count;
     }
     *joined = kf_memory_empty(shape, arena);
-    joined->clumps = kf_clumps_new(clumps, joined->clumps.coordinates, arena);
-    joined->kept = kf_clumps_new(kept, joined->clumps.coordinates, arena);
+    joined->clusters = kf_clusters_new(clusters, joined->clusters.coordinates, arena);
+    joined->kept = kf_clusters_new(kept, joined->clusters.coordinates, arena);
     KF_TRY(kf_arena_check(arena, error));
     for (size_t p = 0; p < count; p++)
         share_coordinates((move){parts[p], maps ? &maps[p] : NULL, joined});
     for (size_t p = 0; p < count; p++) {
         move work = {parts[p], maps ? &maps[p] : NULL, joined};
-        move_clumps(work, &parts[p]->clumps, &joined->clumps);
-        move_clumps(work, &parts[p]->kept, &joined->kept);
+        move_clusters(work, &parts[p]->clusters, &joined->clusters);
+        move_clusters(work, &parts[p]->kept, &joined->kept);
         joined->rows_seen += parts[p]->rows_seen;
     }
     return KF_OK;

@@ -5,15 +5,15 @@
 
 #include "base/bytes.h"
 #include "base/job.h"
-#include "memory/space.h"
+#include "memory/embedding.h"
 
-enum { KF_FEWEST_IN_A_CLUMP = 5 };
+enum { KF_FEWEST_IN_A_CLUSTER = 5 };
 
 typedef struct {
     size_t features;
     kf_coordinate *coordinate; /* the features, and then a regression's target */
-    kf_clumps clumps;
-    kf_clumps kept; /* real rows, each of them also part of a clump */
+    kf_clusters clusters;
+    kf_clusters kept; /* real rows, each of them also part of a cluster */
     uint64_t rows_seen;
 } kf_memory;
 
@@ -28,19 +28,20 @@ kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps
                          kf_memory *joined);
 
 /* Makes a memory of `old` and `rows`, which may be NULL, within the budget. */
-kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, kf_budget budget, kf_space space,
-                        uint64_t seed, kf_arena *arena, kf_job *job, kf_memory *memory);
+kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, kf_budget budget,
+                        kf_embedder embedder, uint64_t seed, kf_arena *arena, kf_job *job,
+                        kf_memory *memory);
 
-/* Rows drawn from a memory. Those of one clump follow each other. */
+/* Rows drawn from a memory. Those of one cluster follow each other. */
 typedef struct {
     size_t count;
     double *cells;    /* [count][features] */
     double *target;   /* the value or the class */
     double *weight;   /* together, that of the past */
-    uint32_t *origin; /* the clump, counting on through the kept rows */
+    uint32_t *origin; /* the cluster, counting on through the kept rows */
 } kf_drawn;
 
-/* Draws about `count` rows, and at least two of each clump. Numbers stay within the knots of
+/* Draws about `count` rows, and at least two of each cluster. Numbers stay within the knots of
  * `grid`, and on them where it knows all their values. */
 kf_status kf_memory_draw(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
                          kf_arena *arena, kf_error *error, kf_drawn *drawn);
@@ -50,9 +51,9 @@ kf_status kf_memory_draw(const kf_memory *memory, const kf_grid *grid, size_t co
 size_t kf_memory_sample(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
                         double *cells);
 
-double kf_clumps_weight(const kf_clumps *clumps);
+double kf_clusters_weight(const kf_clusters *clusters);
 
-/* How many clumps of so many coordinates a budget holds, and the bytes that a memory is saved in.
+/* How many clusters of so many coordinates a budget holds, and the bytes that a memory is saved in.
  */
 size_t kf_memory_capacity(size_t bytes, size_t coordinates);
 size_t kf_memory_bytes(const kf_memory *memory);

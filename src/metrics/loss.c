@@ -30,8 +30,8 @@ static float largest(const float *values, size_t count) {
     return best;
 }
 
-static const float *spread_of(const kf_loss *loss, const kf_labels *labels, size_t row) {
-    return row < labels->spread_count ? labels->spread + row * loss->outputs : NULL;
+static const float *soft_labels_of(const kf_loss *loss, const kf_labels *labels, size_t row) {
+    return row < labels->soft_label_count ? labels->soft_labels + row * loss->outputs : NULL;
 }
 
 static float value_gradient(const kf_loss *loss, float score, float target) {
@@ -81,11 +81,11 @@ static void finish_softmax_gradient(const kf_loss *loss, const kf_labels *labels
         total += odds[k];
     for (size_t k = 0; k < loss->outputs; k++)
         odds[k] *= weight / total;
-    const float *spread = spread_of(loss, labels, row);
-    if (!spread)
+    const float *soft_labels = soft_labels_of(loss, labels, row);
+    if (!soft_labels)
         odds[(size_t)labels->target[row]] -= weight;
-    for (size_t k = 0; spread && k < loss->outputs; k++)
-        odds[k] -= weight * spread[k];
+    for (size_t k = 0; soft_labels && k < loss->outputs; k++)
+        odds[k] -= weight * soft_labels[k];
 }
 
 static void softmax_gradient(const kf_loss *loss, const kf_batch_kernels *kernels,
@@ -112,8 +112,8 @@ void kf_loss_gradient(const kf_loss *loss, const kf_batch_kernels *kernels, cons
         return;
     }
     for (size_t i = 0; i < count; i++, scores += loss->outputs) {
-        const float *spread = spread_of(loss, labels, rows[i]);
-        const float *targets = spread ? spread : &labels->target[rows[i]];
+        const float *soft_labels = soft_labels_of(loss, labels, rows[i]);
+        const float *targets = soft_labels ? soft_labels : &labels->target[rows[i]];
         for (size_t k = 0; k < loss->outputs; k++)
             scores[k] =
                 factor * labels->weight[rows[i]] * value_gradient(loss, scores[k], targets[k]);
@@ -129,14 +129,15 @@ static double log_sum_exp(const float *scores, size_t count) {
 }
 
 double kf_loss_of(const kf_loss *loss, const kf_labels *labels, size_t row, const float *scores) {
-    const float *spread = spread_of(loss, labels, row);
+    const float *soft_labels = soft_labels_of(loss, labels, row);
     bool softmax = loss->kind == KF_SOFTMAX;
     double sum = softmax ? log_sum_exp(scores, loss->outputs) : 0;
-    if (!spread)
+    if (!soft_labels)
         sum += softmax ? -(double)scores[(size_t)labels->target[row]]
                        : value_loss(loss, scores[0], labels->target[row]);
-    for (size_t k = 0; spread && k < loss->outputs; k++)
-        sum += softmax ? -(double)spread[k] * scores[k] : value_loss(loss, scores[k], spread[k]);
+    for (size_t k = 0; soft_labels && k < loss->outputs; k++)
+        sum += softmax ? -(double)soft_labels[k] * scores[k]
+                       : value_loss(loss, scores[k], soft_labels[k]);
     return labels->weight[row] * sum;
 }
 
@@ -150,8 +151,8 @@ double kf_plain_error_of(const kf_loss *loss, const kf_labels *labels, size_t ro
         return largest_at(scores, loss->outputs) == (size_t)labels->target[row]
                    ? 0
                    : labels->weight[row];
-    double miss = scaled_prediction(loss, scores[0]) - labels->target[row];
-    return labels->weight[row] * loss->scale * fabs(miss);
+    double residual = scaled_prediction(loss, scores[0]) - labels->target[row];
+    return labels->weight[row] * loss->scale * fabs(residual);
 }
 
 void kf_loss_predict(const kf_loss *loss, const float *scores, double *out) {

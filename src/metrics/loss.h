@@ -23,12 +23,12 @@ typedef struct {
     double centre, scale; /* a scaled target is (target - centre) / scale */
 } kf_loss;
 
-/* What rows should predict. The first `spread_count` rows have a target for each output: class
+/* What rows should predict. The first `soft_label_count` rows have a target for each output: class
  * probabilities, or residuals. The others have a scaled value, or the index of a class. */
 typedef struct {
     const float *target, *weight;
-    const float *spread;
-    size_t spread_count;
+    const float *soft_labels;
+    size_t soft_label_count;
 } kf_labels;
 
 float kf_scaled_target(const kf_loss *loss, double target);

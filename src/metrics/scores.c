@@ -6,13 +6,10 @@
 static const double LEAST_PROBABILITY = 1e-15;
 
 kf_metric kf_metric_of(const kf_settings *settings) {
-    const kf_boost_settings *boost = &settings->boost;
     if (settings->task == KF_TASK_CLASSIFICATION)
         return (kf_metric){.classifies = true};
-    const double parameters[] = {[KF_LOSS_TWEEDIE] = boost->tweedie_power,
-                                 [KF_LOSS_HUBER] = boost->huber_delta,
-                                 [KF_LOSS_QUANTILE] = boost->quantile};
-    return (kf_metric){.loss = boost->loss, .parameter = parameters[boost->loss]};
+    kf_objective objective = kf_objective_of(settings);
+    return (kf_metric){.loss = objective.loss, .parameter = objective.parameter};
 }
 
 const char *kf_metric_name(kf_metric metric) {
@@ -32,7 +29,7 @@ static double tweedie_deviance(double mean, double target, double power) {
 }
 
 static double regression_loss(kf_metric metric, double prediction, double target) {
-    double miss = target - prediction;
+    double residual = target - prediction;
     double parameter = metric.parameter;
     switch (metric.loss) {
     case KF_LOSS_POISSON:
@@ -40,19 +37,20 @@ static double regression_loss(kf_metric metric, double prediction, double target
     case KF_LOSS_TWEEDIE:
         return tweedie_deviance(fmax(prediction, DBL_MIN), target, parameter);
     case KF_LOSS_HUBER:
-        return fabs(miss) <= parameter ? miss * miss / 2 : parameter * (fabs(miss) - parameter / 2);
+        return fabs(residual) <= parameter ? residual * residual / 2
+                                           : parameter * (fabs(residual) - parameter / 2);
     case KF_LOSS_QUANTILE:
-        return miss * (miss < 0 ? parameter - 1 : parameter);
+        return residual * (residual < 0 ? parameter - 1 : parameter);
     default:
-        return miss * miss;
+        return residual * residual;
     }
 }
 
 static void add_value(kf_scores *scores, double prediction, double target, double weight) {
-    double miss = target - prediction;
+    double residual = target - prediction;
     scores->loss += weight * regression_loss(scores->metric, prediction, target);
-    scores->squared += weight * miss * miss;
-    scores->absolute += weight * fabs(miss);
+    scores->squared += weight * residual * residual;
+    scores->absolute += weight * fabs(residual);
     /* Welford's update, which stays exact for a target far from 0. */
     double offset = target - scores->target_mean;
     scores->target_mean += offset * (weight / scores->weight);

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/sizes.h"
-#include "model/lesson.h"
+#include "model/fit_input.h"
 
 static const double LEAST_WEIGHT = 1e-9, MOST_WEIGHT = 1e9;
 

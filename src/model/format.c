@@ -1,8 +1,9 @@
 #include "model/format.h"
 
-#include "model/files.h"
-#include "model/intervals.h"
+#include "intervals/intervals.h"
+#include "model/model.h"
 #include "settings/table.h"
+#include "store/files.h"
 
 /* As in PNG, the magic number shows whether a transfer changed line ends or dropped the top bit. */
 const kf_file_format kf_model_format = {"model", "\x89KFM\r\n\x1A\n", 1};
@@ -72,7 +73,7 @@ static void save_intervals(const kf_model *model, bool slim, kf_writer *out) {
 
 static kf_status load_intervals(kf_reader *in, kf_model *model, kf_error *error) {
     (void)error;
-    model->intervals = kf_intervals_load(in, model);
+    model->intervals = kf_intervals_load(in, kf_model_shape(model), &model->arena);
     return KF_OK;
 }
 

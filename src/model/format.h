@@ -2,7 +2,7 @@
 #ifndef KF_MODEL_FORMAT_H
 #define KF_MODEL_FORMAT_H
 
-#include "model/container.h"
+#include "store/container.h"
 
 extern const kf_file_format kf_model_format;
 

@@ -2,7 +2,7 @@
 #ifndef KF_MODEL_HISTORY_H
 #define KF_MODEL_HISTORY_H
 
-#include "table/schema.h"
+#include "schema/schema.h"
 
 enum { KF_MOST_EVENTS = 100, KF_MOST_FINGERPRINTS = 1000 };
 
@@ -30,12 +30,6 @@ typedef struct {
 } kf_history;
 
 const char *kf_event_name(kf_event_kind kind);
-
-/* A hash of labelled rows that depends on neither the order of rows or columns nor the indices that
- * the schema has given to categories and classes. It is 0 for a batch so small that it may well
- * recur by chance. */
-kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena *scratch,
-                         kf_job *job, uint64_t *fingerprint);
 
 /* Always false for 0. */
 bool kf_history_has(const kf_history *history, uint64_t fingerprint);

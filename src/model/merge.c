@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "model/intervals.h"
-#include "model/lesson.h"
+#include "intervals/intervals.h"
+#include "model/fit_input.h"
 
 typedef struct {
     const kf_model *const *models;
@@ -61,7 +61,8 @@ static kf_status join_records(merging *work, kf_part *parts) {
         if (i > 0)
             kf_history_absorb(&merged->history, &work->models[i]->history);
     }
-    return kf_intervals_merge(merged, intervals, work->count, error, &merged->intervals);
+    return kf_intervals_merge(kf_intervals_context_of(merged), intervals, work->count, error,
+                              &merged->intervals);
 }
 
 static kf_status write_report(const merging *work, char **report) {
@@ -88,10 +89,10 @@ static kf_status merge(merging *work, char **report) {
     if (!parts)
         return kf_fail_no_memory(error);
     KF_TRY(join_records(work, parts));
-    kf_lesson lesson;
-    KF_TRY(kf_lesson_prepare(merged, NULL, NULL, &work->scratch, &work->notices, error, &lesson));
+    kf_fit_input input;
+    KF_TRY(kf_fit_input_prepare(merged, NULL, NULL, &work->scratch, &work->notices, error, &input));
     KF_TRY(kf_learner_of(merged->settings)
-               ->merge(parts, work->count, &lesson, &merged->arena, work->job, &merged->state));
+               ->merge(parts, work->count, &input, &merged->arena, work->job, &merged->state));
     kf_history_add_event(&merged->history,
                          (kf_event){KF_EVENT_MERGED, .before = NAN, .after = NAN,
                                     .rows = merged->history.rows_seen,

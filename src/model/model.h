@@ -2,11 +2,12 @@
 #ifndef KF_MODEL_MODEL_H
 #define KF_MODEL_MODEL_H
 
-#include "learners/learner.h"
-#include "metrics/scores.h"
+#include "base/random.h"
+#include "guards/profile.h"
+#include "intervals/intervals.h"
+#include "learners/predictor.h"
 #include "model/history.h"
-#include "model/profile.h"
-#include "table/schema.h"
+#include "schema/schema.h"
 
 struct kf_model {
     kf_arena arena; /* holds the model itself, and all below but the settings */
@@ -14,13 +15,13 @@ struct kf_model {
     const kf_schema *schema;
     const void *state; /* the learner's */
     kf_history history;
-    kf_profile profile;                   /* empty in a slim model */
-    const struct kf_intervals *intervals; /* or NULL */
-    bool slim;                            /* it can only predict */
-    bool throwaway;                       /* see kf_model_train */
+    kf_profile profile;            /* empty in a slim model */
+    const kf_intervals *intervals; /* or NULL */
+    bool slim;                     /* it can only predict */
+    bool throwaway;                /* see kf_model_train */
 };
 
-const kf_learner *kf_learner_of(const kf_settings *settings);
+kf_predictor kf_model_predictor(const kf_model *model);
 
 /* An empty model with a copy of `settings`, or with the defaults if that is NULL. */
 kf_status kf_model_new(const kf_settings *settings, kf_model **model, kf_error *error);
@@ -34,6 +35,13 @@ kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_err
 
 static inline const kf_shape *kf_model_shape(const kf_model *model) {
     return kf_schema_shape(model->schema);
+}
+
+/* The schema and the history must be in place. */
+static inline kf_intervals_context kf_intervals_context_of(kf_model *model) {
+    return (kf_intervals_context){
+        kf_model_shape(model),
+        kf_seed_for((uint64_t)model->settings->seed, model->history.rows_seen), &model->arena};
 }
 
 static inline kf_census kf_model_census(const kf_model *model) {

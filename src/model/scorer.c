@@ -1,5 +1,5 @@
 #include "metrics/diagnostics.h"
-#include "model/predict.h"
+#include "model/model.h"
 #include "table/table.h"
 
 struct kf_scorer {

@@ -1,9 +1,10 @@
 #include <math.h>
 
 #include "base/sort.h"
-#include "model/intervals.h"
-#include "model/lesson.h"
-#include "model/signal.h"
+#include "guards/fingerprint.h"
+#include "guards/signal.h"
+#include "intervals/intervals.h"
+#include "model/fit_input.h"
 #include "table/table.h"
 
 enum { FEWEST_SIGNAL_ROWS = 50 };
@@ -66,9 +67,8 @@ static kf_status read_tables(training *work) {
 /* The metric needs the delta too, so it is settled here, once: a quarter of the interquartile
  * range, which the outliers that call for this loss cannot move. */
 static kf_status resolve_huber_delta(training *work) {
-    kf_boost_settings *boost = &work->model->settings->boost;
     kf_metric metric = kf_metric_of(work->model->settings);
-    if (metric.loss != KF_LOSS_HUBER || boost->huber_delta > 0)
+    if (metric.loss != KF_LOSS_HUBER || metric.parameter > 0)
         return KF_OK;
     size_t count = work->rows.count;
     double *targets = KF_NEW(&work->scratch, double, count);
@@ -80,7 +80,8 @@ static kf_status resolve_huber_delta(training *work) {
     double spread = targets[3 * count / 4] - targets[count / 4];
     if (spread == 0)
         spread = sqrt(work->model->profile.target.variance);
-    boost->huber_delta = spread > 0 ? fmax(1e-300, fmin(spread / 4, 1e300)) : 1;
+    kf_resolve_objective(work->model->settings,
+                         spread > 0 ? fmax(1e-300, fmin(spread / 4, 1e300)) : 1);
     return KF_OK;
 }
 
@@ -91,12 +92,12 @@ static kf_status learn(training *work) {
                          &model->profile));
     KF_TRY(resolve_huber_delta(work));
     const kf_rows *valid = work->valid_table ? &work->valid : NULL;
-    kf_lesson lesson;
-    KF_TRY(kf_lesson_prepare(model, &work->rows, valid, &work->scratch, work->notices, error,
-                             &lesson));
+    kf_fit_input input;
+    KF_TRY(kf_fit_input_prepare(model, &work->rows, valid, &work->scratch, work->notices, error,
+                                &input));
     kf_job learning = kf_job_part(work->job, 0.02, 0.99);
     KF_TRY(kf_learner_of(model->settings)
-               ->train(&lesson, &model->arena, &learning, &model->state, &work->outcome));
+               ->train(&input, &model->arena, &learning, &model->state, &work->outcome));
     if (valid && work->outcome.held_count == 0)
         return kf_answer(kf_model_predictor(model), valid, &work->scratch, work->job, &work->held);
     return kf_held_answers(model, &work->outcome, valid ? valid : &work->rows, &work->scratch,
@@ -130,7 +131,10 @@ static kf_status take_stock(training *work) {
         (kf_event){KF_EVENT_TRAINED, .rows = work->rows.count,
                    .networks = kf_model_census(model).networks, .before = NAN,
                    .after = kf_answers_error(&work->held, kf_metric_of(model->settings))});
-    return kf_intervals_learn(model, NULL, NULL, &work->held, work->job->error, &model->intervals);
+    if (model->throwaway)
+        return KF_OK;
+    return kf_intervals_learn(kf_intervals_context_of(model), NULL, NULL, &work->held,
+                              work->job->error, &model->intervals);
 }
 
 static void write_held_back(training *work, kf_json *json) {

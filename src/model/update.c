@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "model/intervals.h"
-#include "model/lesson.h"
+#include "guards/fingerprint.h"
+#include "intervals/intervals.h"
+#include "model/fit_input.h"
 
 enum { FEWEST_ROWS_FOR_AFTER = 50 };
 static const double TRIAL_HELD_SHARE = 0.2;
@@ -44,6 +45,15 @@ static kf_status find_drift(kf_updating *update) {
     return KF_OK;
 }
 
+/* The only time that the old model predicts the batch: the guards, the learner, the intervals and
+ * the report share the result. */
+static kf_status score_batch(kf_updating *update) {
+    if (update->model->throwaway && !kf_learner_of(update->old->settings)->needs_old_predictions)
+        return KF_OK;
+    return kf_answer(kf_model_predictor(update->old), &update->rows, &update->scratch, update->job,
+                     &update->old_answers);
+}
+
 /* How the batch looks to the old model. */
 static kf_status assess(kf_updating *update) {
     kf_error *error = update->job->error;
@@ -51,20 +61,20 @@ static kf_status assess(kf_updating *update) {
     KF_TRY(kf_fingerprint(update->model->schema, &update->rows, &update->scratch, update->job,
                           &update->fingerprint));
     KF_TRY(kf_progress(update->job, "checking", 0.01));
-    KF_TRY(kf_answer(kf_model_predictor(update->old), &update->rows, &update->scratch, update->job,
-                     &update->old_answers));
     update->before = kf_answers_error(&update->old_answers, metric);
     return kf_associate(&update->old_answers, metric.classifies, error, &update->old_association);
 }
 
-static kf_status prepare_lesson(kf_updating *update) {
+static kf_status prepare_input(kf_updating *update) {
     kf_model *model = update->model;
     kf_error *error = update->job->error;
     KF_TRY(kf_profile_new(kf_model_shape(model), &model->arena, error, &model->profile));
     kf_profile_add(&model->profile, &update->old->profile, NULL);
     kf_profile_add(&model->profile, &update->batch_profile, NULL);
-    return kf_lesson_prepare(model, &update->rows, NULL, &update->scratch, update->notices, error,
-                             &update->lesson);
+    KF_TRY(kf_fit_input_prepare(model, &update->rows, NULL, &update->scratch, update->notices,
+                                error, &update->input));
+    update->input.old_predictions = update->old_answers.predictions;
+    return KF_OK;
 }
 
 static bool wants_after(const kf_updating *update) {
@@ -75,21 +85,24 @@ static bool wants_after(const kf_updating *update) {
  * the result. Only the report depends on it. */
 static kf_status run_trial(kf_updating *update, kf_job *job) {
     kf_arena *scratch = &update->scratch;
-    kf_lesson lesson = update->lesson;
-    kf_split split = kf_split_rows(lesson.rows, SIZE_MAX, TRIAL_HELD_SHARE, lesson.seed, scratch);
+    kf_fit_input input = update->input;
+    kf_split split = kf_split_rows(input.rows, SIZE_MAX, TRIAL_HELD_SHARE, input.seed, scratch);
     KF_TRY(kf_arena_check(scratch, job->error));
     split.held.weight = update->rows.weight;
-    lesson.rows = &split.learned;
-    lesson.notices = NULL;
-    kf_predictor trial = {kf_learner_of(lesson.settings), .shape = lesson.shape};
+    input.rows = &split.learned;
+    input.notices = NULL;
+    input.old_predictions = kf_pick_predictions(
+        &update->old_answers, split.order + split.held.count, split.learned.count, scratch);
+    KF_TRY(kf_arena_check(scratch, job->error));
+    kf_predictor trial = {kf_learner_of(input.settings), .shape = input.shape};
     kf_outcome outcome = {0};
     kf_status status =
-        trial.learner->update(update->old->state, &lesson, scratch, job, &trial.state, &outcome);
+        trial.learner->update(update->old->state, &input, scratch, job, &trial.state, &outcome);
     kf_arena_free(&outcome.arena);
     KF_TRY(status);
     kf_answers answers;
     KF_TRY(kf_answer(trial, &split.held, scratch, job, &answers));
-    update->after = kf_answers_error(&answers, kf_metric_of(lesson.settings));
+    update->after = kf_answers_error(&answers, kf_metric_of(input.settings));
     return KF_OK;
 }
 
@@ -104,7 +117,7 @@ static kf_status take_stock(kf_updating *update) {
                            update->job->error, &held));
     if (held.rows.count >= FEWEST_ROWS_FOR_AFTER && !model->throwaway)
         KF_TRY(kf_associate(&held, metric.classifies, update->job->error, &found));
-    kf_evidence_add(&model->profile.signal, found.signal);
+    kf_label_signal_add(&model->profile.signal, found.signal);
     if (wants_after(update))
         update->after = kf_answers_error(&held, metric);
 
@@ -114,8 +127,10 @@ static kf_status take_stock(kf_updating *update) {
     kf_history_count_batch(&model->history, update->rows.count, update->fingerprint);
     kf_history_add_event(&model->history, event);
     update->action = kf_event_name(event.kind);
-    return kf_intervals_learn(model, update->old->intervals, &update->old_answers, &held,
-                              update->job->error, &model->intervals);
+    if (model->throwaway)
+        return KF_OK;
+    return kf_intervals_learn(kf_intervals_context_of(model), update->old->intervals,
+                              &update->old_answers, &held, update->job->error, &model->intervals);
 }
 
 static kf_status learn(kf_updating *update) {
@@ -125,8 +140,8 @@ static kf_status learn(kf_updating *update) {
     double share = may_need_trial && !learner->holds_back ? 0.55 : 0.98;
     kf_job learning = kf_job_part(update->job, 0.05, share);
     kf_job trying = kf_job_part(update->job, share, 1);
-    KF_TRY(prepare_lesson(update));
-    KF_TRY(learner->update(update->old->state, &update->lesson, &model->arena, &learning,
+    KF_TRY(prepare_input(update));
+    KF_TRY(learner->update(update->old->state, &update->input, &model->arena, &learning,
                            &model->state, &update->outcome));
     KF_TRY(take_stock(update));
     if (may_need_trial && update->outcome.held_count == 0)
@@ -141,6 +156,7 @@ static kf_status run_update(kf_updating *update) {
         kf_notice(update->notices, "The batch has no row to learn.");
         return KF_OK;
     }
+    KF_TRY(score_batch(update));
     if (update->model->throwaway)
         return learn(update);
     KF_TRY(assess(update));

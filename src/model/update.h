@@ -2,7 +2,8 @@
 #ifndef KF_MODEL_UPDATE_H
 #define KF_MODEL_UPDATE_H
 
-#include "model/signal.h"
+#include "guards/signal.h"
+#include "model/model.h"
 
 typedef struct {
     const kf_model *old;
@@ -19,7 +20,7 @@ typedef struct {
     uint64_t fingerprint;
     kf_answers old_answers;
     kf_association old_association;
-    kf_lesson lesson;
+    kf_fit_input input;
     kf_outcome outcome;
 
     const char *action;

@@ -1,6 +1,6 @@
-#include "model/files.h"
 #include "model/format.h"
 #include "model/model.h"
+#include "store/files.h"
 
 typedef struct {
     const char *path;

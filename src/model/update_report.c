@@ -1,4 +1,4 @@
-#include "model/lesson.h"
+#include "model/fit_input.h"
 #include "model/update.h"
 #include "table/table.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/job.h"
 #include "metrics/loss.h"
-#include "table/knots.h"
+#include "net/knots.h"
 
 typedef struct {
     size_t count;

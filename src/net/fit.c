@@ -74,10 +74,10 @@ static double validation_loss(training *run) {
         size_t count = kf_least(fit->batch, fit->valid.count - first);
         load_rows(run, rows, count);
         for (size_t i = 0; i < count * fit->layout->outputs; i++)
-            run->scores[i] /= (float)fit->trust;
+            run->scores[i] /= (float)fit->shrinkage;
         kf_net_add(fit->layout, run->optimizer.weights, &run->pass, run->scores);
         for (size_t i = 0; i < count * fit->layout->outputs; i++)
-            run->scores[i] *= (float)fit->trust;
+            run->scores[i] *= (float)fit->shrinkage;
         for (size_t i = 0; i < count; i++)
             sum +=
                 kf_loss_of(fit->loss, fit->labels, rows[i], run->scores + i * fit->layout->outputs);
@@ -102,7 +102,7 @@ static kf_status learn_until_stale(training *run, kf_job *job, double *kept) {
         KF_TRY(learn_steps(run, fit->steps * check / fit->checks,
                            fit->steps * (check + 1) / fit->checks, job));
         double loss = validation_loss(run);
-        stale = loss < best_loss * (1 + fit->leeway) ? 0 : stale + 1;
+        stale = loss < best_loss * (1 + fit->tolerance) ? 0 : stale + 1;
         best_loss = fmin(best_loss, loss);
         if (stale)
             continue;

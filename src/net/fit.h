@@ -19,10 +19,10 @@ typedef struct {
 
     kf_descent descent;
     size_t steps, batch;
-    double trust;    /* the share of the network that the validation loss is measured with */
-    double leeway;   /* a loss within this share of the best so far counts as no worse */
-    size_t checks;   /* how often the validation loss is measured */
-    size_t patience; /* checks without a lower one before stopping; 0: run to the end */
+    double shrinkage; /* the share of the network that the validation loss is measured with */
+    double tolerance; /* a loss within this share of the best so far counts as no worse */
+    size_t checks;    /* how often the validation loss is measured */
+    size_t patience;  /* checks without a lower one before stopping; 0: run to the end */
     uint64_t seed;
 } kf_fit;
 

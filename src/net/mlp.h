@@ -44,7 +44,7 @@ typedef struct {
     const kf_mlp_rows *examples;
     bool regression; /* one linear output and squared error; else sigmoids and cross-entropy */
     kf_random *random;
-} kf_mlp_course;
+} kf_mlp_training_set;
 
 /* Fills `sample` with `size` of the indices below `count`, each about as often as its chance
  * says. Learning from such a sample keeps a heavy row from making one huge step. */
@@ -54,7 +54,7 @@ void kf_sample_evenly(const double *chances, size_t count, kf_random *random, ui
 /* Learns the examples in `sample`, which it shuffles, until they are within the tolerances or the
  * epochs are spent. `net` holds slow + fast, and `slow` the slow weights alone. With NULL for
  * `slow`, the settings must have neither fast weights nor decay. */
-kf_status kf_mlp_fit(kf_mlp *net, kf_mlp *slow, const kf_mlp_course *course, uint32_t *sample,
+kf_status kf_mlp_fit(kf_mlp *net, kf_mlp *slow, const kf_mlp_training_set *set, uint32_t *sample,
                      size_t size, kf_job *job);
 
 #endif

@@ -13,7 +13,7 @@ static const double MOST_DEFERRED = 0.05;
 enum { LONGEST_PERIOD = 4096, ROWS_BETWEEN_POLLS = 256 };
 
 typedef struct {
-    const kf_mlp_course *course;
+    const kf_mlp_training_set *set;
     kf_mlp *net;
     kf_rates rates;
     float *hidden, *errors;
@@ -43,8 +43,8 @@ static double refund(double decay, size_t period) {
     return decay > 0 ? expm1(-exponent) / ((double)period * decay) : 1;
 }
 
-static fitting plan(kf_mlp *net, const kf_mlp_course *course) {
-    const kf_dual_settings *settings = course->settings;
+static fitting plan(kf_mlp *net, const kf_mlp_training_set *set) {
+    const kf_dual_settings *settings = set->settings;
     double fast_decay = settings->fast_scale > 0 ? settings->fast_decay : 0;
     double quickest = fmax(fmax(settings->decay, fast_decay), MOST_DEFERRED / LONGEST_PERIOD);
     size_t period = (size_t)fmax(1, MOST_DEFERRED / quickest);
@@ -55,34 +55,33 @@ static fitting plan(kf_mlp *net, const kf_mlp_course *course) {
                       .output = (float)(gain * settings->output.rate),
                       .output_bias = (float)(gain * settings->output_bias.rate),
                       .prime_offset = (float)settings->prime_offset};
-    return (fitting){course, net, rates, .slow_share = (float)(slow_gain / gain), .period = period};
+    return (fitting){set, net, rates, .slow_share = (float)(slow_gain / gain), .period = period};
 }
 
 static void pay_decay(fitting *fit) {
-    const kf_dual_settings *settings = fit->course->settings;
+    const kf_dual_settings *settings = fit->set->settings;
     kf_decay decay = {.slow_share = fit->slow_share,
                       .slow_left = (float)pow(1 - settings->decay, (double)fit->rows_owed),
                       .fast_left = (float)pow(1 - settings->fast_decay, (double)fit->rows_owed)};
-    fit->course->kernels->decay(fit->net->layers.input, fit->anchors, kf_mlp_size(fit->net),
-                                &decay);
+    fit->set->kernels->decay(fit->net->layers.input, fit->anchors, kf_mlp_size(fit->net), &decay);
     fit->rows_owed = 0;
 }
 
 /* Turns the scores into errors, and says whether any is outside the tolerance. */
 static bool find_errors(const fitting *fit, float target) {
-    const kf_mlp_course *course = fit->course;
-    float tolerance = (float)course->settings->output_tolerance;
-    if (!course->regression)
-        return course->kernels->class_errors(fit->errors, fit->net->layers.outputs, (size_t)target,
-                                             tolerance);
+    const kf_mlp_training_set *set = fit->set;
+    float tolerance = (float)set->settings->output_tolerance;
+    if (!set->regression)
+        return set->kernels->class_errors(fit->errors, fit->net->layers.outputs, (size_t)target,
+                                          tolerance);
     fit->errors[0] -= target;
     return fabsf(fit->errors[0]) > tolerance + KF_NEGLIGIBLE;
 }
 
 /* Returns whether the row had anything to teach. */
 static bool learn_row(fitting *fit, size_t row) {
-    const kf_online_kernels *kernels = fit->course->kernels;
-    const kf_mlp_rows *examples = fit->course->examples;
+    const kf_online_kernels *kernels = fit->set->kernels;
+    const kf_mlp_rows *examples = fit->set->examples;
     const kf_signal *x = examples->signals + examples->start[row];
     size_t signals = examples->start[row + 1] - examples->start[row];
     kernels->forward(&fit->net->layers, x, signals, fit->hidden, fit->errors);
@@ -95,9 +94,9 @@ static bool learn_row(fitting *fit, size_t row) {
 }
 
 static kf_status run_epochs(fitting *fit, uint32_t *sample, size_t size, kf_job *job) {
-    const kf_dual_settings *settings = fit->course->settings;
+    const kf_dual_settings *settings = fit->set->settings;
     for (int64_t epoch = 0; epoch < settings->epochs; epoch++) {
-        kf_shuffle(fit->course->random, sample, size);
+        kf_shuffle(fit->set->random, sample, size);
         size_t wrong = 0;
         for (size_t i = 0; i < size; i++) {
             if (i % ROWS_BETWEEN_POLLS == 0)
@@ -120,8 +119,8 @@ static void separate(fitting *fit, kf_mlp *slow) {
     pay_decay(fit);
     size_t size = kf_mlp_size(slow);
     memcpy(slow->layers.input, fit->net->layers.input, size * sizeof(float));
-    fit->course->kernels->decay(slow->layers.input, fit->anchors, size,
-                                &(kf_decay){.slow_share = fit->slow_share, .slow_left = 1});
+    fit->set->kernels->decay(slow->layers.input, fit->anchors, size,
+                             &(kf_decay){.slow_share = fit->slow_share, .slow_left = 1});
 }
 
 static kf_status fit_in(kf_arena *scratch, fitting *fit, kf_mlp *slow, uint32_t *sample,
@@ -141,10 +140,10 @@ static kf_status fit_in(kf_arena *scratch, fitting *fit, kf_mlp *slow, uint32_t 
     return KF_OK;
 }
 
-kf_status kf_mlp_fit(kf_mlp *net, kf_mlp *slow, const kf_mlp_course *course, uint32_t *sample,
+kf_status kf_mlp_fit(kf_mlp *net, kf_mlp *slow, const kf_mlp_training_set *set, uint32_t *sample,
                      size_t size, kf_job *job) {
     kf_arena scratch = {0};
-    fitting fit = plan(net, course);
+    fitting fit = plan(net, set);
     kf_status status = fit_in(&scratch, &fit, slow, sample, size, job);
     kf_arena_free(&scratch);
     return status;

@@ -4,7 +4,7 @@
 #define KF_NET_NET_H
 
 #include "kernels/kernels.h"
-#include "table/knots.h"
+#include "net/knots.h"
 
 enum { KF_MOST_DEPTH = 3, KF_MOST_UNITS = 512 };
 

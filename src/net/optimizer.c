@@ -2,17 +2,7 @@
 
 #include <math.h>
 
-static const float MOMENTUM = 0.9F, POWER_MEMORY = 0.98F;
-
-/* A curve divides its momentum by its own size, not by the gradient's as Adam does. On a noisy
- * gradient that alone would make its steps about four times as long. */
-static const float CURVE_RATE = 0.3F;
-
-/* The output starts at 0 and has furthest to go. */
-static const float OUTPUT_RATE = 1.5F;
-
-/* A category is pulled towards the average harder than a bend is, having no neighbours to help. */
-static const double CATEGORY_DECAY = 1.5;
+#include "settings/constants.h"
 
 static kf_curve curve_of(const kf_optimizer *optimizer, size_t feature) {
     const kf_examples *examples = optimizer->examples;
@@ -30,7 +20,7 @@ static kf_curve curve_of(const kf_optimizer *optimizer, size_t feature) {
                       .gradient = optimizer->gradient + first * width,
                       .slope = state,
                       .slope_power = state + width,
-                      .bend_power = state + 2 * width};
+                      .spline_power = state + 2 * width};
 }
 
 /* Only the table is ever stored, so its slope is found again by least squares. */
@@ -65,9 +55,9 @@ kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples,
     return KF_OK;
 }
 
-/* The rate rises over the first tenth of the steps and then falls to 0. */
+/* The rate rises over the first steps and then falls to 0. */
 static double schedule(double progress) {
-    const double peak = 0.1;
+    const double peak = kf_constants.warm_up;
     return progress < peak ? progress / peak : (1 - progress) / (1 - peak);
 }
 
@@ -86,9 +76,9 @@ static kf_step plan_step(const kf_optimizer *optimizer, double progress) {
     if (!descent->adaptive)
         return (kf_step){.rate = (float)(descent->rate * clipping(optimizer)), .keep = 1};
     double rate = descent->rate * schedule(progress);
-    double memory = fmin(1 - 1 / (double)optimizer->steps, POWER_MEMORY);
-    return (kf_step){(float)rate, (float)exp(-rate * descent->decay), MOMENTUM, (float)memory,
-                     true};
+    double memory = fmin(1 - 1 / (double)optimizer->steps, kf_constants.power_memory);
+    return (kf_step){(float)rate, (float)exp(-rate * descent->decay), kf_constants.momentum,
+                     (float)memory, true};
 }
 
 static void step_range(const kf_optimizer *optimizer, size_t first, size_t count,
@@ -102,22 +92,25 @@ static void step_number(const kf_optimizer *optimizer, size_t feature, const kf_
     const kf_descent *descent = &optimizer->descent;
     kf_curve curve = curve_of(optimizer, feature);
     kf_step slope = *step;
-    slope.rate *= step->adaptive ? CURVE_RATE * kf_emphasis_of(descent, feature) : 1;
+    slope.rate *=
+        step->adaptive ? kf_constants.curve_rate * kf_feature_scale_of(descent, feature) : 1;
     /* So that a curve of any number of knots bends about as fast. */
-    double bend = descent->bend * 12 / (double)(curve.knots + 8);
-    if (bend > 0 && descent->jagged && descent->jagged[feature])
-        curve.jaggedness = (float)(1 / bend);
-    kf_step bending = {(float)(slope.rate * bend), (float)exp(-step->rate * descent->bend_decay)};
-    optimizer->layout->kernels->step_curve(&curve, &slope, &bending);
+    double spline_rate = descent->spline_rate * 12 / (double)(curve.knots + 8);
+    if (spline_rate > 0 && descent->jagged && descent->jagged[feature])
+        curve.jaggedness = (float)(1 / spline_rate);
+    kf_step spline = {(float)(slope.rate * spline_rate),
+                      (float)exp(-step->rate * descent->spline_decay)};
+    optimizer->layout->kernels->step_curve(&curve, &slope, &spline);
 }
 
 static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
     const kf_layout *layout = optimizer->layout;
     kf_step categories = *step;
-    categories.keep *= (float)exp(-step->rate * CATEGORY_DECAY * optimizer->descent.bend_decay);
+    categories.keep *=
+        (float)exp(-step->rate * kf_constants.category_decay * optimizer->descent.spline_decay);
     for (size_t j = 0; j < layout->grid.features; j++) {
         const kf_axis *axis = &layout->grid.axis[j];
-        categories.rate = step->rate * kf_emphasis_of(&optimizer->descent, j);
+        categories.rate = step->rate * kf_feature_scale_of(&optimizer->descent, j);
         size_t plain_slots = axis->knot ? KF_FIRST_KNOT_SLOT : axis->slots;
         step_range(optimizer, layout->grid.first_slot[j] * layout->width,
                    plain_slots * layout->width, &categories);
@@ -144,7 +137,7 @@ void kf_optimizer_step(kf_optimizer *optimizer, double progress) {
     kf_step step = plan_step(optimizer, progress);
     step_table(optimizer, &step);
     step_range(optimizer, layout->bias[0], layout->output_weights - layout->bias[0], &step);
-    step.rate *= OUTPUT_RATE;
+    step.rate *= kf_constants.output_rate;
     step_range(optimizer, layout->output_weights, layout->size - layout->output_weights, &step);
     if (optimizer->fast)
         move_fast_weights(optimizer);

@@ -8,17 +8,18 @@
 typedef struct {
     bool adaptive; /* AdamW on a schedule; else plain descent at a constant rate */
     double rate;
-    double decay;          /* of every weight, for each unit of rate */
-    double bend;           /* the rate of a curve's bend, as a share of `rate` */
-    double bend_decay;     /* which pulls a curve towards its slope */
-    const bool *jagged;    /* [features] or NULL: the knots of these also move one by one */
-    const float *emphasis; /* [features] or NULL: a factor on the rate of each, and on its start */
-    double swaps;          /* the share of a batch's cells that take the value of another row */
+    double decay;        /* of every weight, for each unit of rate */
+    double spline_rate;  /* the rate of a curve's spline, as a share of `rate` */
+    double spline_decay; /* which pulls a curve towards its slope */
+    const bool *jagged;  /* [features] or NULL: the knots of these also move one by one */
+    const float
+        *feature_scale; /* [features] or NULL: a factor on the rate of each, and on its start */
+    double swaps;       /* the share of a batch's cells that take the value of another row */
     double fast_scale, fast_decay;
 } kf_descent;
 
-static inline float kf_emphasis_of(const kf_descent *descent, size_t feature) {
-    return descent->emphasis ? descent->emphasis[feature] : 1;
+static inline float kf_feature_scale_of(const kf_descent *descent, size_t feature) {
+    return descent->feature_scale ? descent->feature_scale[feature] : 1;
 }
 
 typedef struct {

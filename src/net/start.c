@@ -5,7 +5,7 @@
 
 /* Deviations at the start. That of a dense layer is well above the usual sqrt(2): a network that
  * starts far from linear finds sharp features within its short training. */
-static const double START_BEND = 3, START_BIAS = 0.5, START_DENSE = 2.5;
+static const double START_SPLINE = 3, START_BIAS = 0.5, START_DENSE = 2.5;
 
 /* Uniform, with mean 0 and this standard deviation. */
 static float noise(kf_random *random, double deviation) {
@@ -14,12 +14,13 @@ static float noise(kf_random *random, double deviation) {
 
 /* One unit's curve: a random slope, and a random walk over the knots. */
 static void start_curve(const kf_examples *examples, size_t first, size_t knots, double deviation,
-                        double bend, kf_random *random, float *table, size_t width) {
+                        double spline_rate, kf_random *random, float *table, size_t width) {
     float slope = noise(random, deviation);
     float walk = 0;
     float mean_walk = 0;
     for (size_t k = first; k < first + knots; k++) {
-        float increment = k > first ? noise(random, bend * deviation / sqrt((double)knots)) : 0;
+        float increment =
+            k > first ? noise(random, spline_rate * deviation / sqrt((double)knots)) : 0;
         mean_walk += examples->above[k] * increment;
         table[k * width] = slope * examples->basis[k] + (walk += increment);
     }
@@ -31,12 +32,12 @@ static void start_table(const kf_layout *layout, const kf_examples *examples,
                         const kf_descent *descent, kf_random *random, float *table) {
     const kf_grid *grid = &layout->grid;
     for (size_t j = 0; j < grid->features; j++) {
-        double deviation = kf_emphasis_of(descent, j) / sqrt((double)grid->features);
+        double deviation = kf_feature_scale_of(descent, j) / sqrt((double)grid->features);
         size_t first = grid->first_slot[j] + KF_FIRST_KNOT_SLOT;
         size_t slots = grid->axis[j].slots - KF_FIRST_KNOT_SLOT;
         for (size_t unit = 0; grid->axis[j].knot && unit < layout->units; unit++)
-            start_curve(examples, first, slots, deviation, START_BEND * descent->bend, random,
-                        table + unit, layout->width);
+            start_curve(examples, first, slots, deviation, START_SPLINE * descent->spline_rate,
+                        random, table + unit, layout->width);
         for (size_t slot = first; !grid->axis[j].knot && slot < first + slots; slot++)
             for (size_t unit = 0; unit < layout->units; unit++)
                 table[slot * layout->width + unit] = noise(random, deviation / 2);

@@ -83,3 +83,16 @@ static const kf_preset PRESETS[] = {
 };
 
 const kf_setting_group kf_boost_group = {"boost", SETTINGS, PRESETS};
+
+kf_objective kf_objective_of(const kf_settings *settings) {
+    const kf_boost_settings *boost = &settings->boost;
+    const double parameters[] = {[KF_LOSS_TWEEDIE] = boost->tweedie_power,
+                                 [KF_LOSS_HUBER] = boost->huber_delta,
+                                 [KF_LOSS_QUANTILE] = boost->quantile};
+    return (kf_objective){boost->loss, parameters[boost->loss]};
+}
+
+void kf_resolve_objective(kf_settings *settings, double parameter) {
+    if (kf_objective_of(settings).parameter == KF_AUTO)
+        settings->boost.huber_delta = parameter;
+}

@@ -54,6 +54,18 @@ kf_status kf_settings_overlay(kf_settings *settings, const kf_settings *changes,
  * memory holds just what its file does. A notice names each one that had another value. */
 void kf_settings_drop_unread(kf_settings *settings, kf_notices *notices);
 
+/* What a regression minimises, whichever the learner. */
+typedef struct {
+    int loss; /* KF_LOSS_... */
+    double
+        parameter; /* its power, delta or quantile; KF_AUTO for a delta that is yet to be found */
+} kf_objective;
+
+kf_objective kf_objective_of(const kf_settings *settings);
+
+/* Fills in a parameter that is KF_AUTO. */
+void kf_resolve_objective(kf_settings *settings, double parameter);
+
 /* Adds "settings" to an open object: the general ones and the learner's, by name. */
 void kf_settings_write_json(const kf_settings *settings, kf_json *json);
 

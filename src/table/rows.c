@@ -1,5 +1,8 @@
 #include "table/rows.h"
 
+#include "base/random.h"
+#include "base/sizes.h"
+
 kf_rows kf_rows_pick(const kf_rows *rows, const uint32_t *chosen, size_t count, kf_arena *arena) {
     uint32_t *picked = KF_NEW(arena, uint32_t, count);
     for (size_t i = 0; picked && i < count; i++)
@@ -22,4 +25,17 @@ void kf_rows_gather(const kf_rows *rows, size_t first, size_t count, double *cel
     for (size_t j = 0; j < rows->features; j++)
         for (size_t i = 0; i < count; i++)
             cells[i * rows->features + j] = kf_cell(rows, first + i, j);
+}
+
+kf_split kf_split_rows(const kf_rows *rows, size_t most, double held_share, uint64_t seed,
+                       kf_arena *arena) {
+    uint32_t *order = KF_NEW(arena, uint32_t, rows->count);
+    if (!order)
+        return (kf_split){0};
+    kf_permutation(&(kf_random){seed}, order, rows->count);
+    size_t drawn = kf_least(rows->count, most);
+    size_t held = (size_t)(held_share * (double)drawn);
+    return (kf_split){.learned = kf_rows_pick(rows, order + held, drawn - held, arena),
+                      .held = kf_rows_pick(rows, order, held, arena),
+                      .order = order};
 }

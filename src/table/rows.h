@@ -74,6 +74,14 @@ static inline double kf_weight(const kf_rows *rows, size_t row) {
 kf_rows kf_rows_pick(const kf_rows *rows, const uint32_t *chosen, size_t count, kf_arena *arena);
 kf_rows kf_rows_of_matrix(const double *cells, size_t count, size_t features, kf_arena *arena);
 
+/* Draws up to `most` of `rows`, and sets a share `held_share` of those apart. Check `arena`. */
+typedef struct {
+    kf_rows learned, held;
+    const uint32_t *order; /* the held rows, and then the learned ones */
+} kf_split;
+kf_split kf_split_rows(const kf_rows *rows, size_t most, double held_share, uint64_t seed,
+                       kf_arena *arena);
+
 /* Copies the features of `count` rows from `first` on into `cells`, row after row. */
 void kf_rows_gather(const kf_rows *rows, size_t first, size_t count, double *cells);
 

@@ -3,7 +3,7 @@
 #define KF_TABLE_TABLE_H
 
 #include "base/arena.h"
-#include "table/spelling.h"
+#include "cells/spelling.h"
 
 size_t kf_table_rows(const kf_table *table);
 size_t kf_table_columns(const kf_table *table);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "read/reader.h"
-#include "table/schema.h"
+#include "schema/schema.h"
 #include "table/table.h"
 
 enum { CHUNK_ROWS = 7, MOST_CELLS = 200000 };

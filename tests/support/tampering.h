@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/container.h"
 #include "model/model.h"
+#include "store/container.h"
 
 enum { VERSION_AT = 8, LENGTH_AT = 12, SECTIONS_AT = 20, CHECKSUM_SIZE = 4 };
 

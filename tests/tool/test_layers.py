@@ -8,12 +8,20 @@ LAYERS = [
     "kernels",
     "settings",
     "metrics",
+    "cells",
     "table",
+    "schema",
     "net",
     "memory",
     "learners",
+    "guards",
+    "intervals",
+    "store",
     "model",
-    "study",
+    "backtest",
+    "evolve",
+    "explain",
+    "export",
 ]
 
 

@@ -2,8 +2,8 @@
 #ifndef KF_TESTS_SMALL_TABLES_H
 #define KF_TESTS_SMALL_TABLES_H
 
+#include "schema/schema.h"
 #include "support/support.h"
-#include "table/schema.h"
 #include "table/table_fields.h"
 
 /* All that a test makes lives here, until `tidy_up`. */

@@ -1,4 +1,4 @@
-#include "study/replay.h"
+#include "backtest/replay.h"
 #include "support/support.h"
 
 enum { ROWS = 301 };

@@ -1,5 +1,5 @@
 /* What these two learners promise beyond the contract of all learners. */
-#include "learners/dual.h"
+#include "learners/dual/dual.h"
 #include "model/model.h"
 #include "support/support.h"
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "study/evolve.h"
+#include "evolve/evolve.h"
 #include "support/support.h"
 
 #define SMALL "target=y\nlearner=dual\ndual_units=8\ndual_epochs=4\nevolve_population=8\n"

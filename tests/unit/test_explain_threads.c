@@ -1,4 +1,4 @@
-#include "study/explain_shapley.h"
+#include "explain/shapley.h"
 #include "support/support.h"
 
 enum { ROWS = 12, MOST_COLUMNS = 9 };

@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "model/files.h"
 #include "model/model.h"
+#include "store/files.h"
 #include "support/support.h"
 
 enum { ROWS = 60, WRITERS = 4 };

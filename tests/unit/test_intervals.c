@@ -1,4 +1,4 @@
-#include "model/histogram.h"
+#include "intervals/histogram.h"
 #include "support/support.h"
 
 enum { TEST_ROWS = 12000 };

@@ -198,7 +198,7 @@ static double lift(const kf_curve *curve, size_t i, size_t k) {
 
 /* Works from the definition, with none of the kernel's running sums. */
 static void check_unit(const kf_curve *before, const kf_curve *after, size_t unit,
-                       const kf_step *slope, const kf_step *bend) {
+                       const kf_step *slope, const kf_step *spline_rate) {
     const float *gradient = before->gradient + unit;
     double increment[19] = {0};
     double along_slope = 0;
@@ -219,8 +219,9 @@ static void check_unit(const kf_curve *before, const kf_curve *after, size_t uni
         for (size_t i = 0; i < before->knots; i++)
             change += lift(before, i, k) * increment[i];
         double bent =
-            bend->keep * (before->table[at] - (double)before->slope[unit] * before->basis[k]) -
-            bend->rate * change * normaliser(slope, before->bend_power[unit], square);
+            spline_rate->keep *
+                (before->table[at] - (double)before->slope[unit] * before->basis[k]) -
+            spline_rate->rate * change * normaliser(slope, before->spline_power[unit], square);
         assert_near(after->table[at], new_slope * before->basis[k] + bent, 2e-3);
         assert_near(after->gradient[at], (double)slope->momentum * before->gradient[at], 1e-6);
     }
@@ -228,7 +229,7 @@ static void check_unit(const kf_curve *before, const kf_curve *after, size_t uni
 
 static void step_curve(size_t rows, size_t knots, size_t width) {
     kf_step slope = {0.1F, 0.9F, 0.8F, 0.7F, rows % 2};
-    kf_step bend = {.rate = 0.05F, .keep = 0.6F};
+    kf_step spline_rate = {.rate = 0.05F, .keep = 0.6F};
     kf_curve before = {.knots = knots, .width = width, .jaggedness = 0.5F};
     before.basis = guarded(knots, -1, 1);
     before.above = guarded(knots, 0, 1);
@@ -239,10 +240,10 @@ static void step_curve(size_t rows, size_t knots, size_t width) {
     after.gradient = copy_of(before.gradient = guarded(knots * width, -1, 1), knots * width);
     after.slope = copy_of(before.slope = guarded(width, -1, 1), width);
     after.slope_power = copy_of(before.slope_power = guarded(width, 0.1, 1), width);
-    after.bend_power = copy_of(before.bend_power = guarded(width, 0.1, 1), width);
-    kernels->step_curve(&after, &slope, &bend);
+    after.spline_power = copy_of(before.spline_power = guarded(width, 0.1, 1), width);
+    kernels->step_curve(&after, &slope, &spline_rate);
     for (size_t unit = 0; unit < width; unit++)
-        check_unit(&before, &after, unit, &slope, &bend);
+        check_unit(&before, &after, unit, &slope, &spline_rate);
 }
 
 static void the_environment_forces_a_set(void **state) {

@@ -1,8 +1,8 @@
 /* Placing knots and slots, and finding a value among them. */
 #include <float.h>
 
+#include "net/knots.h"
 #include "support/support.h"
-#include "table/knots.h"
 
 enum { ROWS = 4000 };
 

@@ -1,5 +1,6 @@
-/* The summary of past rows: its budget, its clumps, and the rows drawn from it. */
+/* The summary of past rows: its budget, its clusters, and the rows drawn from it. */
 #include "learners/boost/state.h"
+#include "learners/predictor.h"
 #include "memory/grouping.h"
 #include "support/support.h"
 
@@ -30,19 +31,26 @@ static const kf_boost_state *learn(const kf_boost_state *old, kf_rows rows, size
     static const char *const NAMES[] = {"a", "b", "c"};
     kf_settings *settings = settings_of("effort=fast\nmax_networks=1\nepochs=1\npast=keep\n");
     assert_ok(kf_settings_parse(settings, lines, &last_error));
-    kf_lesson lesson = {
+    kf_fit_input input = {
         settings, &(kf_shape){FEATURES, FEATURE, classes}, &rows, NULL, rows.count, NAMES, notices};
     kf_job job = kf_job_start(NULL, &last_error);
     kf_outcome outcome = {0};
     const void *state;
-    assert_ok(old ? kf_boost.update(old, &lesson, &arena, &job, &state, &outcome)
-                  : kf_boost.train(&lesson, &arena, &job, &state, &outcome));
+    kf_answers before = {0};
+    if (old) {
+        size_t old_classes = classes ? old->ensemble.layout.outputs : 0;
+        kf_predictor predictor = {&kf_boost, old, &(kf_shape){FEATURES, FEATURE, old_classes}};
+        assert_ok(kf_answer(predictor, &rows, &arena, &job, &before));
+    }
+    input.old_predictions = before.predictions;
+    assert_ok(old ? kf_boost.update(old, &input, &arena, &job, &state, &outcome)
+                  : kf_boost.train(&input, &arena, &job, &state, &outcome));
     kf_arena_free(&outcome.arena);
     kf_settings_free(settings);
     return state;
 }
 
-static void clumps_hold_five_rows_and_fit_the_budget(void **state) {
+static void clusters_hold_five_rows_and_fit_the_budget(void **state) {
     (void)state;
     static const size_t SIZES[] = {23, 1, 3, 2000, 4, 611, 1};
     const kf_boost_state *learned = NULL;
@@ -50,14 +58,14 @@ static void clumps_hold_five_rows_and_fit_the_budget(void **state) {
     for (size_t batch = 0; batch < sizeof SIZES / sizeof *SIZES; batch++) {
         learned = learn(learned, rows_of(SIZES[batch], 3, batch), 3, "memory_bytes=5000", NULL);
         seen += SIZES[batch];
-        const kf_clumps *clumps = &learned->memory.clumps;
+        const kf_clusters *clusters = &learned->memory.clusters;
         size_t rows = 0;
-        for (size_t i = 0; i < clumps->count; i++) {
-            assert_true(clumps->head[i].rows >= KF_FEWEST_IN_A_CLUMP);
-            rows += clumps->head[i].rows;
+        for (size_t i = 0; i < clusters->count; i++) {
+            assert_true(clusters->head[i].rows >= KF_FEWEST_IN_A_CLUSTER);
+            rows += clusters->head[i].rows;
         }
         assert_int_equal(rows, seen);
-        assert_near(kf_clumps_weight(clumps), (double)seen, 1e-9);
+        assert_near(kf_clusters_weight(clusters), (double)seen, 1e-9);
     }
     kf_writer saved = {0};
     kf_memory_save(&learned->memory, &saved);
@@ -71,11 +79,11 @@ static void a_new_class_of_few_rows_is_kept_with_a_notice(void **state) {
     kf_notices notices = {0};
     const kf_boost_state *old = learn(NULL, rows_of(40, 2, 1), 2, "", &notices);
     assert_int_equal(notices.sentences.size, 0);
-    const kf_clumps *clumps = &learn(old, rows_of(6, 3, 2), 3, "", &notices)->memory.clumps;
+    const kf_clusters *clusters = &learn(old, rows_of(6, 3, 2), 3, "", &notices)->memory.clusters;
     assert_contains((const char *)notices.sentences.bytes, "class \"c\" has only 2 rows");
     size_t rows = 0;
-    for (size_t i = 0; i < clumps->count; i++)
-        rows += clumps->head[i].class == 2 ? clumps->head[i].rows : 0;
+    for (size_t i = 0; i < clusters->count; i++)
+        rows += clusters->head[i].class == 2 ? clusters->head[i].rows : 0;
     assert_int_equal(rows, 2);
     kf_notices_free(&notices);
 }
@@ -87,13 +95,13 @@ static kf_drawn drawn_from(const kf_boost_state *learned) {
     return drawn;
 }
 
-/* With few clumps, most of each moment lies within them and has been through many merges. */
+/* With few clusters, most of each moment lies within them and has been through many merges. */
 static void drawn_rows_have_the_moments_of_the_past(void **state) {
     (void)state;
     const kf_boost_state *learned = NULL;
     for (size_t batch = 0; batch < 4; batch++)
         learned = learn(learned, rows_of(2000, 0, batch), 0, "memory_bytes=300", NULL);
-    assert_between((double)learned->memory.clumps.count, 1, 3);
+    assert_between((double)learned->memory.clusters.count, 1, 3);
     kf_drawn drawn = drawn_from(learned);
     enum { X, XX, XY, XZ, MISSING, KNOWN_CATEGORY, MOMENTS };
     double moment[MOMENTS] = {0};
@@ -117,18 +125,18 @@ static void drawn_rows_have_the_moments_of_the_past(void **state) {
     assert_near(moment[KNOWN_CATEGORY], 1, 1e-9);
 }
 
-/* The variance of the rows drawn from one clump of `rows` rows whose numbers have variance 1. */
-static double variance_of_a_wide_clump(uint32_t rows) {
+/* The variance of the rows drawn from one cluster of `rows` rows whose numbers have variance 1. */
+static double variance_of_a_wide_cluster(uint32_t rows) {
     enum { WIDE = 40 };
     static const kf_feature NUMBERS[WIDE] = {{0}};
     kf_memory memory = kf_memory_empty(&(kf_shape){WIDE, NUMBERS, 2}, &arena);
     memory.rows_seen = rows;
-    memory.clumps = kf_clumps_new(1, WIDE, &arena);
-    memory.clumps.head[memory.clumps.count++] = (kf_head){rows, rows};
+    memory.clusters = kf_clusters_new(1, WIDE, &arena);
+    memory.clusters.head[memory.clusters.count++] = (kf_head){rows, rows};
     for (size_t j = 0; j < WIDE; j++) {
         memory.coordinate[j] = (kf_coordinate){.anchored = true, .unit = 1};
-        memory.clumps.trait[j].number.present = KF_FULL_SHARE;
-        kf_set_deviation(&memory.clumps.trait[j].number, 1);
+        memory.clusters.stats[j].number.present = KF_FULL_SHARE;
+        kf_set_deviation(&memory.clusters.stats[j].number, 1);
     }
     kf_drawn drawn;
     assert_ok(kf_memory_draw(&memory, &(kf_grid){0}, 1000, 1, &arena, &last_error, &drawn));
@@ -138,10 +146,10 @@ static double variance_of_a_wide_clump(uint32_t rows) {
     return square / (double)(drawn.count * WIDE);
 }
 
-static void only_a_clump_of_few_rows_for_its_columns_is_blurred(void **state) {
+static void only_a_cluster_of_few_rows_for_its_columns_is_blurred(void **state) {
     (void)state;
-    assert_near(variance_of_a_wide_clump(5), 1.25, 0.03);
-    assert_near(variance_of_a_wide_clump(10), 1, 0.03);
+    assert_near(variance_of_a_wide_cluster(5), 1.25, 0.03);
+    assert_near(variance_of_a_wide_cluster(10), 1, 0.03);
 }
 
 static void kept_rows_are_real_and_come_from_every_batch(void **state) {
@@ -165,29 +173,29 @@ static void kept_rows_are_real_and_come_from_every_batch(void **state) {
     assert_between(from[0], 30, 70);
 }
 
-static void equal_clumps_pair_off_in_one_pass(void **state) {
+static void equal_clusters_pair_off_in_one_pass(void **state) {
     (void)state;
-    enum { CLUMPS = 200 };
-    kf_clumps clumps = kf_clumps_new(CLUMPS, 0, &arena);
-    for (; clumps.count < CLUMPS; clumps.count++)
-        clumps.head[clumps.count] = (kf_head){5, 5};
-    uint32_t leader[CLUMPS];
+    enum { CLUSTERS = 200 };
+    kf_clusters clusters = kf_clusters_new(CLUSTERS, 0, &arena);
+    for (; clusters.count < CLUSTERS; clusters.count++)
+        clusters.head[clusters.count] = (kf_head){5, 5};
+    uint32_t leader[CLUSTERS];
     kf_job job = kf_job_start(NULL, &last_error);
-    assert_ok(
-        kf_group_in_pairs((kf_crowd){&clumps, KF_NEW(&arena, kf_place, CLUMPS)}, 50, &job, leader));
+    assert_ok(kf_group_in_pairs((kf_points){&clusters, KF_NEW(&arena, kf_embedding, CLUSTERS)}, 50,
+                                &job, leader));
     size_t pairs = 0;
-    for (size_t i = 0; i < CLUMPS; i++)
+    for (size_t i = 0; i < CLUSTERS; i++)
         pairs += leader[i] != i;
     assert_int_equal(pairs, 50);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(clumps_hold_five_rows_and_fit_the_budget),
+        cmocka_unit_test(clusters_hold_five_rows_and_fit_the_budget),
         cmocka_unit_test(a_new_class_of_few_rows_is_kept_with_a_notice),
         cmocka_unit_test(drawn_rows_have_the_moments_of_the_past),
-        cmocka_unit_test(only_a_clump_of_few_rows_for_its_columns_is_blurred),
-        cmocka_unit_test(equal_clumps_pair_off_in_one_pass),
+        cmocka_unit_test(only_a_cluster_of_few_rows_for_its_columns_is_blurred),
+        cmocka_unit_test(equal_clusters_pair_off_in_one_pass),
         cmocka_unit_test(kept_rows_are_real_and_come_from_every_batch),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -72,12 +72,12 @@ static void compare(double decay, double fast_scale, double fast_decay, double a
 
     for (size_t set = 0; kf_kernels_at(set); set++) {
         kf_mlp net = kf_mlp_copy(&first, &arena), slow = kf_mlp_copy(&first, &arena);
-        kf_mlp_course course = {kf_kernels_at(set)->online, &settings, &rows,
-                                .random = &(kf_random){SEED}};
+        kf_mlp_training_set training = {kf_kernels_at(set)->online, &settings, &rows,
+                                        .random = &(kf_random){SEED}};
         uint32_t order[ROWS];
         kf_permutation(&(kf_random){0}, order, ROWS);
         kf_job job = kf_job_start(NULL, &last_error);
-        assert_ok(kf_mlp_fit(&net, &slow, &course, order, ROWS, &job));
+        assert_ok(kf_mlp_fit(&net, &slow, &training, order, ROWS, &job));
         assert_between(departure(&net, sum.weights, &first), 0, allowed);
         assert_between(departure(&slow, slow_twin.weights, &first), 0, allowed);
     }

@@ -1,5 +1,7 @@
 /* The statistics behind the checks of an update: drift, signal, fingerprints and the history. */
-#include "model/signal.h"
+#include "guards/fingerprint.h"
+#include "guards/signal.h"
+#include "model/model.h"
 #include "support/support.h"
 
 static const char *const TINY_MODEL = "target=y\nlearner=dual\ndual_units=2\ndual_epochs=1\n";

@@ -1,9 +1,9 @@
 /* Numbers, dates and labels as people write them. */
 #include <time.h>
 
+#include "cells/cell.h"
+#include "cells/numeral.h"
 #include "support/support.h"
-#include "table/cell.h"
-#include "table/numeral.h"
 
 static void test_numerals_have_their_values(void **state) {
     (void)state;

@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "learners/predictor.h"
+#include "settings/constants.h"
 
-enum { MOST_ROWS = 4096, MOST_WITNESSES = 1024 };
-
-/* A batch is surprising if its error exceeds the usual one by this share, beyond chance. */
-static const double SURPRISE = 0.2;
+enum { MOST_ROWS = 4096, MOST_NEIGHBOURS = 1024 };
 
 /* A squared loss goes with the square of the error. */
 bool kf_is_usual(const kf_boost_state *old, double loss, double tolerance) {
@@ -54,31 +53,31 @@ static void to_residuals(const kf_loss *loss, const double *target, size_t count
     }
 }
 
-kf_status kf_assess(const kf_boost_state *old, const kf_lesson *lesson, kf_arena *arena,
+kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
                     kf_job *job, kf_assessment *assessment) {
     const kf_loss *loss = &old->ensemble.loss;
-    const kf_rows *rows = lesson->rows;
+    const kf_rows *rows = input->rows;
     size_t count = kf_least(rows->count, MOST_ROWS);
     uint32_t *order = KF_NEW(arena, uint32_t, rows->count);
     double *cells = kf_alloc(arena, count, rows->features * sizeof *cells);
     double *target = KF_NEW(arena, double, count);
-    double *predicted = kf_alloc(arena, count, loss->outputs * sizeof *predicted);
     KF_TRY(kf_arena_check(arena, job->error));
-    kf_permutation(&(kf_random){lesson->seed}, order, rows->count);
+    kf_permutation(&(kf_random){input->seed}, order, rows->count);
     kf_rows sample = kf_rows_pick(rows, order, count, arena);
+    kf_answers before = {*rows, input->old_predictions, loss->outputs};
+    double *predicted = kf_pick_predictions(&before, order, count, arena);
     KF_TRY(kf_arena_check(arena, job->error));
     kf_rows_gather(&sample, 0, count, cells);
     for (size_t i = 0; i < count; i++)
         target[i] = kf_target(&sample, i);
-    KF_TRY(kf_ensemble_predict_all(&old->ensemble, cells, count, rows->features, job, predicted));
 
     assessment->loss = mean_loss(loss, &sample, predicted);
-    size_t classes = lesson->shape->classes ? loss->outputs : 0;
+    size_t classes = input->shape->classes ? loss->outputs : 0;
     if (!classes)
         to_residuals(loss, target, count, predicted);
     double chance = 3 / sqrt((double)assessment->loss.rows + 1);
-    bool surprising = !kf_is_usual(old, assessment->loss.mean, SURPRISE + chance);
+    bool surprising = !kf_is_usual(old, assessment->loss.mean, kf_constants.surprise + chance);
     assessment->evidence = (kf_evidence){
-        kf_least(count, MOST_WITNESSES), classes, cells, target, predicted, surprising};
+        kf_least(count, MOST_NEIGHBOURS), classes, cells, target, predicted, surprising};
     return KF_OK;
 }

@@ -4,14 +4,14 @@
 
 #include "learners/boost/calibration.h"
 #include "learners/boost/state.h"
-#include "memory/evidence.h"
+#include "memory/forgetting.h"
 
 typedef struct {
     kf_mean_loss loss; /* over rows of classes that the model knows */
     kf_evidence evidence;
 } kf_assessment;
 
-kf_status kf_assess(const kf_boost_state *old, const kf_lesson *lesson, kf_arena *arena,
+kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
                     kf_job *job, kf_assessment *assessment);
 
 /* Whether the error behind `loss` exceeds the usual one by no more than the share `tolerance`. */

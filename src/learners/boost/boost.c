@@ -15,10 +15,10 @@ static void predict(const void *opaque, const double *features, size_t count, vo
 static void save(const void *opaque, bool slim, kf_writer *out) {
     const kf_boost_state *state = opaque;
     kf_ensemble_save(&state->ensemble, out);
-    kf_write_f64(out, state->style.bend);
-    kf_write_f64(out, state->style.stamina);
+    kf_write_f64(out, state->tuned.spline_rate);
+    kf_write_f64(out, state->tuned.stop_fraction);
     for (size_t j = 0; j < state->features; j++)
-        kf_write_u8(out, state->style.jagged[j]);
+        kf_write_u8(out, state->tuned.jagged[j]);
     kf_write_f64(out, state->usual_loss);
     kf_write_f64(out, state->renewal);
     kf_memory_save(slim ? &(kf_memory){0} : &state->memory, out);
@@ -31,15 +31,15 @@ static kf_status load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_
     KF_TRY(kf_arena_check(arena, error));
     KF_TRY(kf_ensemble_load(in, shape, arena, error, &state->ensemble));
     state->features = shape->features;
-    state->style.bend = kf_read_f64(in);
-    state->style.stamina = kf_read_f64(in);
-    state->style.jagged = jagged;
+    state->tuned.spline_rate = kf_read_f64(in);
+    state->tuned.stop_fraction = kf_read_f64(in);
+    state->tuned.jagged = jagged;
     for (size_t j = 0; j < shape->features; j++)
         jagged[j] = kf_read_u8(in);
     state->usual_loss = kf_read_f64(in);
     state->renewal = kf_read_f64(in);
-    kf_expect(in,
-              state->style.bend >= 0 && state->style.stamina >= 0.01 && state->style.stamina <= 1);
+    kf_expect(in, state->tuned.spline_rate >= 0 && state->tuned.stop_fraction >= 0.01 &&
+                      state->tuned.stop_fraction <= 1);
     KF_TRY(kf_reader_check(in, arena, "style", error));
     *opaque = state;
     return kf_memory_load(in, shape, arena, error, &state->memory);
@@ -63,6 +63,7 @@ static kf_status recall(const void *opaque, size_t count, uint64_t seed, kf_aren
 
 const kf_learner kf_boost = {.name = "boost",
                              .holds_back = true,
+                             .needs_old_predictions = true,
                              .train = kf_boost_train,
                              .update = kf_boost_update,
                              .scratch_bytes = scratch_bytes,
@@ -70,5 +71,6 @@ const kf_learner kf_boost = {.name = "boost",
                              .save = save,
                              .load = load,
                              .census = census,
+                             .graph = kf_boost_graph,
                              .merge = kf_boost_merge,
                              .recall = recall};

@@ -10,19 +10,19 @@
 enum { FEWEST_ROWS_TO_VALIDATE = 20 };
 
 static bool holds_back(const kf_boosting *boosting, size_t index, size_t row) {
-    const kf_course *course = boosting->course;
-    if (row >= course->rows.count)
+    const kf_training_set *set = boosting->set;
+    if (row >= set->rows.count)
         return true;
-    if (course->valid || course->rows.count < FEWEST_ROWS_TO_VALIDATE)
+    if (set->valid || set->rows.count < FEWEST_ROWS_TO_VALIDATE)
         return false;
-    double share = boosting->recipe.held_share;
-    double past_start = course->lot[row] - (double)index * share;
+    double share = boosting->params.held_share;
+    double past_start = set->fold_key[row] - (double)index * share;
     return past_start - floor(past_start) < share;
 }
 
 static kf_status start_chain(kf_boosting *boosting, size_t index, kf_error *error) {
     kf_chain *chain = &boosting->chain[index];
-    size_t count = boosting->course->examples.count;
+    size_t count = boosting->set->examples.count;
     size_t outputs = boosting->layout.outputs;
     uint32_t *rows = KF_NEW(&boosting->arena, uint32_t, count);
     KF_TRY(kf_arena_check(&boosting->arena, error));
@@ -32,56 +32,56 @@ static kf_status start_chain(kf_boosting *boosting, size_t index, kf_error *erro
     trained = trained ? trained : count; /* all of one origin: learning comes first */
     chain->train = (kf_row_list){rows, trained};
     chain->valid = (kf_row_list){rows + trained, count - trained};
-    chain->network = KF_NEW(&boosting->arena, float *, boosting->recipe.rounds);
+    chain->network = KF_NEW(&boosting->arena, float *, boosting->params.rounds);
     chain->scores = kf_alloc(&boosting->arena, count, outputs * sizeof(float));
     chain->best_scores = kf_alloc(&boosting->arena, chain->valid.count, outputs * sizeof(float));
     KF_TRY(kf_arena_check(&boosting->arena, error));
     for (size_t row = 0; row < count; row++)
-        memcpy(chain->scores + row * outputs, boosting->course->base, outputs * sizeof(float));
+        memcpy(chain->scores + row * outputs, boosting->set->base, outputs * sizeof(float));
     kf_chain_tally(boosting, index);
     return KF_OK;
 }
 
-kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, kf_error *error,
-                            kf_boosting *boosting) {
-    *boosting = (kf_boosting){.course = course, .recipe = *recipe};
+kf_status kf_boosting_start(const kf_training_set *set, const kf_hyperparameters *params,
+                            kf_error *error, kf_boosting *boosting) {
+    *boosting = (kf_boosting){.set = set, .params = *params};
     kf_arena *arena = &boosting->arena;
     const kf_kernels *kernels;
     KF_TRY(kf_kernels_choose(&kernels, error));
-    boosting->layout = kf_layout_of(kernels->batch, course->grid, recipe->depth, recipe->units,
-                                    course->loss.outputs);
-    boosting->chain = KF_NEW(arena, kf_chain, recipe->chains);
-    boosting->train_curve = KF_NEW(arena, double, recipe->rounds + 1);
-    boosting->valid_curve = KF_NEW(arena, double, recipe->rounds + 1);
+    boosting->layout =
+        kf_layout_of(kernels->batch, set->grid, params->depth, params->units, set->loss.outputs);
+    boosting->chain = KF_NEW(arena, kf_chain, params->chains);
+    boosting->train_curve = KF_NEW(arena, double, params->rounds + 1);
+    boosting->valid_curve = KF_NEW(arena, double, params->rounds + 1);
     KF_TRY(kf_arena_check(arena, error));
-    for (size_t index = 0; index < recipe->chains; index++)
+    for (size_t index = 0; index < params->chains; index++)
         KF_TRY(start_chain(boosting, index, error));
     kf_boosting_record(boosting);
     return KF_OK;
 }
 
 kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round) {
-    const kf_recipe *recipe = &boosting->recipe;
+    const kf_hyperparameters *params = &boosting->params;
     const kf_chain *chain = &boosting->chain[index];
     return (kf_fit){.layout = &boosting->layout,
-                    .examples = &boosting->course->examples,
-                    .loss = &boosting->course->loss,
-                    .labels = &boosting->course->labels,
+                    .examples = &boosting->set->examples,
+                    .loss = &boosting->set->loss,
+                    .labels = &boosting->set->labels,
                     .offsets = chain->scores,
                     .train = chain->train,
                     .valid = chain->valid,
-                    .descent = recipe->descent,
-                    .steps = recipe->steps,
-                    .batch = recipe->batch,
-                    .trust = round ? recipe->shrinkage : recipe->first_shrinkage,
-                    .leeway = recipe->leeway,
-                    .checks = recipe->checks,
-                    .patience = recipe->check_patience,
-                    .seed = kf_seed_for(kf_seed_for(boosting->course->seed, index), round)};
+                    .descent = params->descent,
+                    .steps = params->steps,
+                    .batch = params->batch,
+                    .shrinkage = round ? params->shrinkage : params->first_shrinkage,
+                    .tolerance = params->tolerance,
+                    .checks = params->checks,
+                    .patience = params->check_patience,
+                    .seed = kf_seed_for(kf_seed_for(boosting->set->seed, index), round)};
 }
 
 kf_status kf_boosting_reserve(kf_boosting *boosting, size_t round, kf_error *error) {
-    for (size_t index = 0; index < boosting->recipe.chains; index++)
+    for (size_t index = 0; index < boosting->params.chains; index++)
         boosting->chain[index].network[round] =
             KF_NEW(&boosting->arena, float, boosting->layout.size);
     return kf_arena_check(&boosting->arena, error);
@@ -90,14 +90,14 @@ kf_status kf_boosting_reserve(kf_boosting *boosting, size_t round, kf_error *err
 /* The training loss only draws a curve, so a sample of the rows will do for it. */
 static kf_tally tally_rows(const kf_boosting *boosting, const float *scores, kf_row_list rows,
                            size_t stride) {
-    const kf_course *course = boosting->course;
+    const kf_training_set *set = boosting->set;
     kf_tally tally = {0};
     for (size_t i = 0; i < rows.count; i += stride) {
         size_t row = rows.row[i];
-        const float *own = scores + row * course->loss.outputs;
-        tally.weight += course->labels.weight[row];
-        tally.loss += kf_loss_of(&course->loss, &course->labels, row, own);
-        tally.plain_error += kf_plain_error_of(&course->loss, &course->labels, row, own);
+        const float *own = scores + row * set->loss.outputs;
+        tally.weight += set->labels.weight[row];
+        tally.loss += kf_loss_of(&set->loss, &set->labels, row, own);
+        tally.plain_error += kf_plain_error_of(&set->loss, &set->labels, row, own);
     }
     return tally;
 }
@@ -120,10 +120,10 @@ static kf_status grow_chain(void *context, size_t index, size_t worker, kf_job *
         fit.descent.rate /= sqrt((double)boosting->rounds + 1);
     kf_random random = {~fit.seed};
     kf_net_start(fit.layout, fit.examples, &fit.descent, &random, weights);
-    KF_TRY(boosting->recipe.fit_residuals ? kf_fit_residuals(&fit, weights, job)
-                                          : kf_net_fit(&fit, weights, job, &chain->stamina));
+    KF_TRY(boosting->params.fit_residuals ? kf_fit_residuals(&fit, weights, job)
+                                          : kf_net_fit(&fit, weights, job, &chain->stop_fraction));
     kf_net_fill_gaps(fit.layout, fit.examples, weights);
-    kf_net_scale(fit.layout, weights, (float)fit.trust);
+    kf_net_scale(fit.layout, weights, (float)fit.shrinkage);
     KF_TRY(kf_nets_score(fit.layout, &weights, 1, fit.examples, job, chain->scores));
     kf_chain_tally(boosting, index);
     return KF_OK;
@@ -145,15 +145,15 @@ static bool is_best_so_far(const kf_boosting *boosting) {
     double loss = boosting->valid_curve[boosting->rounds];
     bool best = isfinite(loss) || boosting->rounds == boosting->first_round;
     for (size_t round = boosting->first_round;
-         round < boosting->rounds && boosting->recipe.round_patience; round++)
-        best = best && loss < boosting->valid_curve[round] * (1 + boosting->recipe.leeway);
+         round < boosting->rounds && boosting->params.round_patience; round++)
+        best = best && loss < boosting->valid_curve[round] * (1 + boosting->params.tolerance);
     return best;
 }
 
 void kf_boosting_record(kf_boosting *boosting) {
     kf_tally train = {0};
     kf_tally valid = {0};
-    for (size_t index = 0; index < boosting->recipe.chains; index++) {
+    for (size_t index = 0; index < boosting->params.chains; index++) {
         add_tally(&train, boosting->chain[index].on_train);
         add_tally(&valid, boosting->chain[index].on_valid);
     }
@@ -164,27 +164,27 @@ void kf_boosting_record(kf_boosting *boosting) {
     if (!is_best_so_far(boosting))
         return;
     boosting->best_rounds = boosting->rounds;
-    for (size_t index = 0; index < boosting->recipe.chains; index++)
+    for (size_t index = 0; index < boosting->params.chains; index++)
         keep_best_scores(&boosting->chain[index], boosting->layout.outputs);
 }
 
 static bool should_stop(const kf_boosting *boosting) {
-    const kf_recipe *recipe = &boosting->recipe;
+    const kf_hyperparameters *params = &boosting->params;
     if (boosting->rounds == 0)
         return false;
     size_t stale = boosting->rounds - boosting->best_rounds;
     double loss = boosting->valid_curve[boosting->rounds];
-    return boosting->rounds >= recipe->rounds || !isfinite(loss) || loss == 0 ||
-           boosting->plain_error < recipe->stop_error ||
-           (recipe->round_patience && stale >= recipe->round_patience);
+    return boosting->rounds >= params->rounds || !isfinite(loss) || loss == 0 ||
+           boosting->plain_error < params->stop_error ||
+           (params->round_patience && stale >= params->round_patience);
 }
 
 kf_status kf_boosting_run(kf_boosting *boosting, kf_job *job) {
     while (!should_stop(boosting)) {
         KF_TRY(kf_progress(job, "boosting",
-                           (double)boosting->rounds / (double)boosting->recipe.rounds));
+                           (double)boosting->rounds / (double)boosting->params.rounds));
         KF_TRY(kf_boosting_reserve(boosting, boosting->rounds, job->error));
-        KF_TRY(kf_parallel(job, boosting->recipe.chains, grow_chain, boosting));
+        KF_TRY(kf_parallel(job, boosting->params.chains, grow_chain, boosting));
         boosting->rounds++;
         kf_boosting_record(boosting);
     }

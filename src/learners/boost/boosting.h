@@ -6,8 +6,8 @@
 #ifndef KF_LEARNERS_BOOST_BOOSTING_H
 #define KF_LEARNERS_BOOST_BOOSTING_H
 
-#include "learners/boost/course.h"
-#include "learners/boost/recipe.h"
+#include "learners/boost/hyperparameters.h"
+#include "learners/boost/training_set.h"
 #include "net/fit.h"
 
 /* Sums over rows. */
@@ -17,17 +17,17 @@ typedef struct {
 
 typedef struct {
     kf_row_list train, valid;
-    float **network;    /* [recipe.rounds] */
-    float *scores;      /* [examples][outputs]: the base plus every network */
-    float *best_scores; /* [valid][outputs], as they were after the best round */
-    double stamina;     /* the share of its steps that the last network kept */
+    float **network;      /* [params.rounds] */
+    float *scores;        /* [examples][outputs]: the base plus every network */
+    float *best_scores;   /* [valid][outputs], as they were after the best round */
+    double stop_fraction; /* the share of its steps that the last network kept */
     kf_tally on_train, on_valid;
 } kf_chain;
 
 typedef struct {
     kf_arena arena;
-    const kf_course *course;
-    kf_recipe recipe;
+    const kf_training_set *set;
+    kf_hyperparameters params;
     kf_layout layout;
     kf_chain *chain;
     size_t rounds, best_rounds;
@@ -37,8 +37,8 @@ typedef struct {
 } kf_boosting;
 
 /* Starts every chain at the base. Free the arena afterwards, whatever the result. */
-kf_status kf_boosting_start(const kf_course *course, const kf_recipe *recipe, kf_error *error,
-                            kf_boosting *boosting);
+kf_status kf_boosting_start(const kf_training_set *set, const kf_hyperparameters *params,
+                            kf_error *error, kf_boosting *boosting);
 
 /* How chain `index` would train a network on top of its scores in round `round`. */
 kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round);
@@ -52,7 +52,7 @@ void kf_chain_tally(const kf_boosting *boosting, size_t index);
 /* Pools the chains' tallies as the result of `boosting->rounds` rounds. */
 void kf_boosting_record(kf_boosting *boosting);
 
-/* Adds rounds until the recipe's limit, patience or error threshold stops it. */
+/* Adds rounds until the round limit, patience or error threshold stops it. */
 kf_status kf_boosting_run(kf_boosting *boosting, kf_job *job);
 
 #endif

@@ -3,45 +3,51 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "settings/constants.h"
 
 /* So that the search costs little beside the training. */
 enum { MOST_SCORES_PER_CHAIN = 20000 };
 
-static void sharpen(const kf_boosting *boosting, const float *scores, double sharpness,
-                    float *out) {
-    const float *base = boosting->course->base;
+static void apply_temperature(const kf_boosting *boosting, const float *scores,
+                              double inverse_temperature, float *out) {
+    const float *base = boosting->set->base;
     for (size_t k = 0; k < boosting->layout.outputs; k++)
-        out[k] = base[k] + (float)sharpness * (scores[k] - base[k]);
+        out[k] = base[k] + (float)inverse_temperature * (scores[k] - base[k]);
 }
 
 /* The held-back loss, plus a pull towards 1 that only a few rows cannot overcome. */
-static double cost(const kf_boosting *boosting, double log_sharpness, float *scores) {
-    const kf_course *course = boosting->course;
+static double cost(const kf_boosting *boosting, double log_inverse_temperature, float *scores) {
+    const kf_training_set *set = boosting->set;
     size_t outputs = boosting->layout.outputs;
-    double sharpness = exp(log_sharpness);
+    double inverse_temperature = exp(log_inverse_temperature);
     double sum = 0;
-    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->recipe.chains;
+    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->params.chains;
          chain++) {
         size_t stride = 1 + chain->valid.count * outputs / MOST_SCORES_PER_CHAIN;
         for (size_t i = 0; i < chain->valid.count; i += stride) {
-            sharpen(boosting, chain->best_scores + i * outputs, sharpness, scores);
-            sum += kf_loss_of(&course->loss, &course->labels, chain->valid.row[i], scores);
+            apply_temperature(boosting, chain->best_scores + i * outputs, inverse_temperature,
+                              scores);
+            sum += kf_loss_of(&set->loss, &set->labels, chain->valid.row[i], scores);
         }
     }
-    double pull = 10 * (boosting->valid_curve[boosting->best_rounds] + 1e-9) +
-                  (course->shape->classes ? 2 : 0);
-    return sum + pull * log_sharpness * log_sharpness;
+    double pull = kf_constants.temperature_prior_rows *
+                      (boosting->valid_curve[boosting->best_rounds] + 1e-9) +
+                  (set->shape->classes ? 2 : 0);
+    return sum + pull * log_inverse_temperature * log_inverse_temperature;
 }
 
 /* The mean of the chains is less noisy than any one of them, so it bears more confidence than the
  * held-back rows show. Rehearsed labels have that in them already, and it must not compound. */
 static double allowance_for_averaging(const kf_boosting *boosting) {
-    const kf_course *course = boosting->course;
-    return course->shape->classes && boosting->recipe.chains > 1 && !course->rehearsed ? 1.05 : 1;
+    const kf_training_set *set = boosting->set;
+    return set->shape->classes && boosting->params.chains > 1 && !set->rehearsed
+               ? kf_constants.averaging_allowance
+               : 1;
 }
 
 /* A golden-section search between a half and twice. */
-kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double *sharpness) {
+kf_status kf_find_inverse_temperature(const kf_boosting *boosting, kf_error *error,
+                                      double *inverse_temperature) {
     const double golden = 0.6180339887498949;
     kf_arena scratch = {0};
     float *scores = KF_NEW(&scratch, float, boosting->layout.outputs);
@@ -63,30 +69,29 @@ kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double
         }
     }
     kf_arena_free(&scratch);
-    *sharpness = exp(best) * allowance_for_averaging(boosting);
+    *inverse_temperature = exp(best) * allowance_for_averaging(boosting);
     return KF_OK;
 }
 
 /* A row's number among the rows that the outcome speaks of, or -1 if it is not one of them. */
-static int64_t reported_row(const kf_course *course, size_t example) {
-    return (int64_t)example - (int64_t)(course->valid ? course->rows.count : course->rehearsed);
+static int64_t reported_row(const kf_training_set *set, size_t example) {
+    return (int64_t)example - (int64_t)(set->valid ? set->rows.count : set->rehearsed);
 }
 
 kf_mean_loss kf_real_loss(const kf_boosting *boosting) {
-    const kf_course *course = boosting->course;
+    const kf_training_set *set = boosting->set;
     size_t outputs = boosting->layout.outputs;
     double loss = 0;
     double weight = 0;
     size_t rows = 0;
-    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->recipe.chains;
+    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->params.chains;
          chain++)
         for (size_t i = 0; i < chain->valid.count; i++) {
             size_t example = chain->valid.row[i];
-            if (reported_row(course, example) < 0)
+            if (reported_row(set, example) < 0)
                 continue;
-            loss += kf_loss_of(&course->loss, &course->labels, example,
-                               chain->best_scores + i * outputs);
-            weight += course->labels.weight[example];
+            loss += kf_loss_of(&set->loss, &set->labels, example, chain->best_scores + i * outputs);
+            weight += set->labels.weight[example];
             rows++;
         }
     double mean = weight > 0 ? loss / weight : boosting->valid_curve[boosting->best_rounds];
@@ -105,30 +110,31 @@ static kf_status report_curves(const kf_boosting *boosting, kf_error *error, kf_
     return kf_arena_check(&outcome->arena, error);
 }
 
-kf_status kf_report_held_back(const kf_boosting *boosting, double sharpness, kf_error *error,
-                              kf_outcome *outcome) {
-    const kf_course *course = boosting->course;
+kf_status kf_report_held_back(const kf_boosting *boosting, double inverse_temperature,
+                              kf_error *error, kf_outcome *outcome) {
+    const kf_training_set *set = boosting->set;
     size_t outputs = boosting->layout.outputs;
-    size_t examples = course->examples.count;
+    size_t examples = set->examples.count;
     size_t most = 0;
-    for (size_t index = 0; index < boosting->recipe.chains; index++)
+    for (size_t index = 0; index < boosting->params.chains; index++)
         most = kf_least(most + boosting->chain[index].valid.count, examples);
     outcome->held_rows = KF_NEW(&outcome->arena, uint32_t, most);
     outcome->held_predictions = kf_alloc(&outcome->arena, most, outputs * sizeof(double));
     bool *reported = KF_NEW(&outcome->arena, bool, examples);
     float *scores = KF_NEW(&outcome->arena, float, outputs);
     KF_TRY(kf_arena_check(&outcome->arena, error));
-    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->recipe.chains;
+    for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->params.chains;
          chain++)
         for (size_t i = 0; i < chain->valid.count; i++) {
             size_t example = chain->valid.row[i];
-            if (reported[example] || reported_row(course, example) < 0)
+            if (reported[example] || reported_row(set, example) < 0)
                 continue;
             reported[example] = true;
-            sharpen(boosting, chain->best_scores + i * outputs, sharpness, scores);
-            kf_loss_predict(&course->loss, scores,
+            apply_temperature(boosting, chain->best_scores + i * outputs, inverse_temperature,
+                              scores);
+            kf_loss_predict(&set->loss, scores,
                             outcome->held_predictions + outcome->held_count * outputs);
-            outcome->held_rows[outcome->held_count++] = (uint32_t)reported_row(course, example);
+            outcome->held_rows[outcome->held_count++] = (uint32_t)reported_row(set, example);
         }
     return report_curves(boosting, error, outcome);
 }

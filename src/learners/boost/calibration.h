@@ -5,7 +5,8 @@
 #include "learners/boost/boosting.h"
 
 /* The factor on the networks' sum that gives the held-back rows their lowest loss. */
-kf_status kf_find_sharpness(const kf_boosting *boosting, kf_error *error, double *sharpness);
+kf_status kf_find_inverse_temperature(const kf_boosting *boosting, kf_error *error,
+                                      double *inverse_temperature);
 
 typedef struct {
     double mean;
@@ -17,7 +18,7 @@ kf_mean_loss kf_real_loss(const kf_boosting *boosting);
 
 /* Fills in what each held-back real row was predicted to be, by a chain that had not learned it,
  * and the learning curves. */
-kf_status kf_report_held_back(const kf_boosting *boosting, double sharpness, kf_error *error,
-                              kf_outcome *outcome);
+kf_status kf_report_held_back(const kf_boosting *boosting, double inverse_temperature,
+                              kf_error *error, kf_outcome *outcome);
 
 #endif

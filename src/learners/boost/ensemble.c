@@ -55,17 +55,17 @@ kf_status kf_ensemble_copy(const kf_ensemble *from, kf_arena *arena, kf_error *e
     return KF_OK;
 }
 
-kf_status kf_ensemble_of(const kf_boosting *boosting, double sharpness, kf_arena *arena,
+kf_status kf_ensemble_of(const kf_boosting *boosting, double inverse_temperature, kf_arena *arena,
                          kf_error *error, kf_ensemble *ensemble) {
-    size_t chains = boosting->recipe.chains;
+    size_t chains = boosting->params.chains;
     size_t rounds = boosting->best_rounds ? boosting->best_rounds : 1;
     float **network = KF_NEW(arena, float *, chains *rounds);
     KF_TRY(kf_arena_check(arena, error));
     for (size_t n = 0; n < chains * rounds; n++)
         network[n] = boosting->chain[n / rounds].network[n % rounds];
-    const kf_course *course = boosting->course;
-    kf_ensemble view = {boosting->layout, course->loss, course->base, chains,
-                        rounds,           network,      sharpness};
+    const kf_training_set *set = boosting->set;
+    kf_ensemble view = {boosting->layout, set->loss, set->base,          chains,
+                        rounds,           network,   inverse_temperature};
     KF_TRY(kf_ensemble_copy(&view, arena, error, ensemble));
     for (size_t n = 0; n < chains && boosting->best_rounds == 0; n++)
         kf_net_scale(&ensemble->layout, ensemble->network[n], 0);
@@ -91,7 +91,7 @@ void kf_ensemble_save(const kf_ensemble *ensemble, kf_writer *out) {
     kf_write_f64(out, ensemble->loss.parameter);
     kf_write_f64(out, ensemble->loss.centre);
     kf_write_f64(out, ensemble->loss.scale);
-    kf_write_f64(out, ensemble->sharpness);
+    kf_write_f64(out, ensemble->inverse_temperature);
     kf_write(out, ensemble->base, layout->outputs * sizeof *ensemble->base);
     kf_grid_save(&layout->grid, out);
     kf_write_u32(out, (uint32_t)layout->depth);
@@ -153,14 +153,14 @@ kf_status kf_ensemble_load(kf_reader *in, const kf_shape *shape, kf_arena *arena
     const kf_kernels *kernels;
     KF_TRY(kf_kernels_choose(&kernels, error));
     ensemble->loss = load_loss(in, shape);
-    ensemble->sharpness = kf_read_f64(in);
+    ensemble->inverse_temperature = kf_read_f64(in);
     ensemble->base = kf_read_floats(in, arena, ensemble->loss.outputs);
     kf_grid grid;
     KF_TRY(kf_grid_load(in, shape, arena, error, &grid));
     size_t depth = kf_read_u32(in);
     size_t units = kf_read_u32(in);
     kf_expect(in, depth >= 1 && depth <= KF_MOST_DEPTH && units >= 1 && units <= KF_MOST_UNITS);
-    kf_expect(in, ensemble->sharpness > 0 && ensemble->sharpness < 100);
+    kf_expect(in, ensemble->inverse_temperature > 0 && ensemble->inverse_temperature < 100);
     KF_TRY(kf_reader_check(in, arena, "layout of the networks", error));
     ensemble->layout = kf_layout_of(kernels->batch, grid, depth, units, ensemble->loss.outputs);
     return load_networks(in, arena, error, ensemble);

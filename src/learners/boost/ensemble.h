@@ -1,6 +1,6 @@
 /* A finished set of boosted networks. Its scores are
  *
- *     base + sharpness * the sum of all networks / chains
+ *     base + inverse_temperature * the sum of all networks / chains
  *
  * and kf_loss_predict turns them into predictions. */
 #ifndef KF_LEARNERS_BOOST_ENSEMBLE_H
@@ -14,12 +14,12 @@ typedef struct {
     const float *base;
     size_t chains, rounds;
     float *const *network; /* [chains][rounds] */
-    double sharpness;
+    double inverse_temperature;
 } kf_ensemble;
 
 /* Copies the best rounds out, rounded as the file will hold them. If no round helped, the first is
  * kept with outputs of 0: the memory needs a first layer, and an update something to retrain. */
-kf_status kf_ensemble_of(const kf_boosting *boosting, double sharpness, kf_arena *arena,
+kf_status kf_ensemble_of(const kf_boosting *boosting, double inverse_temperature, kf_arena *arena,
                          kf_error *error, kf_ensemble *ensemble);
 
 kf_status kf_ensemble_copy(const kf_ensemble *from, kf_arena *arena, kf_error *error,

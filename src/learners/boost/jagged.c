@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "settings/constants.h"
 
-enum { BLOCK = 128, MOST_ROWS = 65536, FEWEST_AT_A_KNOT = 3, DEVIATIONS_OF_PROOF = 5 };
+enum { BLOCK = 128, MOST_ROWS = 65536, FEWEST_AT_A_KNOT = 3 };
 
 typedef struct {
     float count, sum, square;
@@ -60,7 +61,7 @@ static bool is_jagged(const residuals *at_knot, size_t knots) {
         excess +=
             fmin(kink * kink / (variance[k] + (variance[k - 1] + variance[k + 1]) / 4), 25) - 1;
     }
-    return used >= 12 && excess > DEVIATIONS_OF_PROOF * 2 * sqrt((double)used);
+    return used >= 12 && excess > kf_constants.jagged_deviations * 2 * sqrt((double)used);
 }
 
 kf_status kf_find_jagged(const kf_fit *fit, kf_error *error, bool *jagged) {

@@ -23,10 +23,11 @@ static void append_row(const kf_part *part, const kf_rehearsal *own, size_t row,
     all->weight[all->count++] = own->weight[row];
 }
 
-static kf_status join_rehearsals(kf_making *making, const kf_part *parts, const kf_rehearsal *own,
-                                 size_t count, kf_error *error, kf_rehearsal *all) {
-    const kf_shape *shape = making->lesson->shape;
-    kf_arena *scratch = &making->scratch;
+static kf_status join_rehearsals(kf_fit_context *context, const kf_part *parts,
+                                 const kf_rehearsal *own, size_t count, kf_error *error,
+                                 kf_rehearsal *all) {
+    const kf_shape *shape = context->input->shape;
+    kf_arena *scratch = &context->scratch;
     size_t rows = 0;
     for (size_t p = 0; p < count; p++)
         rows += own[p].count;
@@ -38,18 +39,18 @@ static kf_status join_rehearsals(kf_making *making, const kf_part *parts, const 
     for (size_t p = 0; p < count; p++) {
         all->rows_seen += own[p].rows_seen;
         for (size_t row = 0; row < own[p].count; row++) {
-            all->kin[all->count] = (uint32_t)(own[p].kin[row] * count + p);
+            all->group[all->count] = (uint32_t)(own[p].group[row] * count + p);
             append_row(&parts[p], &own[p], row, shape, all);
         }
     }
     return KF_OK;
 }
 
-static kf_status rehearse_parts(kf_making *making, const kf_part *parts, size_t count, kf_job *job,
-                                kf_rehearsal *all) {
-    const kf_lesson *lesson = making->lesson;
-    kf_rehearsal *own = KF_NEW(&making->scratch, kf_rehearsal, count);
-    KF_TRY(kf_arena_check(&making->scratch, job->error));
+static kf_status rehearse_parts(kf_fit_context *context, const kf_part *parts, size_t count,
+                                kf_job *job, kf_rehearsal *all) {
+    const kf_fit_input *input = context->input;
+    kf_rehearsal *own = KF_NEW(&context->scratch, kf_rehearsal, count);
+    KF_TRY(kf_arena_check(&context->scratch, job->error));
     for (size_t p = 0; p < count; p++) {
         const kf_boost_state *state = parts[p].state;
         if (kf_memory_bytes(&state->memory) == 0)
@@ -58,38 +59,39 @@ static kf_status rehearse_parts(kf_making *making, const kf_part *parts, size_t 
                 "model %zu has no memory of its rows (memory_bytes=0), so it cannot be merged",
                 p + 1);
         KF_TRY(kf_rehearse(&state->memory, &state->ensemble,
-                           kf_rehearsal_size(&lesson->settings->boost, &state->memory),
-                           state->ensemble.layout.outputs, kf_seed_for(lesson->seed, p),
-                           &making->scratch, job, &own[p]));
+                           kf_rehearsal_size(&input->settings->boost, &state->memory),
+                           state->ensemble.layout.outputs, kf_seed_for(input->seed, p),
+                           &context->scratch, job, &own[p]));
     }
-    return join_rehearsals(making, parts, own, count, job->error, all);
+    return join_rehearsals(context, parts, own, count, job->error, all);
 }
 
-static kf_status join_memories(kf_making *making, const kf_part *parts, size_t count,
+static kf_status join_memories(kf_fit_context *context, const kf_part *parts, size_t count,
                                kf_error *error, kf_memory *joined) {
-    const kf_memory **memories = KF_NEW(&making->scratch, const kf_memory *, count);
-    kf_shape_map *maps = KF_NEW(&making->scratch, kf_shape_map, count);
-    KF_TRY(kf_arena_check(&making->scratch, error));
+    const kf_memory **memories = KF_NEW(&context->scratch, const kf_memory *, count);
+    kf_shape_map *maps = KF_NEW(&context->scratch, kf_shape_map, count);
+    KF_TRY(kf_arena_check(&context->scratch, error));
     for (size_t p = 0; p < count; p++) {
         const kf_boost_state *state = parts[p].state;
         memories[p] = &state->memory;
         maps[p] = parts[p].map;
     }
-    return kf_memory_join(memories, maps, count, making->lesson->shape, &making->scratch, error,
+    return kf_memory_join(memories, maps, count, context->input->shape, &context->scratch, error,
                           joined);
 }
 
-/* The geometric mean of the parts' bends, by their rows, and the jagged marks of all. */
-static void join_styles(const kf_part *parts, size_t count, kf_style *style) {
+/* The geometric mean of the parts' spline rates, by their rows, and the jagged marks of all. */
+static void join_tuned(const kf_part *parts, size_t count, kf_tuned *tuned) {
     double rows = 0;
-    style->bend = 1;
+    tuned->spline_rate = 1;
     for (size_t p = 0; p < count; p++) {
         const kf_boost_state *state = parts[p].state;
         rows += (double)state->memory.rows_seen;
         double share = (double)state->memory.rows_seen / rows;
-        style->bend = pow(style->bend, 1 - share) * pow(state->style.bend, share);
+        tuned->spline_rate =
+            pow(tuned->spline_rate, 1 - share) * pow(state->tuned.spline_rate, share);
         for (size_t j = 0; j < state->features; j++)
-            style->jagged[parts[p].map.feature[j]] |= state->style.jagged[j];
+            tuned->jagged[parts[p].map.feature[j]] |= state->tuned.jagged[j];
     }
 }
 
@@ -109,28 +111,28 @@ static double usual_loss(const kf_part *parts, size_t count, const kf_loss *loss
     return mean;
 }
 
-static kf_status merge(kf_making *making, const kf_part *parts, size_t count, kf_job *job) {
+static kf_status merge(kf_fit_context *context, const kf_part *parts, size_t count, kf_job *job) {
     kf_job building = kf_job_part(job, 0.05, 0.95);
     kf_job remembering = kf_job_part(job, 0.95, 1);
     kf_rehearsal rehearsal;
     kf_memory joined;
-    KF_TRY(rehearse_parts(making, parts, count, job, &rehearsal));
-    KF_TRY(join_memories(making, parts, count, job->error, &joined));
-    join_styles(parts, count, &making->state->style);
-    KF_TRY(kf_build(making, &rehearsal, &building));
-    making->state->usual_loss = usual_loss(parts, count, &making->state->ensemble.loss);
-    return kf_remember(making, &joined, &remembering);
+    KF_TRY(rehearse_parts(context, parts, count, job, &rehearsal));
+    KF_TRY(join_memories(context, parts, count, job->error, &joined));
+    join_tuned(parts, count, &context->state->tuned);
+    KF_TRY(kf_build(context, &rehearsal, &building));
+    context->state->usual_loss = usual_loss(parts, count, &context->state->ensemble.loss);
+    return kf_remember(context, &joined, &remembering);
 }
 
-kf_status kf_boost_merge(const kf_part *parts, size_t count, const kf_lesson *lesson,
+kf_status kf_boost_merge(const kf_part *parts, size_t count, const kf_fit_input *input,
                          kf_arena *arena, kf_job *job, const void **state) {
     kf_outcome unused = {0};
-    kf_making making;
-    kf_status status = kf_making_start(lesson, arena, &unused, job->error, &making);
+    kf_fit_context context;
+    kf_status status = kf_fit_context_start(input, arena, &unused, job->error, &context);
     if (status == KF_OK)
-        status = merge(&making, parts, count, job);
-    kf_arena_free(&making.scratch);
+        status = merge(&context, parts, count, job);
+    kf_arena_free(&context.scratch);
     kf_arena_free(&unused.arena);
-    *state = making.state;
+    *state = context.state;
     return status;
 }

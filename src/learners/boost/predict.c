@@ -28,7 +28,7 @@ void kf_ensemble_predict(const kf_ensemble *ensemble, const double *cells, size_
     memset(scores, 0, count * layout->outputs * sizeof *scores);
     for (size_t n = 0; n < ensemble->chains * ensemble->rounds; n++)
         kf_net_add(layout, ensemble->network[n], &pass, scores);
-    float factor = (float)(ensemble->sharpness / (double)ensemble->chains);
+    float factor = (float)(ensemble->inverse_temperature / (double)ensemble->chains);
     for (size_t i = 0; i < count; i++, scores += layout->outputs) {
         for (size_t k = 0; k < layout->outputs; k++)
             scores[k] = ensemble->base[k] + factor * scores[k];

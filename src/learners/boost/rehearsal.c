@@ -2,27 +2,30 @@
 
 #include <math.h>
 
-/* How much of a label is a clump's own: so much at five rows, falling with this power of its rows.
+#include "settings/constants.h"
+
+/* How much of a label is a cluster's own: so much at five rows, falling with this power of its
+ * rows.
  */
 typedef struct {
     double at_five, power;
-} trust;
+} label_share;
 
-static const trust IN_CLASS = {0.35, 0.3}, IN_MEAN = {0.4, 0.3}, IN_SCATTER = {0.2, 1};
+static const label_share IN_CLASS = {0.35, 0.3}, IN_MEAN = {0.4, 0.3}, IN_SCATTER = {0.2, 1};
 
 size_t kf_rehearsal_size(const kf_boost_settings *settings, const kf_memory *memory) {
     /* More than the rows seen, which steadies a small or wide past, up to a bound on the time. */
     double extra = fmin(fmax(60 * (double)memory->features, 1000), 4000);
-    double most = 28000 * fmax(1, (double)settings->memory_bytes / 1e6);
-    return (size_t)fmin(1.5 * (double)memory->rows_seen + extra, most);
+    double most = kf_constants.most_rehearsed * fmax(1, (double)settings->memory_bytes / 1e6);
+    return (size_t)fmin(kf_constants.rehearsed_per_row * (double)memory->rows_seen + extra, most);
 }
 
-/* A teacher's labels carry only what it has learned already, while a clump's own carry what the
- * rows said. But the larger a clump is, the more it blurs them. This is the share of its own. */
-static double own_share(const kf_memory *memory, size_t origin, trust own) {
-    if (origin >= memory->clumps.count)
+/* A teacher's labels carry only what it has learned already, while a cluster's own carry what the
+ * rows said. But the larger a cluster is, the more it blurs them. This is the share of its own. */
+static double own_share(const kf_memory *memory, size_t origin, label_share own) {
+    if (origin >= memory->clusters.count)
         return 1;
-    double size = (double)memory->clumps.head[origin].rows / KF_FEWEST_IN_A_CLUMP;
+    double size = (double)memory->clusters.head[origin].rows / KF_FEWEST_IN_A_CLUSTER;
     return fmin(1, own.at_five * pow(1 / size, own.power));
 }
 

@@ -64,12 +64,13 @@ static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf
     to_unit_residuals(&work, gradient, residuals);
 
     kf_loss squared = {.kind = KF_SQUARED, .outputs = fit->layout->outputs, .scale = 1};
-    kf_labels labels = {.weight = fit->labels->weight, .spread = residuals, .spread_count = count};
+    kf_labels labels = {
+        .weight = fit->labels->weight, .soft_labels = residuals, .soft_label_count = count};
     kf_fit regression = *fit;
     regression.loss = &squared;
     regression.labels = &labels;
     regression.offsets = NULL;
-    regression.trust = 1;
+    regression.shrinkage = 1;
     KF_TRY(kf_net_fit(&regression, weights, job, NULL));
     KF_TRY(kf_nets_score(fit->layout, &weights, 1, fit->examples, job, outputs));
     kf_net_scale(fit->layout, weights, newton_step(&work, outputs, gradient));

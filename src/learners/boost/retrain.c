@@ -32,7 +32,7 @@ static void carry_network(const resumption *work, const float *from, float *to) 
     memcpy(to + layout->bias[0], from + old->bias[0],
            (old->output_bias - old->bias[0]) * sizeof *to);
     memcpy(to + layout->output_bias, from + old->output_bias, old->outputs * sizeof *to);
-    kf_net_scale(layout, to, (float)work->old->sharpness);
+    kf_net_scale(layout, to, (float)work->old->inverse_temperature);
 }
 
 static kf_status resume_chain(void *context, size_t index, size_t worker, kf_job *job) {
@@ -43,8 +43,8 @@ static kf_status resume_chain(void *context, size_t index, size_t worker, kf_job
     size_t rounds = work->old->rounds;
     for (size_t round = 0; round < rounds; round++)
         carry_network(work, work->old->network[index * rounds + round], chain->network[round]);
-    KF_TRY(kf_nets_score(&boosting->layout, chain->network, rounds, &boosting->course->examples,
-                         job, chain->scores));
+    KF_TRY(kf_nets_score(&boosting->layout, chain->network, rounds, &boosting->set->examples, job,
+                         chain->scores));
     kf_chain_tally(boosting, index);
     return KF_OK;
 }
@@ -81,7 +81,7 @@ static kf_status retrain_network(void *context, size_t index, size_t worker, kf_
     fit.steps = work->plan->steps;
     fit.checks = kf_least(fit.checks, fit.steps);
     fit.patience = fit.descent.adaptive ? 0 : fit.patience;
-    fit.trust = 1;
+    fit.shrinkage = 1;
     kf_net_scale(fit.layout, weights, -1);
     KF_TRY(kf_nets_score(fit.layout, &weights, 1, fit.examples, job, chain->scores));
     kf_net_scale(fit.layout, weights, -1);
@@ -95,7 +95,7 @@ kf_status kf_boosting_retrain(kf_boosting *boosting, const kf_retraining *plan, 
     for (size_t round = 0; round < boosting->rounds; round++) {
         retraining work = {boosting, plan, round};
         KF_TRY(kf_progress(job, "retraining", (double)round / (double)boosting->rounds));
-        KF_TRY(kf_parallel(job, boosting->recipe.chains, retrain_network, &work));
+        KF_TRY(kf_parallel(job, boosting->params.chains, retrain_network, &work));
     }
     kf_boosting_record(boosting);
     return KF_OK;

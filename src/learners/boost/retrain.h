@@ -5,7 +5,8 @@
 #include "learners/boost/ensemble.h"
 
 /* Gives freshly started boosting the networks of `old`, carried over to its knots, categories and
- * classes. Its recipe must have the chains and layers of `old`, and room for its rounds. */
+ * classes. Its hyperparameters must have the chains and layers of `old`, and room for its rounds.
+ */
 kf_status kf_boosting_resume(kf_boosting *boosting, const kf_ensemble *old, kf_job *job);
 
 /* Retrains the networks of each chain from first to last, each on top of all the others. */

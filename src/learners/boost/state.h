@@ -8,7 +8,7 @@
 typedef struct {
     kf_ensemble ensemble;
     size_t features; /* in a row; the ensemble may not read the newest yet */
-    kf_style style;
+    kf_tuned tuned;
     double usual_loss; /* the mean loss of real rows that were held back lately */
     double renewal;    /* the share of the past's weight that came after the networks were built */
     kf_memory memory;
@@ -16,35 +16,39 @@ typedef struct {
 
 /* A state in the making. */
 typedef struct {
-    const kf_lesson *lesson;
+    const kf_fit_input *input;
     kf_arena *arena;
     kf_outcome *outcome;
     kf_boost_state *state;
     kf_arena scratch;
-} kf_making;
+} kf_fit_context;
 
 /* Allocates the state. Free the scratch afterwards, whatever the result. */
-kf_status kf_making_start(const kf_lesson *lesson, kf_arena *arena, kf_outcome *outcome,
-                          kf_error *error, kf_making *making);
+kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_outcome *outcome,
+                               kf_error *error, kf_fit_context *context);
 
-/* Finds a style for the lesson's rows and `past`, which may be NULL, and boosts new networks. */
-kf_status kf_build(kf_making *making, const kf_rehearsal *past, kf_job *job);
+/* Tunes hyperparameters for the input's rows and `past`, which may be NULL, and boosts
+ * new networks. */
+kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, kf_job *job);
 
 /* Takes the ensemble and the outcome from finished boosting. */
-kf_status kf_conclude(kf_making *making, const kf_boosting *boosting, kf_error *error);
+kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_error *error);
 
-/* Makes the state's memory of `past` and the lesson's rows, once it has its ensemble. */
-kf_status kf_remember(kf_making *making, const kf_memory *past, kf_job *job);
+/* Makes the state's memory of `past` and the fit input's rows, once it has its ensemble. */
+kf_status kf_remember(kf_fit_context *context, const kf_memory *past, kf_job *job);
 
-kf_status kf_boost_train(const kf_lesson *lesson, kf_arena *arena, kf_job *job, const void **state,
-                         kf_outcome *outcome);
-kf_status kf_boost_update(const void *old, const kf_lesson *lesson, kf_arena *arena, kf_job *job,
+kf_status kf_boost_train(const kf_fit_input *input, kf_arena *arena, kf_job *job,
+                         const void **state, kf_outcome *outcome);
+kf_status kf_boost_update(const void *old, const kf_fit_input *input, kf_arena *arena, kf_job *job,
                           const void **state, kf_outcome *outcome);
-kf_status kf_boost_merge(const kf_part *parts, size_t count, const kf_lesson *lesson,
+kf_status kf_boost_merge(const kf_part *parts, size_t count, const kf_fit_input *input,
                          kf_arena *arena, kf_job *job, const void **state);
 
-static inline kf_space kf_space_of(const kf_ensemble *ensemble) {
-    return (kf_space){&ensemble->layout, ensemble->network[0]};
+kf_status kf_boost_graph(const void *state, const kf_shape *shape, kf_graph_feature *feature,
+                         kf_arena *arena, kf_error *error, kf_graph *graph);
+
+static inline kf_embedder kf_embedder_of(const kf_ensemble *ensemble) {
+    return (kf_embedder){&ensemble->layout, ensemble->network[0]};
 }
 
 #endif

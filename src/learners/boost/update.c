@@ -5,7 +5,7 @@
  *   retrain  they are trained further
  *   extend   they still do not fit it, so networks are added
  *
- * With a memory there is a fourth: the networks are distilled, which is to say built anew. */
+ * With a memory there is a fourth, rebuild: new networks learn both (reports say "distilled"). */
 #include <math.h>
 #include <string.h>
 
@@ -14,16 +14,10 @@
 #include "learners/boost/calibration.h"
 #include "learners/boost/rehearsal.h"
 #include "learners/boost/retrain.h"
-
-/* The knots and the style suit the rows that they were found for. Once this share of all weight is
- * newer, it pays to find them again. As the past grows, that comes ever more rarely. */
-static const double MOST_RENEWAL = 0.45;
-
-/* How many held-back rows the usual loss remembers. */
-static const double USUAL_ROWS = 200;
+#include "settings/constants.h"
 
 typedef struct {
-    kf_making making;
+    kf_fit_context context;
     const kf_boost_state *old;
     const kf_boost_settings *settings;
     kf_assessment assessment;
@@ -33,184 +27,203 @@ typedef struct {
 } updating;
 
 static double past_weight(const kf_memory *memory) {
-    if (memory->clumps.count || !memory->kept.count)
-        return kf_clumps_weight(&memory->clumps);
-    return kf_clumps_weight(&memory->kept) *
+    if (memory->clusters.count || !memory->kept.count)
+        return kf_clusters_weight(&memory->clusters);
+    return kf_clusters_weight(&memory->kept) *
            ((double)memory->rows_seen / (double)memory->kept.count);
 }
 
 static kf_status weigh_past(updating *work, kf_job *job) {
-    kf_making *making = &work->making;
-    const kf_lesson *lesson = making->lesson;
+    kf_fit_context *context = &work->context;
+    const kf_fit_input *input = context->input;
     const kf_memory *memory = &work->old->memory;
     size_t parts = work->settings->past == KF_PAST_FORGET ? 0 : 1;
-    KF_TRY(kf_memory_join(&memory, NULL, parts, lesson->shape, &making->scratch, job->error,
+    KF_TRY(kf_memory_join(&memory, NULL, parts, input->shape, &context->scratch, job->error,
                           &work->past));
     if (work->settings->past == KF_PAST_AUTO && kf_memory_bytes(memory))
         KF_TRY(kf_memory_weigh(&work->past, &work->assessment.evidence,
-                               kf_space_of(&work->old->ensemble), job));
+                               kf_embedder_of(&work->old->ensemble), job));
     double before = past_weight(memory);
     double left = past_weight(&work->past);
     double batch = 0;
-    for (size_t i = 0; i < lesson->rows->count; i++)
-        batch += kf_weight(lesson->rows, i);
-    making->outcome->forgotten = before > 0 ? 1 - left / before : (double)!parts;
+    for (size_t i = 0; i < input->rows->count; i++)
+        batch += kf_weight(input->rows, i);
+    context->outcome->forgotten = before > 0 ? 1 - left / before : (double)!parts;
     work->batch_share = 1 / (1 + left / batch);
-    making->state->renewal = 1 - (1 - work->old->renewal) * (1 - work->batch_share);
+    context->state->renewal = 1 - (1 - work->old->renewal) * (1 - work->batch_share);
     return KF_OK;
 }
 
 static bool has_new_classes(const updating *work) {
-    return kf_shape_outputs(work->making.lesson->shape) > work->old->ensemble.layout.outputs;
-}
-
-static bool may_keep(const updating *work) {
-    const kf_boost_settings *settings = work->settings;
-    if (has_new_classes(work) || settings->past == KF_PAST_FORGET)
-        return false;
-    return (!settings->retrain && !settings->extend) ||
-           (settings->keep &&
-            kf_is_usual(work->old, work->assessment.loss.mean, settings->keep_tolerance));
-}
-
-/* Distilling both changes and adds networks, so it needs leave for both. */
-static bool may_distil(const updating *work) {
-    return work->rehearsal.count && work->settings->retrain && work->settings->extend;
-}
-
-static bool must_distil(const updating *work) {
-    const kf_ensemble *old = &work->old->ensemble;
-    bool too_many = old->chains * old->rounds > kf_most_networks(work->settings);
-    bool outgrown = has_new_classes(work) ||
-                    work->making.state->features > old->layout.grid.features ||
-                    work->making.state->renewal > MOST_RENEWAL;
-    /* Networks that only ever met one value have no scale, and nothing to lose. */
-    bool was_constant = work->old->usual_loss == 0 && work->assessment.loss.mean > 0;
-    return work->settings->past == KF_PAST_FORGET || was_constant ||
-           (too_many && work->rehearsal.count) || (outgrown && may_distil(work));
-}
-
-static kf_status distil(updating *work, kf_job *job) {
-    kf_outcome *outcome = work->making.outcome;
-    outcome->distilled = true;
-    outcome->action = KF_RETRAINED;
-    work->making.state->renewal = 0;
-    return kf_build(&work->making, &work->rehearsal, job);
+    return kf_shape_outputs(work->context.input->shape) > work->old->ensemble.layout.outputs;
 }
 
 /* Few held-back rows may look bad by chance. That is allowed for where the memory makes a further
  * step optional; the paper's test is the plain one. */
 static bool fits_batch(const updating *work, const kf_boosting *boosting) {
     kf_mean_loss loss = kf_real_loss(boosting);
-    double chance = work->rehearsal.count ? 3 / sqrt((double)loss.rows + 0.01) : 0;
+    double chance = kf_memory_bytes(&work->past) ? 3 / sqrt((double)loss.rows + 0.01) : 0;
     return kf_is_usual(work->old, loss.mean, work->settings->keep_tolerance + chance);
 }
 
-static kf_recipe recipe_to_continue(const updating *work, const kf_course *course) {
-    const kf_ensemble *old = &work->old->ensemble;
-    kf_recipe recipe = kf_recipe_for(work->settings, &work->making.state->style, course);
-    recipe.depth = old->layout.depth;
-    recipe.units = old->layout.units;
-    recipe.chains = old->chains;
-    recipe.rounds = kf_most(kf_most_networks(work->settings) / old->chains, old->rounds);
-    return recipe;
+/* Rebuilding both changes and adds networks, so it needs leave for both. */
+static bool may_rebuild(const updating *work) {
+    return kf_memory_bytes(&work->past) && work->settings->retrain && work->settings->extend;
 }
 
-/* Leaves `*crowded` true if the batch needs more networks than there is room for. */
-static kf_status retrain_and_extend(updating *work, kf_boosting *boosting, kf_job *job,
-                                    bool *crowded) {
+/* The knots and the tuned hyperparameters suit the rows that they were found for. Once enough of
+ * all weight is newer, it pays to find them again. As the past grows, that comes ever more rarely.
+ */
+static bool is_outgrown(const updating *work) {
+    const kf_boost_state *state = work->context.state;
+    return has_new_classes(work) || state->features > work->old->ensemble.layout.grid.features ||
+           state->renewal > kf_constants.most_renewal;
+}
+
+typedef enum { KEEP, RETRAIN, EXTEND, REBUILD, FINISH } step;
+
+/* What the batch calls for. `retrained` is NULL at first, and then the networks after that step. */
+static step decide(const updating *work, const kf_boosting *retrained) {
     const kf_boost_settings *settings = work->settings;
-    kf_outcome *outcome = work->making.outcome;
-    kf_job retraining = kf_job_part(job, 0, 0.6);
-    kf_job extending = kf_job_part(job, 0.6, 1);
-    KF_TRY(kf_boosting_resume(boosting, &work->old->ensemble, job));
-    outcome->action = settings->retrain ? KF_RETRAINED : KF_KEPT;
-    if (settings->retrain) {
-        kf_retraining plan = kf_retraining_for(settings, &boosting->recipe, work->batch_share);
-        KF_TRY(kf_boosting_retrain(boosting, &plan, &retraining));
+    const kf_boost_state *old = work->old;
+    size_t most_networks = kf_most_networks(settings);
+    if (retrained) {
+        if (!settings->extend ||
+            (settings->retrain && !has_new_classes(work) && fits_batch(work, retrained)))
+            return FINISH;
+        bool is_full = retrained->rounds == retrained->params.rounds;
+        return is_full && may_rebuild(work) ? REBUILD : EXTEND;
     }
-    if (!settings->extend ||
-        (settings->retrain && !has_new_classes(work) && fits_batch(work, boosting)))
+    if (settings->past == KF_PAST_FORGET)
+        return REBUILD;
+    bool frozen = !settings->retrain && !settings->extend;
+    bool fits =
+        settings->keep && kf_is_usual(old, work->assessment.loss.mean, settings->keep_tolerance);
+    if (!has_new_classes(work) && (frozen || fits))
+        return KEEP;
+    /* Networks that only ever met one value have no scale, and nothing to lose. */
+    bool was_constant = old->usual_loss == 0 && work->assessment.loss.mean > 0;
+    bool too_many = old->ensemble.chains * old->ensemble.rounds > most_networks;
+    if (was_constant || (too_many && kf_memory_bytes(&work->past)) ||
+        (is_outgrown(work) && may_rebuild(work)))
+        return REBUILD;
+    return RETRAIN;
+}
+
+static kf_status rebuild(updating *work, kf_job *job) {
+    kf_outcome *outcome = work->context.outcome;
+    outcome->distilled = true;
+    outcome->action = KF_RETRAINED;
+    work->context.state->renewal = 0;
+    return kf_build(&work->context, &work->rehearsal, job);
+}
+
+static kf_hyperparameters params_to_continue(const updating *work, const kf_training_set *set) {
+    const kf_ensemble *old = &work->old->ensemble;
+    kf_hyperparameters params =
+        kf_resolve_hyperparameters(work->settings, &work->context.state->tuned, set);
+    params.depth = old->layout.depth;
+    params.units = old->layout.units;
+    params.chains = old->chains;
+    params.rounds = kf_most(kf_most_networks(work->settings) / old->chains, old->rounds);
+    return params;
+}
+
+static kf_status retrain(updating *work, kf_boosting *boosting, kf_job *job) {
+    KF_TRY(kf_boosting_resume(boosting, &work->old->ensemble, job));
+    work->context.outcome->action = work->settings->retrain ? KF_RETRAINED : KF_KEPT;
+    if (!work->settings->retrain)
         return KF_OK;
-    *crowded = boosting->rounds == boosting->recipe.rounds;
-    KF_TRY(kf_boosting_run(boosting, &extending));
+    kf_retraining plan = kf_retraining_for(work->settings, &boosting->params, work->batch_share);
+    return kf_boosting_retrain(boosting, &plan, job);
+}
+
+static kf_status extend(updating *work, kf_boosting *boosting, kf_job *job) {
+    if (boosting->rounds == boosting->params.rounds)
+        kf_notice(work->context.input->notices,
+                  "The model is at max_networks, and can only be distilled with a memory and "
+                  "retrain on, so no networks were added.");
+    KF_TRY(kf_boosting_run(boosting, job));
     if (boosting->best_rounds > boosting->first_round)
-        outcome->action = KF_EXTENDED;
+        work->context.outcome->action = KF_EXTENDED;
     return KF_OK;
 }
 
 static kf_status conclude(updating *work, const kf_boosting *boosting, kf_error *error) {
-    kf_boost_state *state = work->making.state;
-    KF_TRY(kf_conclude(&work->making, boosting, error));
+    kf_boost_state *state = work->context.state;
+    KF_TRY(kf_conclude(&work->context, boosting, error));
     double rows = (double)kf_real_loss(boosting).rows;
-    state->usual_loss = work->old->usual_loss +
-                        (state->usual_loss - work->old->usual_loss) * rows / (rows + USUAL_ROWS);
+    state->usual_loss = work->old->usual_loss + (state->usual_loss - work->old->usual_loss) * rows /
+                                                    (rows + kf_constants.usual_rows);
     return KF_OK;
 }
 
+static kf_status retrain_and_go_on(updating *work, kf_boosting *boosting, kf_job *job) {
+    kf_job retraining = kf_job_part(job, 0, 0.5);
+    kf_job going_on = kf_job_part(job, 0.5, 1);
+    KF_TRY(retrain(work, boosting, &retraining));
+    step next = decide(work, boosting);
+    if (next == REBUILD)
+        return rebuild(work, &going_on);
+    if (next == EXTEND)
+        KF_TRY(extend(work, boosting, &going_on));
+    return conclude(work, boosting, job->error);
+}
+
 static kf_status continue_networks(updating *work, kf_job *job) {
-    kf_making *making = &work->making;
+    kf_fit_context *context = &work->context;
     const kf_ensemble *old = &work->old->ensemble;
     kf_inheritance inherited = {&old->loss, &old->layout.grid, old->base};
-    kf_course course;
-    KF_TRY(
-        kf_course_of(making->lesson, &work->rehearsal, inherited, &making->scratch, job, &course));
-    kf_recipe recipe = recipe_to_continue(work, &course);
+    kf_training_set set;
+    KF_TRY(kf_training_set_of(context->input, &work->rehearsal, inherited, &context->scratch, job,
+                              &set));
+    kf_hyperparameters params = params_to_continue(work, &set);
     kf_boosting boosting;
-    kf_job continuing = kf_job_part(job, 0, 0.5);
-    kf_job distilling = kf_job_part(job, 0.5, 1);
-    bool crowded = false;
-    kf_status status = kf_boosting_start(&course, &recipe, job->error, &boosting);
+    kf_status status = kf_boosting_start(&set, &params, job->error, &boosting);
     if (status == KF_OK)
-        status = retrain_and_extend(work, &boosting, &continuing, &crowded);
-    if (status == KF_OK)
-        status = crowded && may_distil(work) ? distil(work, &distilling)
-                                             : conclude(work, &boosting, job->error);
-    if (crowded && !may_distil(work))
-        kf_notice(making->lesson->notices,
-                  "The model is at max_networks, and can only be distilled with a memory and "
-                  "retrain on, so no networks were added.");
+        status = retrain_and_go_on(work, &boosting, job);
     kf_arena_free(&boosting.arena);
     return status;
 }
 
 static kf_status learn_batch(updating *work, kf_job *job) {
-    kf_making *making = &work->making;
-    const kf_lesson *lesson = making->lesson;
-    if (may_keep(work)) {
-        making->outcome->action = KF_KEPT;
-        return kf_ensemble_copy(&work->old->ensemble, making->arena, job->error,
-                                &making->state->ensemble);
+    kf_fit_context *context = &work->context;
+    const kf_fit_input *input = context->input;
+    step first = decide(work, NULL);
+    if (first == KEEP) {
+        context->outcome->action = KF_KEPT;
+        return kf_ensemble_copy(&work->old->ensemble, context->arena, job->error,
+                                &context->state->ensemble);
     }
     KF_TRY(kf_rehearse(&work->past, &work->old->ensemble,
                        kf_rehearsal_size(work->settings, &work->past),
-                       kf_shape_outputs(lesson->shape), kf_seed_for(lesson->seed, 1),
-                       &making->scratch, job, &work->rehearsal));
-    return must_distil(work) ? distil(work, job) : continue_networks(work, job);
+                       kf_shape_outputs(input->shape), kf_seed_for(input->seed, 1),
+                       &context->scratch, job, &work->rehearsal));
+    return first == REBUILD ? rebuild(work, job) : continue_networks(work, job);
 }
 
 static kf_status update(updating *work, kf_job *job) {
-    kf_making *making = &work->making;
-    kf_boost_state *state = making->state;
+    kf_fit_context *context = &work->context;
+    kf_boost_state *state = context->state;
     kf_job learning = kf_job_part(job, 0.05, 0.95);
     kf_job remembering = kf_job_part(job, 0.95, 1);
-    memcpy(state->style.jagged, work->old->style.jagged, work->old->features * sizeof(bool));
-    state->style.bend = work->old->style.bend;
-    state->style.stamina = work->old->style.stamina;
+    memcpy(state->tuned.jagged, work->old->tuned.jagged, work->old->features * sizeof(bool));
+    state->tuned.spline_rate = work->old->tuned.spline_rate;
+    state->tuned.stop_fraction = work->old->tuned.stop_fraction;
     state->usual_loss = work->old->usual_loss;
-    KF_TRY(kf_assess(work->old, making->lesson, &making->scratch, job, &work->assessment));
+    KF_TRY(kf_assess(work->old, context->input, &context->scratch, job, &work->assessment));
     KF_TRY(weigh_past(work, job));
     KF_TRY(learn_batch(work, &learning));
-    return kf_remember(making, &work->past, &remembering);
+    return kf_remember(context, &work->past, &remembering);
 }
 
-kf_status kf_boost_update(const void *old, const kf_lesson *lesson, kf_arena *arena, kf_job *job,
+kf_status kf_boost_update(const void *old, const kf_fit_input *input, kf_arena *arena, kf_job *job,
                           const void **state, kf_outcome *outcome) {
-    updating work = {.old = old, .settings = &lesson->settings->boost};
-    kf_status status = kf_making_start(lesson, arena, outcome, job->error, &work.making);
+    updating work = {.old = old, .settings = &input->settings->boost};
+    kf_status status = kf_fit_context_start(input, arena, outcome, job->error, &work.context);
     if (status == KF_OK)
         status = update(&work, job);
-    kf_arena_free(&work.making.scratch);
-    *state = work.making.state;
+    kf_arena_free(&work.context.scratch);
+    *state = work.context.state;
     return status;
 }

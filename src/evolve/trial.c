@@ -1,0 +1,166 @@
+#include "evolve/trial.h"
+
+#include <math.h>
+
+#include "base/random.h"
+#include "model/fit_input.h"
+
+/* ---- The data ------------------------------------------------------------------------------- */
+
+static uint64_t with_number(uint64_t hash, double value) {
+    value = isnan(value) ? NAN : value; /* NaN has many spellings */
+    return kf_hash(&value, sizeof value, hash);
+}
+
+static uint64_t fingerprint_of(const kf_rows *rows, const kf_groups *groups) {
+    uint64_t hash = kf_hash(groups->rows, groups->start[groups->count] * sizeof(uint32_t), 0);
+    for (size_t batch = 0; batch < groups->count; batch++)
+        hash = kf_seed_for(hash, groups->start[batch]);
+    for (size_t i = 0; i < rows->count; i++) {
+        hash = kf_seed_for(hash, kf_row_entry(rows, i));
+        hash = with_number(with_number(hash, kf_target(rows, i)), kf_weight(rows, i));
+        for (size_t j = 0; j < rows->features; j++)
+            hash = with_number(hash, kf_cell(rows, i, j));
+    }
+    return hash;
+}
+
+static kf_status survey(kf_trial_data *data, const kf_settings *settings, kf_arena *scratch,
+                        kf_notices *notices, kf_job *job) {
+    size_t count = kf_table_rows(data->batches.table);
+    const kf_table *whole;
+    const kf_schema *schema;
+    kf_rows rows;
+    KF_TRY(kf_table_view(data->batches.table, NULL, count, data->batches.marker, scratch,
+                         job->error, &whole));
+    KF_TRY(kf_schema_infer(whole, settings, scratch, notices, job, &schema));
+    KF_TRY(kf_schema_read(schema, whole, KF_READ_LABELLED, scratch, notices, job, &rows));
+    KF_TRY(kf_require_rows(whole, &rows, job->error));
+    data->classes = kf_schema_shape(schema)->classes;
+    for (size_t i = 0; i < count; i++)
+        data->class_of[i] = -1;
+    for (size_t i = 0; i < rows.count; i++)
+        data->class_of[kf_row_entry(&rows, i)] = data->classes ? (int32_t)kf_target(&rows, i) : 0;
+    data->fingerprint = fingerprint_of(&rows, &data->batches.groups);
+    return KF_OK;
+}
+
+kf_status kf_trial_data_prepare(const kf_table *table, const kf_replay *replay,
+                                kf_settings *settings, kf_arena *arena, kf_notices *notices,
+                                kf_job *job, kf_trial_data *data) {
+    *data = (kf_trial_data){.class_of = KF_NEW(arena, int32_t, kf_table_rows(table))};
+    KF_TRY(kf_arena_check(arena, job->error));
+    KF_TRY(kf_replay_split(table, replay, settings, arena, job->error, &data->batches));
+    kf_arena scratch = {0};
+    kf_status status = survey(data, settings, &scratch, notices, job);
+    kf_arena_free(&scratch);
+    settings->task = data->classes ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
+    return status;
+}
+
+/* ---- Running -------------------------------------------------------------------------------- */
+
+typedef struct {
+    const kf_trial_data *data;
+    const kf_settings *settings;
+    kf_job *job;
+    kf_random random;
+    kf_arena arena;
+    double *owed;      /* for each class, the part of a row that is still to be held back */
+    uint32_t *learned; /* rows of the current batch */
+    uint32_t *held;    /* rows of every batch so far */
+    size_t learned_count, held_count;
+    kf_model *model;
+} trial;
+
+/* Holds back the same share of each class, and shuffles the rest. */
+static void divide_batch(trial *t, size_t batch) {
+    const kf_groups *groups = &t->data->batches.groups;
+    size_t count = groups->start[batch + 1] - groups->start[batch];
+    kf_permutation(&t->random, t->learned, count);
+    t->learned_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = groups->rows[groups->start[batch] + t->learned[i]];
+        int32_t class_index = t->data->class_of[row];
+        if (class_index < 0)
+            continue;
+        double *owed = &t->owed[class_index];
+        *owed += t->settings->evolve.validation_share;
+        if (*owed > 0.5) {
+            *owed -= 1;
+            t->held[t->held_count++] = row;
+        } else {
+            t->learned[t->learned_count++] = row;
+        }
+    }
+}
+
+static kf_status view(const trial *t, const uint32_t *rows, size_t count, kf_arena *scratch,
+                      const kf_table **table) {
+    const kf_batches *batches = &t->data->batches;
+    return kf_table_view(batches->table, rows, count, batches->marker, scratch, t->job->error,
+                         table);
+}
+
+static kf_status learn(trial *t, const kf_table *batch) {
+    if (!t->model)
+        return kf_model_train(batch, t->settings, true, NULL, t->job, &t->model);
+    kf_update_options options = {.size = sizeof options, .force = true};
+    kf_model *updated;
+    KF_TRY(kf_model_update(t->model, batch, &options, t->job, &updated, NULL, NULL));
+    kf_model_free(t->model);
+    t->model = updated;
+    return KF_OK;
+}
+
+static kf_status learn_batch(trial *t) {
+    kf_arena scratch = {0};
+    const kf_table *batch;
+    kf_status status = view(t, t->learned, t->learned_count, &scratch, &batch);
+    if (status == KF_OK)
+        status = learn(t, batch);
+    kf_arena_free(&scratch);
+    return status;
+}
+
+static kf_status score(trial *t, double *error) {
+    const kf_table *held;
+    kf_scores scores = {kf_metric_of(t->model->settings)};
+    KF_TRY(view(t, t->held, t->held_count, &t->arena, &held));
+    KF_TRY(kf_model_score(t->model, held, t->job, (kf_scores *[]){&scores}, 1));
+    bool by_log_loss = t->data->classes && t->settings->evolve.fitness == KF_FITNESS_LOG_LOSS;
+    *error = by_log_loss ? scores.log_loss / scores.weight : kf_scores_error(&scores);
+    *error = isnan(*error) ? INFINITY : *error;
+    return KF_OK;
+}
+
+static kf_status run(trial *t, double bar, kf_trial_errors *errors) {
+    const kf_groups *groups = &t->data->batches.groups;
+    t->owed = KF_NEW(&t->arena, double, t->data->classes + 1);
+    t->learned = KF_NEW(&t->arena, uint32_t, groups->start[groups->count]);
+    t->held = KF_NEW(&t->arena, uint32_t, groups->start[groups->count]);
+    KF_TRY(kf_arena_check(&t->arena, t->job->error));
+    for (size_t batch = 0; batch < groups->count; batch++) {
+        divide_batch(t, batch);
+        if (t->learned_count > 0)
+            KF_TRY(learn_batch(t));
+        if (batch == 0 && groups->count > 1 && t->model && t->held_count > 0)
+            KF_TRY(score(t, &errors->first));
+        if (errors->first > bar)
+            return KF_OK;
+    }
+    if (!t->model || t->held_count == 0)
+        return kf_fail(t->job->error, KF_BAD_DATA,
+                       "there are too few rows both to learn from some and to hold some back");
+    return score(t, &errors->last);
+}
+
+kf_status kf_trial_run(const kf_trial_data *data, const kf_settings *settings, double bar,
+                       kf_job *job, kf_trial_errors *errors) {
+    trial t = {data, settings, job, {(uint64_t)settings->seed}};
+    *errors = (kf_trial_errors){.last = INFINITY};
+    kf_status status = run(&t, bar, errors);
+    kf_model_free(t.model);
+    kf_arena_free(&t.arena);
+    return status == KF_DIVERGED ? KF_OK : status;
+}

@@ -1,0 +1,39 @@
+/* Shapley values of a row's columns, for any predictor.
+ *
+ * The worth of a set of columns is the mean prediction with the row's cells in those columns and a
+ * background row's in the others. So the values are the mean of one game for each background row,
+ * whose players are the columns in which the two rows differ. A game of few players is enumerated.
+ * A larger one follows one random order of them and its reverse, which is still exact for effects
+ * of single columns and of pairs. Either way, the values sum to the difference in predictions. */
+#ifndef KF_EXPLAIN_SHAPLEY_H
+#define KF_EXPLAIN_SHAPLEY_H
+
+#include "model/model.h"
+
+enum { KF_MOST_EXACT_COLUMNS = 6 };
+
+typedef struct {
+    kf_predictor predictor;
+    const kf_schema *schema; /* says which features make up a column */
+    size_t background_rows;
+    const double *background; /* [background_rows][features] */
+    const uint32_t *order;    /* [background_rows][columns] */
+} kf_game;
+
+/* Draws the orders. Check the arena afterwards. */
+kf_game kf_game_of(kf_predictor predictor, const kf_schema *schema, const kf_rows *background,
+                   uint64_t seed, kf_arena *arena);
+
+/* The most predictions that one background row takes. */
+size_t kf_game_cost(size_t columns);
+
+/* Scratch for one thread. Check the arena afterwards. */
+typedef struct kf_game_board kf_game_board;
+kf_game_board *kf_game_board_new(const kf_game *game, kf_arena *arena);
+
+/* Writes outputs x (columns + 1) numbers: each column's value, then the mean prediction for the
+ * background. They depend on no other row of `rows`. */
+kf_status kf_shapley(kf_game_board *board, const kf_rows *rows, size_t row, kf_job *job,
+                     double *values);
+
+#endif

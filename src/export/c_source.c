@@ -1,0 +1,158 @@
+/* The graph as a C file. Users' text goes only into string literals, never into a comment. */
+#include <math.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "export/c_text.h"
+#include "export/export.h"
+
+/* Octal escapes have a fixed length. A question mark could start a trigraph. */
+static void write_literal(const char *text, kf_writer *out) {
+    kf_write_u8(out, '"');
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if (*at < ' ' || *at > '~')
+            kf_print(out, "\\%03o", *at);
+        else
+            kf_print(out, *at == '"' || *at == '\\' || *at == '?' ? "\\%c" : "%c", *at);
+    kf_write_u8(out, '"');
+}
+
+/* With a point, since a long run of digits need not fit an integer. */
+static kf_number_text real(double value) {
+    kf_number_text number = isfinite(value) ? kf_format(value) : (kf_number_text){"NAN"};
+    if (!strpbrk(number.text, ".eN"))
+        memcpy(strchr(number.text, '\0'), ".0", sizeof ".0");
+    return number;
+}
+
+static void write_names(const kf_schema *schema, const char *list, size_t count,
+                        const char *(*name_of)(const kf_schema *, size_t), kf_writer *out) {
+    kf_print(out, "\nconst char *const KEEPFIT_NAME(%s)[] = {\n", list);
+    for (size_t i = 0; i < count; i++) {
+        kf_print(out, "    /* %zu */ ", i);
+        write_literal(name_of(schema, i), out);
+        kf_print(out, ",\n");
+    }
+    kf_print(out, "    NULL};\n");
+}
+
+static void write_sizes(const kf_graph *graph, kf_writer *out) {
+    const kf_shape *shape = kf_schema_shape(graph->schema);
+    kf_print(out,
+             "\nenum { FEATURE_COUNT = %zu, NETWORKS = %zu, LAYER_COUNT = %zu, UNITS = %zu, "
+             "OUTPUTS = %zu };\nenum { FLOAT_POSITIONS = %d };\n",
+             shape->features, graph->networks, graph->layers, graph->layer->outputs,
+             kf_shape_outputs(shape), graph->float_positions);
+    kf_print(out, "static const double FACTOR = %s;\nstatic const double BASE[] = {",
+             real(graph->factor).text);
+    for (size_t k = 0; k < kf_shape_outputs(shape); k++)
+        kf_print(out, "%s, ", real(graph->base[k]).text);
+    kf_print(out, "};\n");
+}
+
+static void write_missing_numbers(const kf_spelling *spelling, kf_writer *out) {
+    kf_print(out, "\nstatic const double MISSING[] = {");
+    for (size_t i = 0; i < spelling->missing.count; i++)
+        kf_print(out, "%s, ", real(spelling->missing_numbers[i]).text);
+    kf_print(out, "NAN};\n");
+}
+
+/* The next three arrays end in an unused item, since C has no empty ones. */
+static void write_knots(const kf_graph *graph, size_t features, kf_writer *out) {
+    kf_print(out, "\nstatic const double KNOTS[] = {");
+    for (const kf_graph_feature *each = graph->feature; each < graph->feature + features; each++)
+        for (size_t k = 0; k < each->knots; k++)
+            kf_print(out, "%s%s,", k % 4 ? " " : "\n    ", real(each->knot[k]).text);
+    kf_print(out, "\n    0};\n");
+}
+
+static size_t write_labels_of(const kf_graph *graph, size_t feature, kf_arena *scratch,
+                              kf_writer *out) {
+    kf_graph_label *labels;
+    size_t count = kf_graph_labels(graph, feature, scratch, &labels);
+    kf_print(out, "    /* column %zu */\n", kf_schema_column_of(graph->schema, feature));
+    for (size_t i = 0; i < count; i++) {
+        kf_print(out, "    {");
+        write_literal(labels[i].text, out);
+        kf_print(out, ", %s, %s},\n", real(labels[i].number).text, real(labels[i].position).text);
+    }
+    return count;
+}
+
+static void write_features(const kf_graph *graph, kf_arena *scratch, kf_writer *out) {
+    size_t features = kf_schema_shape(graph->schema)->features, used[2] = {0};
+    size_t *count = KF_NEW(scratch, size_t, features);
+    write_knots(graph, features, out);
+    kf_print(out, "\nstatic const label LABELS[] = {\n");
+    for (size_t j = 0; count && j < features; j++)
+        count[j] = graph->feature[j].knot ? graph->feature[j].knots
+                                          : write_labels_of(graph, j, scratch, out);
+    kf_print(out, "    {\"\", NAN, 0}};\n\nstatic const feature FEATURES[] = {\n");
+    for (size_t j = 0; count && j < features; j++) {
+        const kf_graph_feature *feature = &graph->feature[j];
+        size_t *first = &used[feature->knot != NULL];
+        kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s},\n",
+                 kf_schema_column_of(graph->schema, j), kf_graph_reading(graph, j),
+                 feature->first_slot, *first, count[j], real(feature->unseen_position).text);
+        *first += count[j];
+    }
+    kf_print(out, "    {0, READS_number, 0, 0, 0, 0}};\n");
+}
+
+/* Each layer's bias and then its weights, except for the table's. */
+static void write_layers(const kf_graph *graph, kf_writer *out) {
+    size_t size = 0;
+    for (size_t l = 0; l < graph->layers; l++)
+        size += graph->layer[l].outputs * (1 + (l ? graph->layer[l].inputs : 0));
+    kf_print(out, "\nstatic const double LAYERS[NETWORKS][%zu] = {", size);
+    for (size_t n = 0; n < graph->networks; n++) {
+        kf_print(out, "{\n");
+        kf_graph_write_numbers(graph, n, 0, true, out);
+        for (size_t part = 2; part < 2 * graph->layers; part++) {
+            kf_print(out, ",\n");
+            kf_graph_write_numbers(graph, n, part / 2, part % 2 == 0, out);
+        }
+        kf_print(out, "\n},");
+    }
+    kf_print(out, "};\n");
+}
+
+static void write_tables(const kf_graph *graph, kf_writer *out) {
+    kf_print(out, "\nstatic const double STEPS[NETWORKS] = {");
+    for (size_t n = 0; n < graph->networks; n++)
+        kf_print(out, "%s%s,", n % 4 ? " " : "\n    ", real(graph->step ? graph->step[n] : 1).text);
+    kf_print(out, "};\n\ntypedef %s entry;\nstatic const entry TABLES[NETWORKS][%zu] = {",
+             graph->step ? "short" : "double", graph->layer->inputs * graph->layer->outputs);
+    for (size_t n = 0; n < graph->networks; n++) {
+        kf_print(out, "{\n");
+        kf_graph_write_numbers(graph, n, 0, false, out);
+        kf_print(out, "\n},");
+    }
+    kf_print(out, "};\n");
+}
+
+static void write_functions(const kf_graph *graph, kf_writer *out) {
+    kf_print(out, "\n%s\nstatic double activate(double x) {\n    return %s / (1 + exp(-x));\n}\n",
+             POSITIONS, graph->activation == KF_SILU ? "x" : "1");
+    kf_print(out, "\nstatic void apply_link(double *out) {\n");
+    if (graph->link == KF_LINK_SOFTMAX || graph->link == KF_LINK_SIGMOIDS)
+        kf_print(out, "%s", graph->link == KF_LINK_SOFTMAX ? SOFTMAX : SIGMOIDS);
+    else
+        kf_print(out, "    *out = %s + %s * %s;\n", real(graph->centre).text,
+                 real(graph->scale).text,
+                 graph->link == KF_LINK_EXP ? "exp(fmax(-30, fmin(*out, 30)))" : "*out");
+    kf_print(out, "}\n\n%s", NETWORKS);
+}
+
+void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) {
+    const kf_schema *schema = graph->schema;
+    kf_print(out, "%s", OPENING);
+    write_names(schema, "columns", kf_schema_columns(schema), kf_schema_column_name, out);
+    write_names(schema, "classes", kf_schema_shape(schema)->classes, kf_schema_class, out);
+    write_sizes(graph, out);
+    write_missing_numbers(kf_schema_spelling(schema), out);
+    write_features(graph, scratch, out);
+    write_layers(graph, out);
+    write_tables(graph, out);
+    write_functions(graph, out);
+}

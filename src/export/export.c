@@ -1,0 +1,123 @@
+/* kf_export, and what its writers share. */
+#include "export/export.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+
+static kf_status graph_of(const kf_model *model, kf_arena *arena, kf_error *error,
+                          kf_graph *graph) {
+    const kf_shape *shape = kf_model_shape(model);
+    kf_graph_feature *feature = KF_NEW(arena, kf_graph_feature, shape->features);
+    KF_TRY(kf_arena_check(arena, error));
+    KF_TRY(
+        kf_learner_of(model->settings)->graph(model->state, shape, feature, arena, error, graph));
+    graph->schema = model->schema;
+    graph->feature = feature;
+    return kf_arena_check(arena, error);
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(((const kf_graph_label *)a)->text, ((const kf_graph_label *)b)->text);
+}
+
+static size_t add_missing_labels(const kf_spelling *spelling, kf_graph_label *labels) {
+    size_t count = 0;
+    labels[count++] = (kf_graph_label){"", NAN};
+    for (size_t i = 0; !spelling->literal && i < KF_USUAL_MISSING_WORDS; i++)
+        labels[count++] = (kf_graph_label){kf_usual_missing_words[i], NAN};
+    for (size_t i = 0; i < spelling->missing.count; i++)
+        labels[count++] = (kf_graph_label){spelling->missing.text[i], NAN};
+    return count;
+}
+
+/* The number that a label spells, with true and false as 1 and 0. */
+static double number_for(const char *text) {
+    double number;
+    if (kf_parse_double(text, &number) && isfinite(number))
+        return number;
+    kf_span word = kf_span_of(text);
+    return kf_is_word(word, "true") ? 1 : kf_is_word(word, "false") ? 0 : NAN;
+}
+
+size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
+                       kf_graph_label **labels) {
+    const kf_spelling *spelling = kf_schema_spelling(graph->schema);
+    size_t column = kf_schema_column_of(graph->schema, feature);
+    size_t categories = kf_schema_shape(graph->schema)->feature[feature].categories;
+    *labels = KF_NEW(arena, kf_graph_label,
+                     1 + KF_USUAL_MISSING_WORDS + spelling->missing.count + categories);
+    if (!*labels)
+        return 0;
+    size_t count = add_missing_labels(spelling, *labels);
+    for (size_t c = 0; c < categories; c++) {
+        const char *text = kf_schema_category(graph->schema, column, c);
+        if (!kf_is_missing_word(spelling, kf_span_of(text)))
+            (*labels)[count++] =
+                (kf_graph_label){text, number_for(text), graph->feature[feature].position[c]};
+    }
+    qsort(*labels, count, sizeof **labels, by_text);
+    return count;
+}
+
+const char *kf_graph_reading(const kf_graph *graph, size_t feature) {
+    static const char *const OF_DATE[KF_DATE_FEATURES] = {[KF_DATE_TREND] = "number",
+                                                          [KF_DATE_MONTH] = "month",
+                                                          [KF_DATE_WEEKDAY] = "weekday",
+                                                          [KF_DATE_HOUR] = "hour"};
+    size_t column = kf_schema_column_of(graph->schema, feature);
+    kf_column_kind kind = kf_schema_column_kind(graph->schema, column);
+    if (!graph->feature[feature].knot)
+        return "category";
+    if (kind == KF_COLUMN_DATE)
+        return OF_DATE[feature - kf_schema_first_feature(graph->schema, column)];
+    return kind == KF_COLUMN_TIME ? "hour" : "number";
+}
+
+void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer, bool bias,
+                            kf_writer *out) {
+    enum { FLOAT_DIGITS = 9, STEPS_PER_LINE = 16, FLOATS_PER_LINE = 6 };
+    const kf_graph_layer *own = &graph->layer[network * graph->layers + layer];
+    const float *values = bias ? own->bias : own->weights;
+    size_t count = bias ? own->outputs : own->inputs * own->outputs;
+    bool in_steps = graph->step && layer == 0 && !bias;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            kf_print(out, i % (in_steps ? STEPS_PER_LINE : FLOATS_PER_LINE) ? "," : ",\n");
+        if (in_steps)
+            kf_print(out, "%d", (int)(values[i] / graph->step[network]));
+        else
+            kf_print(out, "%s", kf_format_rounded(values[i], FLOAT_DIGITS).text);
+    }
+}
+
+static kf_status write_graph(const kf_model *model, bool as_c, kf_arena *scratch, kf_json *text,
+                             kf_error *error) {
+    kf_graph graph;
+    KF_TRY(graph_of(model, scratch, error, &graph));
+    if (as_c)
+        kf_graph_write_c(&graph, scratch, &text->out);
+    else
+        kf_graph_write_json(&graph, scratch, text);
+    return kf_arena_check(scratch, error);
+}
+
+kf_status kf_export(const kf_model *model, const char *format, void **bytes, size_t *size,
+                    kf_error *error) {
+    *bytes = NULL;
+    if (strcmp(format, "slim") == 0)
+        return kf_model_encode(model, true, bytes, size, error);
+    if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0)
+        return kf_fail(error, KF_BAD_ARGUMENT,
+                       "\"%s\" is not a format to export to: choose c, slim or graph", format);
+    kf_arena scratch = {0};
+    kf_json text = {0};
+    kf_status status = write_graph(model, strcmp(format, "c") == 0, &scratch, &text, error);
+    if (status == KF_OK)
+        status = kf_writer_finish(&text.out, bytes, size, error);
+    kf_writer_free(&text.out);
+    kf_arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,29 @@
+/* Writing a model's graph as C or as JSON. */
+#ifndef KF_EXPORT_EXPORT_H
+#define KF_EXPORT_EXPORT_H
+
+#include "model/model.h"
+
+/* A spelling of a category, or of a missing one. */
+typedef struct {
+    const char *text;
+    double number; /* that stands for it too, or NaN */
+    float position;
+} kf_graph_label;
+
+/* Those of a categorical feature, in the order of strcmp. There are none if `arena` fails. */
+size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
+                       kf_graph_label **labels);
+
+/* What a feature takes from its column: "number", "category", "month", "weekday" or "hour". */
+const char *kf_graph_reading(const kf_graph *graph, size_t feature);
+
+/* Writes the weights of a layer, or its `bias`, with commas and line breaks between them. */
+void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer, bool bias,
+                            kf_writer *out);
+
+/* Check `out` and `scratch` afterwards. */
+void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out);
+void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json);
+
+#endif

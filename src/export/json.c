@@ -1,0 +1,91 @@
+/* The graph as JSON. docs/exporting.md specifies it. */
+#include <math.h>
+
+#include "export/export.h"
+
+enum { GRAPH_VERSION = 1 };
+
+static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratch, kf_json *json) {
+    kf_graph_label *labels;
+    size_t count = kf_graph_labels(graph, feature, scratch, &labels);
+    kf_json_array(json, "labels");
+    for (size_t i = 0; i < count; i++)
+        kf_json_text(json, NULL, labels[i].text);
+    kf_json_end_array(json);
+    kf_json_array(json, "positions");
+    for (size_t i = 0; i < count; i++)
+        kf_json_number(json, NULL, labels[i].position);
+    kf_json_end_array(json);
+    kf_json_number(json, "unseen_position", graph->feature[feature].unseen_position);
+}
+
+static void write_features(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
+    kf_json_array(json, "features");
+    for (size_t j = 0; j < kf_schema_shape(graph->schema)->features; j++) {
+        const kf_graph_feature *feature = &graph->feature[j];
+        kf_json_object(json, NULL);
+        kf_json_number(json, "column", (double)kf_schema_column_of(graph->schema, j));
+        kf_json_text(json, "reads", kf_graph_reading(graph, j));
+        kf_json_number(json, "first_slot", (double)feature->first_slot);
+        if (feature->knot)
+            kf_json_numbers(json, "knots", feature->knot, feature->knots);
+        else
+            write_labels(graph, j, scratch, json);
+        kf_json_end_object(json);
+    }
+    kf_json_end_array(json);
+}
+
+static void write_missing_numbers(const kf_spelling *spelling, kf_json *json) {
+    kf_json_array(json, "missing_numbers");
+    for (size_t i = 0; i < spelling->missing.count; i++)
+        if (isfinite(spelling->missing_numbers[i]))
+            kf_json_number(json, NULL, spelling->missing_numbers[i]);
+    kf_json_end_array(json);
+}
+
+static void write_network(const kf_graph *graph, size_t network, kf_json *json) {
+    kf_json_array(json, NULL);
+    for (size_t layer = 0; layer < graph->layers; layer++) {
+        kf_json_object(json, NULL);
+        kf_json_number(json, "step", graph->step && layer == 0 ? graph->step[network] : 1);
+        for (int bias = 0; bias <= 1; bias++) {
+            kf_json_array(json, bias ? "bias" : "weights");
+            kf_graph_write_numbers(graph, network, layer, bias, &json->out);
+            kf_json_end_array(json);
+        }
+        kf_json_end_object(json);
+    }
+    kf_json_end_array(json);
+}
+
+static void write_link(const kf_graph *graph, kf_json *json) {
+    static const char *const LINKS[] = {[KF_LINK_LINEAR] = "linear",
+                                        [KF_LINK_EXP] = "exp",
+                                        [KF_LINK_SOFTMAX] = "softmax",
+                                        [KF_LINK_SIGMOIDS] = "sigmoids"};
+    kf_json_array(json, "base");
+    for (size_t k = 0; k < kf_shape_outputs(kf_schema_shape(graph->schema)); k++)
+        kf_json_number(json, NULL, graph->base[k]);
+    kf_json_end_array(json);
+    kf_json_number(json, "factor", graph->factor);
+    kf_json_text(json, "link", LINKS[graph->link]);
+    kf_json_number(json, "centre", graph->centre);
+    kf_json_number(json, "scale", graph->scale);
+}
+
+void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
+    kf_json_object(json, NULL);
+    kf_json_number(json, "graph_version", GRAPH_VERSION);
+    kf_schema_describe(graph->schema, json);
+    write_missing_numbers(kf_schema_spelling(graph->schema), json);
+    write_features(graph, scratch, json);
+    kf_json_bool(json, "float_positions", graph->float_positions);
+    kf_json_text(json, "activation", graph->activation == KF_SILU ? "silu" : "sigmoid");
+    write_link(graph, json);
+    kf_json_array(json, "networks");
+    for (size_t n = 0; n < graph->networks; n++)
+        write_network(graph, n, json);
+    kf_json_end_array(json);
+    kf_json_end_object(json);
+}

@@ -1,0 +1,142 @@
+#include "guards/profile.h"
+
+#include <math.h>
+
+enum { ROWS_PER_POLL = 1024 };
+
+/* Values and counts are cut off here, so that their squares and sums stay finite. */
+static const double LARGEST = 1e150;
+
+static size_t categories_of(kf_feature feature) {
+    return feature.categorical ? feature.categories : 0;
+}
+
+kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error,
+                         kf_profile *profile) {
+    size_t categories = shape->classes;
+    for (size_t j = 0; j < shape->features; j++)
+        categories += categories_of(shape->feature[j]);
+    kf_summary *summaries = KF_NEW(arena, kf_summary, shape->features);
+    double *counts = KF_NEW(arena, double, categories);
+    if (!summaries || !counts)
+        return kf_fail_no_memory(error);
+    for (size_t j = 0; j < shape->features; j++) {
+        summaries[j] =
+            (kf_summary){.categories = categories_of(shape->feature[j]), .counts = counts};
+        counts += summaries[j].categories;
+    }
+    *profile = (kf_profile){shape->features, summaries,
+                            .target = {.categories = shape->classes, .counts = counts}};
+    return KF_OK;
+}
+
+static void count_up(double *count, double more) {
+    *count = *count + more < LARGEST ? *count + more : LARGEST;
+}
+
+/* Chan's rule for the mean and variance of two sets of rows together. */
+static void add_numbers(kf_summary *summary, const kf_summary *part) {
+    if (part->present == 0)
+        return;
+    bool first = summary->present == 0;
+    count_up(&summary->present, part->present);
+    double share = part->present / summary->present;
+    double gap = part->mean - summary->mean;
+    summary->mean += share * gap;
+    summary->variance =
+        (1 - share) * (summary->variance + share * gap * gap) + share * part->variance;
+    summary->low = first || part->low < summary->low ? part->low : summary->low;
+    summary->high = first || part->high > summary->high ? part->high : summary->high;
+}
+
+static void add_cell(kf_summary *summary, double cell, double weight) {
+    if (isnan(cell)) {
+        summary->missing++;
+    } else if (summary->categories == 0) {
+        double value = fabs(cell) < LARGEST ? cell : copysign(LARGEST, cell);
+        add_numbers(summary,
+                    &(kf_summary){.present = 1, .mean = value, .low = value, .high = value});
+    } else if (cell >= 0) {
+        summary->present++;
+        count_up(&summary->counts[(size_t)cell], weight);
+    }
+}
+
+kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                        kf_profile *profile) {
+    KF_TRY(kf_profile_new(shape, arena, job->error, profile));
+    for (size_t i = 0; i < rows->count; i++) {
+        for (size_t j = 0; j < shape->features; j++)
+            add_cell(&profile->feature[j], kf_cell(rows, i, j), 1);
+        add_cell(&profile->target, kf_target(rows, i), kf_weight(rows, i));
+        if (i % ROWS_PER_POLL == 0)
+            KF_TRY(kf_poll(job));
+    }
+    return KF_OK;
+}
+
+static void add_summary(kf_summary *summary, const kf_summary *part, const uint32_t *map) {
+    add_numbers(summary, part);
+    count_up(&summary->missing, part->missing);
+    for (size_t c = 0; c < part->categories; c++)
+        count_up(&summary->counts[map ? map[c] : c], part->counts[c]);
+}
+
+void kf_label_signal_add(kf_label_signal *signal, kf_label_signal more) {
+    if (more.rows == 0)
+        return;
+    count_up(&signal->rows, more.rows);
+    signal->correlation += (more.correlation - signal->correlation) * (more.rows / signal->rows);
+}
+
+void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_map *map) {
+    for (size_t j = 0; j < part->features; j++)
+        add_summary(&profile->feature[map ? map->feature[j] : j], &part->feature[j],
+                    map ? map->category[j] : NULL);
+    add_summary(&profile->target, &part->target, map ? map->class : NULL);
+    kf_label_signal_add(&profile->signal, part->signal);
+}
+
+static void save_summary(const kf_summary *summary, kf_writer *out) {
+    const double numbers[] = {summary->present,  summary->missing, summary->mean,
+                              summary->variance, summary->low,     summary->high};
+    kf_write(out, numbers, sizeof numbers);
+    kf_write(out, summary->counts, summary->categories * sizeof *summary->counts);
+}
+
+void kf_profile_save(const kf_profile *profile, kf_writer *out) {
+    for (size_t j = 0; j < profile->features; j++)
+        save_summary(&profile->feature[j], out);
+    save_summary(&profile->target, out);
+    kf_write_f64(out, profile->signal.correlation);
+    kf_write_f64(out, profile->signal.rows);
+}
+
+static double load_between(kf_reader *in, double low, double high) {
+    double value = kf_read_f64(in);
+    kf_expect(in, value >= low && value <= high);
+    return value;
+}
+
+/* The limits leave room for rounding. */
+static void load_summary(kf_reader *in, kf_summary *summary) {
+    summary->present = load_between(in, 0, LARGEST);
+    summary->missing = load_between(in, 0, LARGEST);
+    summary->mean = load_between(in, -2 * LARGEST, 2 * LARGEST);
+    summary->variance = load_between(in, 0, 100 * LARGEST * LARGEST);
+    summary->low = load_between(in, -LARGEST, LARGEST);
+    summary->high = load_between(in, summary->low, LARGEST);
+    for (size_t c = 0; c < summary->categories; c++)
+        summary->counts[c] = load_between(in, 0, LARGEST);
+}
+
+kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
+                          kf_profile *profile) {
+    KF_TRY(kf_profile_new(shape, arena, error, profile));
+    for (size_t j = 0; j < profile->features; j++)
+        load_summary(in, &profile->feature[j]);
+    load_summary(in, &profile->target);
+    profile->signal.correlation = load_between(in, -2, 2);
+    profile->signal.rows = load_between(in, 0, LARGEST);
+    return KF_OK;
+}

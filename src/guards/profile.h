@@ -1,0 +1,55 @@
+/* Running statistics of the rows that a model has learned, against which a batch is checked. */
+#ifndef KF_GUARDS_PROFILE_H
+#define KF_GUARDS_PROFILE_H
+
+#include "schema/schema.h"
+
+/* One feature, or the target. */
+typedef struct {
+    double present, missing;          /* rows */
+    double mean, variance, low, high; /* of a number */
+    size_t categories;
+    double *counts; /* the rows of each category, or the weight of each class */
+} kf_summary;
+
+/* How closely predictions for rows not yet learned have followed their labels. */
+typedef struct {
+    double correlation; /* from -1 to 1 */
+    double rows;        /* that vouch for it */
+} kf_label_signal;
+
+typedef struct {
+    size_t features;
+    kf_summary *feature;
+    kf_summary target;
+    kf_label_signal signal;
+} kf_profile;
+
+/* The profile of no rows. */
+kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error,
+                         kf_profile *profile);
+
+/* The profile of labelled `rows`, with no signal. */
+kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                        kf_profile *profile);
+
+/* Adds a profile of a narrower shape, which lies in the wider as `map` says or, if that is NULL, at
+ * its start. */
+void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_map *map);
+
+void kf_label_signal_add(kf_label_signal *signal, kf_label_signal more);
+
+static inline double kf_missing_share(const kf_summary *summary) {
+    return summary->present > 0 ? summary->missing / (summary->present + summary->missing) : 1;
+}
+
+/* Marks, in `drifted`, each column of `schema` whose values in `rows` differ sharply from the past,
+ * and says how in a notice. `batch` is the profile of `rows`. */
+void kf_find_drift(const kf_schema *schema, const kf_profile *past, const kf_profile *batch,
+                   const kf_rows *rows, kf_notices *notices, bool *drifted);
+
+void kf_profile_save(const kf_profile *profile, kf_writer *out);
+kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
+                          kf_profile *profile);
+
+#endif

@@ -1,0 +1,30 @@
+/* Whether labels have anything to do with the other columns.
+ *
+ * Predictions for rows that were not learned are compared with the labels of those rows. If the
+ * labels are shuffled, the correlation times sqrt(rows) is about standard normal, whatever the
+ * model. Weights play no part. */
+#ifndef KF_GUARDS_SIGNAL_H
+#define KF_GUARDS_SIGNAL_H
+
+#include "guards/profile.h"
+#include "learners/predictor.h"
+
+typedef struct {
+    double score;           /* standard deviations above what shuffled labels would give */
+    kf_label_signal signal; /* its rows count only so far as the labels vary */
+} kf_association;
+
+kf_status kf_associate(const kf_answers *answers, bool classifies, kf_error *error,
+                       kf_association *association);
+
+/* The association that a quick model, fitted afresh to half of a sample of `rows`, shows on the
+ * other half. */
+kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, uint64_t seed, kf_job *job,
+                   kf_association *association);
+
+/* Whether the labels of a batch are clearly noise, although `past` says that earlier ones were not.
+ * `known` is the association of the old model's predictions with them. */
+kf_status kf_lacks_signal(kf_label_signal past, kf_association known, const kf_shape *shape,
+                          const kf_rows *rows, uint64_t seed, kf_job *job, bool *lacks);
+
+#endif

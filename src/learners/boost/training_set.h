@@ -1,0 +1,47 @@
+/* All that boosting learns from: any rehearsed rows first, then the real ones, then the rows that
+ * were given for validation. */
+#ifndef KF_LEARNERS_BOOST_TRAINING_SET_H
+#define KF_LEARNERS_BOOST_TRAINING_SET_H
+
+#include "learners/learner.h"
+#include "net/examples.h"
+
+typedef struct {
+    const kf_shape *shape;
+    kf_rows rows;
+    size_t rehearsed;
+    uint64_t rows_seen;   /* the real rows that all these stand for */
+    const kf_rows *valid; /* or NULL */
+    kf_loss loss;
+    kf_labels labels;
+    const float *base;     /* the best constant scores */
+    const float *fold_key; /* in [0, 1) for each of `rows`: each chain holds back a range of keys */
+    uint64_t seed;
+
+    kf_grid grid;
+    kf_examples examples;
+} kf_training_set;
+
+/* Rows that stand in for the past. */
+typedef struct {
+    size_t count;
+    double *cells; /* [count][features] */
+    double *weight;
+    double *value;      /* [count][outputs]: a target in its own units, or class probabilities */
+    uint32_t *group;    /* rows drawn from the same past rows share a number */
+    uint64_t rows_seen; /* that they stand for */
+} kf_rehearsal;
+
+/* What a training set takes over from the networks that it is to train further. */
+typedef struct {
+    const kf_loss *loss;
+    const kf_grid *grid;
+    const float *base;
+} kf_inheritance;
+
+/* `past` may be NULL. Without an inheritance, the loss and the knots are fitted to these rows. */
+kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past,
+                             kf_inheritance inherited, kf_arena *arena, kf_job *job,
+                             kf_training_set *set);
+
+#endif

@@ -1,0 +1,52 @@
+/* A model as plain arithmetic: the one form from which every export is written.
+ *
+ * Each feature selects a blend of two neighbouring rows of a network's table. Their sum and a bias
+ * go through the activation, and then through the dense layers, with the activation between them.
+ *
+ *     scores = base + factor * the sum over the networks
+ *
+ * and the link turns the scores into predictions. docs/exporting.md spells it out. */
+#ifndef KF_LEARNERS_GRAPH_H
+#define KF_LEARNERS_GRAPH_H
+
+#include "schema/schema.h"
+
+/* Positions count from the feature's first slot, which is for a missing value. */
+typedef struct {
+    size_t first_slot;
+    size_t knots;
+    const double *knot;    /* NULL for a category */
+    const float *position; /* of each category */
+    float unseen_position;
+} kf_graph_feature;
+
+typedef struct {
+    size_t inputs, outputs;
+    float *weights; /* [inputs][outputs] */
+    float *bias;
+} kf_graph_layer;
+
+typedef enum { KF_SILU, KF_SIGMOID } kf_activation;
+typedef enum { KF_LINK_LINEAR, KF_LINK_EXP, KF_LINK_SOFTMAX, KF_LINK_SIGMOIDS } kf_link;
+
+typedef struct {
+    const kf_schema *schema;
+    const kf_graph_feature *feature;
+    bool float_positions; /* a position is rounded to a float before it is used */
+    size_t networks, layers;
+    kf_graph_layer
+        *layer;  /* [networks][layers]; the first is the table, with a row for each slot */
+    float *step; /* if not NULL, each table holds 16-bit multiples of its step */
+    kf_activation activation;
+    const float *base;
+    double factor;
+    kf_link link;
+    double centre, scale; /* of a regression's prediction */
+} kf_graph;
+
+/* A layer of zeros, which can be filled even if its allocation has failed. */
+kf_graph_layer kf_graph_layer_new(size_t inputs, size_t outputs, kf_arena *arena);
+void kf_graph_layer_fill(const kf_graph_layer *layer, const float *weights, size_t input_stride,
+                         size_t output_stride, const float *bias);
+
+#endif

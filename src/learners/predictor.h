@@ -1,0 +1,50 @@
+/* Predicting and scoring rows that have been read already, with any learner's state. */
+#ifndef KF_LEARNERS_PREDICTOR_H
+#define KF_LEARNERS_PREDICTOR_H
+
+#include "learners/learner.h"
+#include "metrics/scores.h"
+
+/* All that predicting takes. It borrows, and need not belong to a model. */
+typedef struct {
+    const kf_learner *learner;
+    const void *state;
+    const kf_shape *shape;
+} kf_predictor;
+
+/* What one thread needs to predict. */
+typedef struct {
+    double *cells; /* KF_PREDICT_BLOCK x features */
+    void *scratch;
+} kf_predict_buffers;
+
+/* Check the arena afterwards. */
+kf_predict_buffers kf_predict_buffers_new(kf_predictor predictor, kf_arena *arena);
+
+/* Writes count x outputs numbers. The rows may come from a shape that has grown since: later
+ * features are left out, and later categories are unseen. `buffers`, unless NULL, saves the first
+ * thread an allocation. */
+kf_status kf_predict_rows(kf_predictor predictor, const kf_rows *rows,
+                          const kf_predict_buffers *buffers, kf_job *job, double *out);
+
+/* Labelled rows beside their predictions. */
+typedef struct {
+    kf_rows rows;
+    const double *predictions;
+    size_t outputs;
+} kf_answers;
+
+/* Predicts `rows` into `arena`. */
+kf_status kf_answer(kf_predictor predictor, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                    kf_answers *answers);
+
+/* The predictions of the chosen rows, or NULL if `arena` fails. */
+double *kf_pick_predictions(const kf_answers *answers, const uint32_t *chosen, size_t count,
+                            kf_arena *arena);
+
+void kf_answers_score(const kf_answers *answers, kf_scores *scores);
+
+/* NaN without rows. */
+double kf_answers_error(const kf_answers *answers, kf_metric metric);
+
+#endif

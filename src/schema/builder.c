@@ -1,0 +1,199 @@
+#include "schema/builder.h"
+
+#include "table/bounds.h"
+
+enum { CELLS_WORTH_THREADS = 50000 };
+
+kf_status kf_builder_start(kf_builder *b) {
+    size_t columns = kf_table_columns(b->inference.table);
+    b->role = KF_NEW(&b->scratch, kf_role, columns);
+    b->field = KF_NEW(&b->scratch, kf_field *, columns);
+    b->survey = KF_NEW(&b->scratch, kf_survey, columns);
+    kf_spelling_apply(&b->schema->spelling, b->settings, b->arena);
+    KF_TRY(kf_arena_check(&b->scratch, b->inference.job->error));
+    return kf_arena_check(b->arena, b->inference.job->error);
+}
+
+static const char *duty_of(const kf_builder *b, size_t j) {
+    if (b->role[j] == KF_ROLE_TARGET)
+        return "the target";
+    if (b->role[j] == KF_ROLE_WEIGHT)
+        return "the weight";
+    return b->field[j] && b->field[j]->kind != KF_COLUMN_EMPTY ? "one that the model learns from"
+                                                               : NULL;
+}
+
+/* A first table must have every column that the settings name; a batch need not. */
+static kf_status assign_role(kf_builder *b, const char *name, kf_role role, const char *setting) {
+    const kf_column *column = kf_table_find(b->inference.table, name);
+    kf_error *error = b->inference.job->error;
+    if (!column && !b->is_first)
+        return KF_OK;
+    KF_TRY(kf_table_require(b->inference.table, name, setting, error, &column));
+    size_t j = kf_builder_index(b, column);
+    if (b->role[j] == KF_ROLE_TARGET && role == KF_ROLE_LABELLED)
+        return KF_OK;
+    const char *duty = duty_of(b, j);
+    if (duty && (role == KF_ROLE_WEIGHT || !b->field[j]))
+        return kf_fail(error, KF_BAD_ARGUMENT, "column \"%s\" is %s, so it cannot be %s", name,
+                       duty, setting);
+    if (duty && role == KF_ROLE_IGNORED)
+        kf_notice(b->inference.notices, "Column \"%s\" cannot be ignored: it is %s.", name, duty);
+    if (role == KF_ROLE_WEIGHT || b->role[j] == KF_ROLE_NEW)
+        b->role[j] = role;
+    return KF_OK;
+}
+
+static kf_status assign_roles(kf_builder *b) {
+    const kf_settings *settings = b->settings;
+    if (settings->weight) {
+        KF_TRY(assign_role(b, settings->weight, KF_ROLE_WEIGHT, "the weight"));
+        b->schema->weight = kf_copy_text(b->arena, settings->weight);
+    }
+    for (size_t i = 0; i < settings->ignore.count; i++)
+        KF_TRY(assign_role(b, settings->ignore.items[i], KF_ROLE_IGNORED, "named to be ignored"));
+    for (size_t i = 0; i < settings->categorical.count; i++)
+        KF_TRY(assign_role(b, settings->categorical.items[i], KF_ROLE_LABELLED,
+                           "named as categorical"));
+    return KF_OK;
+}
+
+static kf_status survey_column(void *context, size_t j, size_t worker, kf_job *job) {
+    (void)worker;
+    kf_builder *b = context;
+    bool is_open = b->role[j] == KF_ROLE_NEW || (b->is_first && b->role[j] >= KF_ROLE_TARGET);
+    if (!is_open)
+        return KF_OK;
+    return kf_survey_column(kf_table_column(b->inference.table, j),
+                            kf_table_rows(b->inference.table), b->inference.spelling, job,
+                            &b->survey[j]);
+}
+
+kf_status kf_builder_survey(kf_builder *b, const kf_column *target) {
+    b->role[kf_builder_index(b, target)] = KF_ROLE_TARGET;
+    KF_TRY(assign_roles(b));
+    size_t columns = kf_table_columns(b->inference.table);
+    kf_job job = *b->inference.job;
+    if (columns * kf_table_rows(b->inference.table) < CELLS_WORTH_THREADS)
+        job.run.threads = 1;
+    return kf_parallel(&job, columns, survey_column, b);
+}
+
+static void mention_spellings(const kf_builder *b, const char *name,
+                              const kf_label_counts *counts) {
+    if (counts->respelled.text[0])
+        kf_notice(b->inference.notices,
+                  "In column \"%s\", labels that differ only in letter case count as one, such as "
+                  "\"%s\".",
+                  name, counts->respelled.text);
+    if (counts->twin.text[0])
+        kf_notice(b->inference.notices,
+                  "In column \"%s\", \"%s\" is kept apart from a label that differs only in letter "
+                  "case or a last mark.",
+                  name, counts->twin.text);
+}
+
+/* Appends the labels of `column` that `known` lacks. Past `most`, sealing the schema fails. */
+static kf_status learn_labels(kf_builder *b, const kf_column *column, const kf_spelling *spelling,
+                              size_t most, kf_dictionary *known) {
+    kf_arena scratch = {0};
+    kf_label_counts counts;
+    kf_status status = kf_count_labels(column, kf_table_rows(b->inference.table), spelling, most,
+                                       &scratch, b->inference.job, &counts);
+    if (status == KF_OK) {
+        mention_spellings(b, column->name, &counts);
+        kf_dictionary_add_sorted(known, &counts.labels, b->arena);
+    }
+    kf_arena_free(&scratch);
+    return status;
+}
+
+kf_status kf_builder_learn_classes(kf_builder *b, const kf_column *target) {
+    kf_spelling spelling = kf_class_spelling(*b->inference.spelling, target);
+    KF_TRY(learn_labels(b, target, &spelling, KF_MOST_CLASSES, &b->schema->classes));
+    return kf_arena_check(b->arena, b->inference.job->error);
+}
+
+static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_field *field) {
+    size_t before = field->categories.count;
+    KF_TRY(learn_labels(b, column, b->inference.spelling, KF_MOST_CATEGORIES, &field->categories));
+    size_t added = field->categories.count - before;
+    if (before > 0 && added > 0)
+        kf_notice(b->inference.notices, "Column \"%s\" has %zu new %s \"%s\".", column->name, added,
+                  added == 1 ? "category:" : "categories, such as",
+                  kf_excerpt_of(kf_span_of(field->categories.text[before])).text);
+    return KF_OK;
+}
+
+static void leave_out(kf_builder *b, const kf_column *column, const kf_inferred_type *inferred) {
+    if (!b->field[kf_builder_index(b, column)])
+        kf_schema_leave_out(b->schema, column->name, inferred->reason, b->arena);
+    if (inferred->reason == KF_ROW_NAMES)
+        kf_notice(b->inference.notices, "Column \"%s\" is left out: it holds row names.",
+                  column->name);
+    else if (inferred->reason != KF_ASKED)
+        kf_notice(b->inference.notices,
+                  "Column \"%s\" is left out: it holds %s, such as \"%s\". To keep it, name it as "
+                  "categorical.",
+                  column->name,
+                  inferred->reason == KF_ID ? "ids or other labels that hardly repeat"
+                                            : "free text",
+                  kf_excerpt_of(kf_span_of(inferred->counts.labels.text[0])).text);
+}
+
+static kf_status admit(kf_builder *b, const kf_column *column, const kf_inferred_type *inferred) {
+    kf_field *field = b->field[kf_builder_index(b, column)];
+    if (!field)
+        field = kf_schema_add_column(b->schema, column->name, b->arena);
+    if (!field)
+        return kf_fail_no_memory(b->inference.job->error);
+    if (inferred->kind == KF_COLUMN_EMPTY) {
+        if (b->is_first)
+            kf_notice(b->inference.notices,
+                      "Column \"%s\" has no values. An update that brings some will learn it.",
+                      column->name);
+        return KF_OK;
+    }
+    kf_schema_settle(b->schema, field, inferred->kind);
+    mention_spellings(b, column->name, &inferred->counts);
+    kf_dictionary_add_sorted(&field->categories, &inferred->counts.labels, b->arena);
+    if (!b->is_first)
+        kf_notice(b->inference.notices, "Column \"%s\" is learned from now on, as a %s.",
+                  column->name, kf_kind_name(inferred->kind));
+    return KF_OK;
+}
+
+static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
+    const kf_column *column = kf_table_column(b->inference.table, j);
+    kf_inferred_type inferred = {.kind = KF_COLUMN_CATEGORY};
+    if (b->role[j] == KF_ROLE_IGNORED)
+        inferred.reason = KF_ASKED;
+    else if (b->role[j] == KF_ROLE_LABELLED)
+        KF_TRY(kf_count_labels(column, kf_table_rows(b->inference.table), b->inference.spelling,
+                               KF_MOST_CATEGORIES, scratch, b->inference.job, &inferred.counts));
+    else
+        KF_TRY(kf_infer_column(&b->inference, column, &b->survey[j], scratch, &inferred));
+    if (inferred.kind == KF_COLUMN_CATEGORY && inferred.counts.labels.count == 0)
+        inferred.kind = KF_COLUMN_EMPTY;
+    if (inferred.reason == KF_USED)
+        return admit(b, column, &inferred);
+    leave_out(b, column, &inferred);
+    return KF_OK;
+}
+
+kf_status kf_builder_take_columns(kf_builder *b) {
+    kf_status status = KF_OK;
+    for (size_t j = 0; j < kf_table_columns(b->inference.table) && status == KF_OK; j++) {
+        kf_arena scratch = {0};
+        if (b->role[j] == KF_ROLE_NEW || b->role[j] == KF_ROLE_IGNORED ||
+            b->role[j] == KF_ROLE_LABELLED)
+            status = take_new_column(b, j, &scratch);
+        else if (b->field[j] && b->field[j]->kind == KF_COLUMN_CATEGORY)
+            status = learn_categories(b, kf_table_column(b->inference.table, j), b->field[j]);
+        kf_arena_free(&scratch);
+    }
+    KF_TRY(status);
+    KF_TRY(kf_arena_check(b->arena, b->inference.job->error));
+    kf_schema_find_date_order(b->schema, b->inference.table, &b->schema->spelling);
+    return kf_schema_seal(b->schema, b->arena, b->inference.job->error);
+}

@@ -1,0 +1,83 @@
+/* The inside of a schema, for the files that build and use one. */
+#ifndef KF_SCHEMA_FIELDS_H
+#define KF_SCHEMA_FIELDS_H
+
+#include "schema/schema.h"
+#include "table/table.h"
+
+/* Why a column is left out. These numbers, like those of the kinds, are in the model file. */
+typedef enum { KF_USED, KF_ASKED, KF_ROW_NAMES, KF_ID, KF_FREE_TEXT, KF_REASONS } kf_reason;
+
+typedef struct {
+    kf_column_kind kind;
+    size_t first_feature;
+    kf_dictionary categories;
+} kf_field;
+
+struct kf_schema {
+    kf_spelling spelling;
+    const char *target, *weight; /* `weight` may be NULL */
+    kf_dictionary classes;       /* none for regression */
+
+    kf_dictionary names; /* of the columns that are used */
+    kf_field *field;     /* for each of those */
+    kf_dictionary ignored;
+    kf_reason *reason; /* for each of those */
+
+    /* `shape.features` grows as columns are given their kinds; kf_schema_seal fills in the rest. */
+    kf_shape shape;
+    uint32_t *column_of;
+    const char **feature_name;
+};
+
+static inline size_t kf_features_of(kf_column_kind kind) {
+    return kind == KF_COLUMN_DATE ? KF_DATE_FEATURES : kind != KF_COLUMN_EMPTY;
+}
+
+/* "number", "category" and so on. */
+const char *kf_kind_name(kf_column_kind kind);
+
+/* An empty schema with room for `columns` used ones and as many left out, or NULL. */
+kf_schema *kf_schema_new(size_t columns, kf_arena *arena);
+
+/* Finds the column of exactly this name, or adds it as empty. NULL if the arena fails. */
+kf_field *kf_schema_add_column(kf_schema *schema, const char *name, kf_arena *arena);
+
+/* Gives an empty column its kind, and with that the next features. */
+void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind);
+
+void kf_schema_leave_out(kf_schema *schema, const char *name, kf_reason reason, kf_arena *arena);
+
+/* As kf_schema_merge, but unsealed and with room for more columns. `maps` may be NULL. */
+kf_status kf_schema_unite(const kf_schema *const *parts, size_t count, size_t spare_columns,
+                          kf_arena *arena, kf_error *error, kf_schema **united, kf_shape_map *maps);
+
+/* Checks the limits, and completes a schema for use. */
+kf_status kf_schema_seal(kf_schema *schema, kf_arena *arena, kf_error *error);
+
+/* The column of `table` for one of the schema's names, or NULL. With columns t and T, neither
+ * stands in for the other. */
+const kf_column *kf_schema_locate(const kf_schema *schema, const kf_table *table, const char *name);
+
+/* For each column of `table`, whether the schema has a name for it. NULL if the arena fails. */
+bool *kf_schema_recognise(const kf_schema *schema, const kf_table *table, kf_arena *arena);
+
+/* Settles an open order of day and month, if a date in `table` shows it. */
+void kf_schema_find_date_order(const kf_schema *schema, const kf_table *table,
+                               kf_spelling *spelling);
+
+/* The spelling in which to read `table`: the schema's, but for what the table says or shows. */
+kf_status kf_schema_adapt(const kf_schema *schema, const kf_table *table, kf_arena *arena,
+                          kf_job *job, kf_spelling *spelling);
+
+/* Codes name their classes on purpose, so there "NA" is a class like any other. */
+static inline kf_spelling kf_class_spelling(kf_spelling spelling, const kf_column *target) {
+    spelling.literal = target->type == KF_CODES;
+    return spelling;
+}
+
+/* Warns of each column that all but gives the target away. */
+kf_status kf_schema_warn_of_leaks(const kf_schema *schema, const kf_table *table,
+                                  kf_notices *notices, kf_job *job);
+
+#endif

@@ -1,0 +1,104 @@
+/* A schema in the model file. docs/format.md gives the layout. */
+#include "schema/fields.h"
+#include "table/bounds.h"
+
+enum { LEAST_TEXT_BYTES = 4 };
+
+static void save_texts(const kf_dictionary *texts, kf_writer *out) {
+    kf_write_u32(out, (uint32_t)texts->count);
+    for (size_t i = 0; i < texts->count; i++)
+        kf_write_text(out, texts->text[i]);
+}
+
+/* In the order of their features, which the file therefore need not number. */
+static void save_kinds(const kf_schema *schema, kf_writer *out) {
+    for (size_t feature = 0; feature < schema->shape.features;) {
+        const kf_field *field = &schema->field[schema->column_of[feature]];
+        kf_write_u8(out, (uint8_t)field->kind);
+        kf_write_u32(out, schema->column_of[feature]);
+        if (field->kind == KF_COLUMN_CATEGORY)
+            save_texts(&field->categories, out);
+        feature += kf_features_of(field->kind);
+    }
+    kf_write_u8(out, KF_COLUMN_EMPTY);
+}
+
+void kf_schema_save(const kf_schema *schema, kf_writer *out) {
+    save_texts(&schema->names, out);
+    save_texts(&schema->ignored, out);
+    for (size_t j = 0; j < schema->ignored.count; j++)
+        kf_write_u8(out, (uint8_t)schema->reason[j]);
+    save_kinds(schema, out);
+    kf_write_text(out, schema->target);
+    save_texts(&schema->classes, out);
+    kf_write_u8(out, schema->weight != NULL);
+    if (schema->weight)
+        kf_write_text(out, schema->weight);
+    kf_write_u8(out, (uint8_t)schema->spelling.decimal);
+    kf_write_u8(out, schema->spelling.thousands);
+    kf_write_u8(out, (uint8_t)schema->spelling.date_order);
+    save_texts(&schema->spelling.missing, out);
+}
+
+static uint8_t load_choice(kf_reader *in, int least, int most) {
+    uint8_t choice = kf_read_u8(in);
+    return kf_expect(in, choice >= least && choice <= most) ? choice : (uint8_t)least;
+}
+
+static kf_dictionary load_texts(kf_reader *in, size_t most, kf_match match, kf_arena *arena) {
+    kf_dictionary texts = {0};
+    size_t count = kf_read_count(in, LEAST_TEXT_BYTES);
+    for (size_t i = 0; i < count && kf_expect(in, count <= most); i++) {
+        kf_span text = {.length = kf_read_count(in, 1)};
+        text.start = kf_read(in, text.length);
+        if (!text.start || !kf_expect(in, !memchr(text.start, 0, text.length)) ||
+            !kf_expect(in, text.length > 0 || match == KF_MATCH_EXACT))
+            break;
+        kf_expect(in, kf_dictionary_add(&texts, text, match, arena) == i);
+    }
+    return texts;
+}
+
+static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
+    for (kf_column_kind kind; (kind = load_choice(in, 0, KF_COLUMN_TIME)) != KF_COLUMN_EMPTY;) {
+        size_t column = kf_read_u32(in);
+        if (!kf_expect(in, column < schema->names.count &&
+                               schema->field[column].kind == KF_COLUMN_EMPTY))
+            return;
+        kf_field *field = &schema->field[column];
+        kf_schema_settle(schema, field, kind);
+        if (kind == KF_COLUMN_CATEGORY)
+            field->categories = load_texts(in, KF_MOST_CATEGORIES, KF_MATCH_LABEL, arena);
+    }
+    kf_expect(in, schema->shape.features > 0);
+}
+
+static void load_spelling(kf_reader *in, kf_spelling *spelling, kf_arena *arena) {
+    spelling->decimal = load_choice(in, KF_DECIMAL_POINT, KF_DECIMAL_COMMA);
+    spelling->thousands = load_choice(in, false, true);
+    spelling->date_order = load_choice(in, KF_DATES_AUTO, KF_DATES_MONTH_FIRST);
+    kf_dictionary words = load_texts(in, SIZE_MAX, KF_MATCH_EXACT, arena);
+    kf_spelling_add_missing(spelling, words.text, words.count, arena);
+}
+
+kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
+                         const kf_schema **schema) {
+    kf_dictionary names = load_texts(in, KF_MOST_COLUMNS, KF_MATCH_EXACT, arena);
+    kf_dictionary ignored = load_texts(in, SIZE_MAX, KF_MATCH_EXACT, arena);
+    kf_schema *loaded = kf_schema_new(names.count + ignored.count, arena);
+    if (!loaded)
+        return kf_fail_no_memory(error);
+    loaded->names = names;
+    loaded->ignored = ignored;
+    for (size_t j = 0; j < ignored.count; j++)
+        loaded->reason[j] = load_choice(in, KF_ASKED, KF_REASONS - 1);
+    load_kinds(in, loaded, arena);
+    loaded->target = kf_read_text(in, arena);
+    loaded->classes = load_texts(in, KF_MOST_CLASSES, KF_MATCH_LABEL, arena);
+    if (load_choice(in, false, true))
+        loaded->weight = kf_read_text(in, arena);
+    load_spelling(in, &loaded->spelling, arena);
+    KF_TRY(kf_reader_check(in, arena, "schema", error));
+    *schema = loaded;
+    return kf_schema_seal(loaded, arena, error);
+}

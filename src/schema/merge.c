@@ -1,0 +1,128 @@
+/* Uniting schemas. */
+#include "schema/fields.h"
+
+static kf_status absorb_target(kf_schema *schema, const kf_schema *part, kf_arena *arena,
+                               kf_error *error) {
+    if (!schema->weight && part->weight)
+        schema->weight = kf_copy_text(arena, part->weight);
+    if (!schema->target) {
+        schema->target = kf_copy_text(arena, part->target);
+        schema->spelling.decimal = part->spelling.decimal;
+        schema->spelling.thousands = part->spelling.thousands;
+        return kf_arena_check(arena, error);
+    }
+    if (!kf_alike(kf_span_of(schema->target), kf_span_of(part->target)))
+        return kf_fail(error, KF_BAD_ARGUMENT, "one model predicts \"%s\" and another \"%s\"",
+                       schema->target, part->target);
+    if ((schema->classes.count > 0) != (part->classes.count > 0))
+        return kf_fail(error, KF_BAD_ARGUMENT,
+                       "\"%s\" is a number in one model and a class in another: train them all "
+                       "with the setting task",
+                       schema->target);
+    return KF_OK;
+}
+
+/* A name of `part` joins one that is alike, unless `part` has that one too. */
+static kf_field *field_for(kf_schema *schema, const kf_schema *part, size_t column,
+                           kf_arena *arena) {
+    const char *name = part->names.text[column];
+    size_t index = kf_dictionary_find(&schema->names, kf_span_of(name), KF_MATCH_ALIKE);
+    if (index != KF_NOT_FOUND &&
+        kf_dictionary_find(&part->names, kf_span_of(schema->names.text[index]), KF_MATCH_ALIKE) ==
+            column)
+        return &schema->field[index];
+    return kf_schema_add_column(schema, name, arena);
+}
+
+static kf_status fail_conflict(const char *name, kf_column_kind ours, kf_column_kind theirs,
+                               kf_error *error) {
+    bool has_category = ours == KF_COLUMN_CATEGORY || theirs == KF_COLUMN_CATEGORY;
+    return kf_fail(error, KF_BAD_ARGUMENT,
+                   "column \"%s\" is a %s in one model and a %s in another: train them all with it "
+                   "in the setting %s",
+                   name, kf_kind_name(ours), kf_kind_name(theirs),
+                   has_category ? "categorical" : "ignore");
+}
+
+/* Goes by features, not by columns, so that the first part keeps its indices. */
+static kf_status absorb_features(kf_schema *schema, const kf_schema *part, uint32_t *feature,
+                                 const uint32_t **category, kf_arena *arena, kf_error *error) {
+    for (size_t at = 0; at < part->shape.features; at++) {
+        size_t column = part->column_of[at];
+        const kf_field *theirs = &part->field[column];
+        kf_field *ours = field_for(schema, part, column, arena);
+        if (!ours)
+            return kf_fail_no_memory(error);
+        if (ours->kind == KF_COLUMN_EMPTY)
+            kf_schema_settle(schema, ours, theirs->kind);
+        if (ours->kind != theirs->kind)
+            return fail_conflict(part->names.text[column], ours->kind, theirs->kind, error);
+        feature[at] = (uint32_t)(ours->first_feature + at - theirs->first_feature);
+        if (theirs->kind == KF_COLUMN_CATEGORY) {
+            uint32_t *indices = KF_NEW(arena, uint32_t, theirs->categories.count);
+            kf_dictionary_add_all(&ours->categories, &theirs->categories, indices, arena);
+            category[at] = indices;
+        }
+    }
+    return kf_arena_check(arena, error);
+}
+
+static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *arena, kf_error *error,
+                        kf_shape_map *map) {
+    KF_TRY(absorb_target(schema, part, arena, error));
+    kf_spelling_add_missing(&schema->spelling, part->spelling.missing.text,
+                            part->spelling.missing.count, arena);
+    if (schema->spelling.date_order == KF_DATES_AUTO)
+        schema->spelling.date_order = part->spelling.date_order;
+    uint32_t *class = KF_NEW(arena, uint32_t, part->classes.count);
+    uint32_t *feature = KF_NEW(arena, uint32_t, part->shape.features);
+    const uint32_t **category = KF_NEW(arena, const uint32_t *, part->shape.features);
+    kf_dictionary_add_all(&schema->classes, &part->classes, class, arena);
+    for (size_t j = 0; j < part->names.count; j++)
+        field_for(schema, part, j, arena);
+    KF_TRY(kf_arena_check(arena, error));
+    if (map)
+        *map = (kf_shape_map){.feature = feature, .category = category, .class = class};
+    return absorb_features(schema, part, feature, category, arena, error);
+}
+
+/* A column that any part uses is used. */
+static void keep_ignoring(kf_schema *schema, const kf_schema *part, kf_arena *arena) {
+    for (size_t j = 0; j < part->ignored.count; j++)
+        if (kf_dictionary_find(&schema->names, kf_span_of(part->ignored.text[j]), KF_MATCH_EXACT) ==
+            KF_NOT_FOUND)
+            kf_schema_leave_out(schema, part->ignored.text[j], part->reason[j], arena);
+}
+
+/* Where the parts read dates in different orders, a date in doubt must be asked about. */
+static void reconcile_dates(kf_schema *schema, const kf_schema *part) {
+    int theirs = part->spelling.date_order;
+    if (theirs != KF_DATES_AUTO && theirs != schema->spelling.date_order)
+        schema->spelling.date_order = KF_DATES_AUTO;
+}
+
+kf_status kf_schema_unite(const kf_schema *const *parts, size_t count, size_t spare_columns,
+                          kf_arena *arena, kf_error *error, kf_schema **united,
+                          kf_shape_map *maps) {
+    size_t columns = spare_columns;
+    for (size_t i = 0; i < count; i++)
+        columns += parts[i]->names.count + parts[i]->ignored.count;
+    kf_schema *schema = *united = kf_schema_new(columns, arena);
+    if (!schema)
+        return kf_fail_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        KF_TRY(absorb(schema, parts[i], arena, error, maps ? &maps[i] : NULL));
+    for (size_t i = 0; i < count; i++) {
+        keep_ignoring(schema, parts[i], arena);
+        reconcile_dates(schema, parts[i]);
+    }
+    return kf_arena_check(arena, error);
+}
+
+kf_status kf_schema_merge(const kf_schema *const *parts, size_t count, kf_arena *arena,
+                          kf_error *error, const kf_schema **merged, kf_shape_map *maps) {
+    kf_schema *schema;
+    KF_TRY(kf_schema_unite(parts, count, 0, arena, error, &schema, maps));
+    *merged = schema;
+    return kf_schema_seal(schema, arena, error);
+}

@@ -1,0 +1,53 @@
+/* From cells to features. */
+#include <math.h>
+
+#include "schema/reading.h"
+
+double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_entry *cell,
+                         const kf_spelling *spelling) {
+    kf_label_room room;
+    kf_span label = kf_entry_label(cell, spelling, &room);
+    if (label.length == 0)
+        return NAN;
+    size_t index = kf_dictionary_find(labels, label, match);
+    return index == KF_NOT_FOUND ? KF_UNSEEN : (double)index;
+}
+
+kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,
+                         double *features) {
+    if (field->kind == KF_COLUMN_CATEGORY) {
+        *features = kf_index_of_label(&field->categories, KF_MATCH_ALIKE, cell, spelling);
+        return KF_READABLE;
+    }
+    kf_flaw flaw = kf_entry_quantity(cell, field->kind, spelling, features);
+    if (field->kind == KF_COLUMN_DATE)
+        kf_date_features(*features, features);
+    return flaw;
+}
+
+kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
+                             const char *const *texts, double *features, kf_error *error) {
+    const kf_spelling *spelling = &schema->spelling;
+    for (size_t j = 0; j < schema->names.count; j++) {
+        const kf_field *field = &schema->field[j];
+        const char *text = texts ? texts[j] : NULL;
+        double number = numbers ? numbers[j] : NAN;
+        if (field->kind == KF_COLUMN_EMPTY)
+            continue;
+        if (field->kind == KF_COLUMN_NUMBER && !text && !isinf(number) &&
+            spelling->missing.count == 0) {
+            features[field->first_feature] = number;
+            continue;
+        }
+        kf_type type = field->kind >= KF_COLUMN_DATE ? KF_TIME : KF_FLOAT64;
+        kf_entry cell =
+            text ? kf_entry_of_text(text, spelling) : kf_entry_of_number(number, type, spelling);
+        kf_flaw flaw = kf_read_features(field, &cell, spelling, features + field->first_feature);
+        if (flaw != KF_READABLE) {
+            kf_explain_flaw(flaw, &cell, spelling, "", error);
+            kf_error_place(error, NULL, -1, schema->names.text[j]);
+            return KF_BAD_DATA;
+        }
+    }
+    return KF_OK;
+}

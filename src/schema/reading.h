@@ -1,0 +1,32 @@
+/* One reading of a table in the light of a schema. */
+#ifndef KF_SCHEMA_READING_H
+#define KF_SCHEMA_READING_H
+
+#include "cells/cell.h"
+#include "schema/fields.h"
+
+typedef struct {
+    const kf_schema *schema;
+    const kf_table *table;
+    kf_spelling spelling;
+    kf_arena *arena;
+    kf_notices *notices;
+    kf_job *job;
+} kf_reading_plan;
+
+/* The index of the cell's label, KF_UNSEEN, or NaN if it is missing. */
+double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_entry *cell,
+                         const kf_spelling *spelling);
+
+/* Writes the features of one cell. */
+kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,
+                         double *features);
+
+/* Starts the error for a cell with a flaw. */
+void kf_blame_cell(const kf_reading_plan *plan, const kf_column *column, size_t row, kf_flaw flaw,
+                   kf_error *error);
+
+/* Adds the targets and weights to `rows`, and drops the rows that cannot be learned. */
+kf_status kf_read_targets(const kf_reading_plan *plan, kf_rows *rows);
+
+#endif

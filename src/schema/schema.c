@@ -1,0 +1,208 @@
+#include <stdio.h>
+
+#include "cells/cell.h"
+#include "schema/fields.h"
+#include "table/bounds.h"
+
+const char *kf_kind_name(kf_column_kind kind) {
+    static const char *const NAME[] = {"empty", "number", "category", "date", "time"};
+    return NAME[kind];
+}
+
+kf_schema *kf_schema_new(size_t columns, kf_arena *arena) {
+    kf_schema *schema = KF_NEW(arena, kf_schema, 1);
+    kf_field *field = KF_NEW(arena, kf_field, columns);
+    kf_reason *reason = KF_NEW(arena, kf_reason, columns);
+    if (!schema || !field || !reason)
+        return NULL;
+    *schema = (kf_schema){.field = field, .reason = reason};
+    return schema;
+}
+
+kf_field *kf_schema_add_column(kf_schema *schema, const char *name, kf_arena *arena) {
+    size_t index = kf_dictionary_add(&schema->names, kf_span_of(name), KF_MATCH_EXACT, arena);
+    return index == KF_NOT_FOUND ? NULL : &schema->field[index];
+}
+
+void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind) {
+    field->kind = kind;
+    field->first_feature = schema->shape.features;
+    schema->shape.features += kf_features_of(kind);
+}
+
+void kf_schema_leave_out(kf_schema *schema, const char *name, kf_reason reason, kf_arena *arena) {
+    size_t index = kf_dictionary_add(&schema->ignored, kf_span_of(name), KF_MATCH_EXACT, arena);
+    if (index != KF_NOT_FOUND)
+        schema->reason[index] = reason;
+}
+
+static kf_status check_bounds(const kf_schema *schema, kf_error *error) {
+    if (schema->names.count > KF_MOST_COLUMNS)
+        return kf_fail(error, KF_BAD_DATA, "a model may have at most %d columns", KF_MOST_COLUMNS);
+    if (schema->classes.count > KF_MOST_CLASSES)
+        return kf_fail(error, KF_BAD_DATA, "the target \"%s\" has more than %d classes, the limit",
+                       schema->target, KF_MOST_CLASSES);
+    for (size_t j = 0; j < schema->names.count; j++)
+        if (schema->field[j].categories.count > KF_MOST_CATEGORIES)
+            return kf_fail(error, KF_BAD_DATA,
+                           "column \"%s\" has more than %d categories, the limit",
+                           schema->names.text[j], KF_MOST_CATEGORIES);
+    return KF_OK;
+}
+
+static const char *name_feature(const char *column, size_t part, kf_arena *arena) {
+    static const char *const PART[KF_DATE_FEATURES] = {"", "month", "weekday", "hour"};
+    if (part == 0)
+        return column;
+    size_t size = strlen(column) + sizeof " (weekday)";
+    char *name = KF_NEW(arena, char, size);
+    if (name)
+        snprintf(name, size, "%s (%s)", column, PART[part]);
+    return name;
+}
+
+kf_status kf_schema_seal(kf_schema *schema, kf_arena *arena, kf_error *error) {
+    kf_feature *feature = KF_NEW(arena, kf_feature, schema->shape.features);
+    schema->column_of = KF_NEW(arena, uint32_t, schema->shape.features);
+    schema->feature_name = KF_NEW(arena, const char *, schema->shape.features);
+    KF_TRY(kf_arena_check(arena, error));
+    KF_TRY(check_bounds(schema, error));
+    for (size_t j = 0; j < schema->names.count; j++) {
+        const kf_field *field = &schema->field[j];
+        for (size_t part = 0; part < kf_features_of(field->kind); part++) {
+            size_t at = field->first_feature + part;
+            feature[at] = (kf_feature){.categorical = field->kind == KF_COLUMN_CATEGORY,
+                                       .categories = (uint32_t)field->categories.count};
+            schema->column_of[at] = (uint32_t)j;
+            schema->feature_name[at] = name_feature(schema->names.text[j], part, arena);
+        }
+    }
+    schema->shape.feature = feature;
+    schema->shape.classes = schema->classes.count;
+    return kf_arena_check(arena, error);
+}
+
+static bool has_name(const kf_schema *schema, const char *name) {
+    return strcmp(name, schema->target) == 0 ||
+           kf_dictionary_find(&schema->names, kf_span_of(name), KF_MATCH_EXACT) != KF_NOT_FOUND ||
+           kf_dictionary_find(&schema->ignored, kf_span_of(name), KF_MATCH_EXACT) != KF_NOT_FOUND;
+}
+
+const kf_column *kf_schema_locate(const kf_schema *schema, const kf_table *table,
+                                  const char *name) {
+    const kf_column *column = kf_table_find(table, name);
+    bool is_another = column && strcmp(column->name, name) != 0 && has_name(schema, column->name);
+    return is_another ? NULL : column;
+}
+
+static void mark(const kf_schema *schema, const kf_table *table, const char *name, bool *known) {
+    const kf_column *column = name ? kf_schema_locate(schema, table, name) : NULL;
+    if (column)
+        known[column - kf_table_column(table, 0)] = true;
+}
+
+bool *kf_schema_recognise(const kf_schema *schema, const kf_table *table, kf_arena *arena) {
+    bool *known = KF_NEW(arena, bool, kf_table_columns(table));
+    if (!known)
+        return NULL;
+    mark(schema, table, schema->target, known);
+    mark(schema, table, schema->weight, known);
+    for (size_t j = 0; j < schema->names.count; j++)
+        mark(schema, table, schema->names.text[j], known);
+    for (size_t j = 0; j < schema->ignored.count; j++)
+        mark(schema, table, schema->ignored.text[j], known);
+    return known;
+}
+
+const kf_shape *kf_schema_shape(const kf_schema *schema) {
+    return &schema->shape;
+}
+
+const kf_spelling *kf_schema_spelling(const kf_schema *schema) {
+    return &schema->spelling;
+}
+
+const char *kf_schema_target(const kf_schema *schema) {
+    return schema->target;
+}
+
+const char *kf_schema_class(const kf_schema *schema, size_t index) {
+    return index < schema->classes.count ? schema->classes.text[index] : NULL;
+}
+
+bool kf_schema_find_class(const kf_schema *schema, const char *text, size_t *index) {
+    kf_spelling as_typed = {.literal = true};
+    kf_entry cell = kf_entry_of_text(text, &as_typed);
+    kf_label_room room;
+    *index = kf_dictionary_find(&schema->classes, kf_entry_label(&cell, &as_typed, &room),
+                                KF_MATCH_LABEL);
+    return *index != KF_NOT_FOUND;
+}
+
+size_t kf_schema_columns(const kf_schema *schema) {
+    return schema->names.count;
+}
+
+const char *kf_schema_column_name(const kf_schema *schema, size_t column) {
+    return schema->names.text[column];
+}
+
+kf_column_kind kf_schema_column_kind(const kf_schema *schema, size_t column) {
+    return schema->field[column].kind;
+}
+
+size_t kf_schema_first_feature(const kf_schema *schema, size_t column) {
+    return schema->field[column].first_feature;
+}
+
+const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index) {
+    return schema->field[column].categories.text[index];
+}
+
+size_t kf_schema_column_of(const kf_schema *schema, size_t feature) {
+    return schema->column_of[feature];
+}
+
+const char *kf_schema_feature_name(const kf_schema *schema, size_t feature) {
+    return schema->feature_name[feature];
+}
+
+static void describe_columns(const kf_schema *schema, kf_json *json) {
+    kf_json_array(json, "columns");
+    for (size_t j = 0; j < schema->names.count; j++) {
+        const kf_field *field = &schema->field[j];
+        kf_json_object(json, NULL);
+        kf_json_text(json, "name", schema->names.text[j]);
+        kf_json_text(json, "type", kf_kind_name(field->kind));
+        if (field->kind == KF_COLUMN_CATEGORY)
+            kf_json_number(json, "categories", (double)field->categories.count);
+        kf_json_end_object(json);
+    }
+    kf_json_end_array(json);
+}
+
+static void describe_ignored(const kf_schema *schema, kf_json *json) {
+    static const char *const REASON[KF_REASONS] = {[KF_ASKED] = "asked",
+                                                   [KF_ROW_NAMES] = "row_names",
+                                                   [KF_ID] = "id",
+                                                   [KF_FREE_TEXT] = "text"};
+    kf_json_array(json, "ignored_columns");
+    for (size_t j = 0; j < schema->ignored.count; j++) {
+        kf_json_object(json, NULL);
+        kf_json_text(json, "name", schema->ignored.text[j]);
+        kf_json_text(json, "reason", REASON[schema->reason[j]]);
+        kf_json_end_object(json);
+    }
+    kf_json_end_array(json);
+}
+
+void kf_schema_describe(const kf_schema *schema, kf_json *json) {
+    kf_json_text(json, "task", schema->classes.count ? "classification" : "regression");
+    kf_json_text(json, "target", schema->target);
+    kf_json_array(json, "classes");
+    for (size_t i = 0; i < schema->classes.count; i++)
+        kf_json_text(json, NULL, schema->classes.text[i]);
+    kf_json_end_array(json);
+    describe_columns(schema, json);
+    describe_ignored(schema, json);
+}

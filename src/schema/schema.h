@@ -1,0 +1,83 @@
+/* What a model knows about its columns, and reading tables in that light.
+ *
+ * A column is what the user hands over; a feature is what a learner sees. A number or a category is
+ * one feature, and a date is several. A schema never changes, and lives in the arena it was given.
+ */
+#ifndef KF_SCHEMA_SCHEMA_H
+#define KF_SCHEMA_SCHEMA_H
+
+#include "base/job.h"
+#include "base/notices.h"
+#include "cells/cell.h"
+#include "cells/dates.h"
+#include "cells/spelling.h"
+#include "settings/settings.h"
+#include "table/rows.h"
+
+typedef struct kf_schema kf_schema;
+
+/* Decides the task, the classes and what each column means. */
+kf_status kf_schema_infer(const kf_table *table, const kf_settings *settings, kf_arena *arena,
+                          kf_notices *notices, kf_job *job, const kf_schema **schema);
+
+/* A copy of `old`, sharing nothing with it, with the new categories and classes of `batch`
+ * appended, and its extra columns if the settings ask for that. */
+kf_status kf_schema_grow(const kf_schema *old, const kf_table *batch, const kf_settings *settings,
+                         kf_arena *arena, kf_notices *notices, kf_job *job,
+                         const kf_schema **grown);
+
+/* The union of `count` schemas of one target, and where each lies in it. The first keeps its
+ * indices. */
+kf_status kf_schema_merge(const kf_schema *const *parts, size_t count, kf_arena *arena,
+                          kf_error *error, const kf_schema **merged, kf_shape_map *maps);
+
+typedef enum {
+    KF_READ_FEATURES, /* every row; the target is not needed */
+    KF_READ_LABELLED, /* without rows that lack a target or weigh 0; a new class is KF_UNSEEN */
+    KF_READ_BATCH     /* the same, but a column that the table lacks is missing in every row */
+} kf_reading;
+
+/* The rows borrow from `table` and `arena`. Entry i of their arrays is row i of the table. There
+ * may be none. */
+kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_reading reading,
+                         kf_arena *arena, kf_notices *notices, kf_job *job, kf_rows *rows);
+
+/* The features of one row, given as for kf_predict_row. It allocates nothing. */
+kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
+                             const char *const *texts, double *features, kf_error *error);
+
+const kf_shape *kf_schema_shape(const kf_schema *schema);
+const char *kf_schema_target(const kf_schema *schema);
+const char *kf_schema_class(const kf_schema *schema, size_t index);
+
+/* Finds a class however it is spelled: 1.0 is 1. */
+bool kf_schema_find_class(const kf_schema *schema, const char *text, size_t *index);
+
+/* The columns that features come from: neither the target nor those left out. */
+size_t kf_schema_columns(const kf_schema *schema);
+const char *kf_schema_column_name(const kf_schema *schema, size_t column);
+size_t kf_schema_column_of(const kf_schema *schema, size_t feature);
+
+kf_column_kind kf_schema_column_kind(const kf_schema *schema, size_t column);
+size_t kf_schema_first_feature(const kf_schema *schema, size_t column);
+
+/* The label of a category: trimmed, and for a number, in its shortest spelling. */
+const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index);
+
+/* Its column's name, followed for a date by " (month)", " (weekday)" or " (hour)". */
+const char *kf_schema_feature_name(const kf_schema *schema, size_t feature);
+
+/* The words and numbers that stand for a missing value, beyond the usual ones. */
+const kf_spelling *kf_schema_spelling(const kf_schema *schema);
+
+/* Adds the keys "task", "target", "classes", "columns" and "ignored_columns" to an open object. */
+void kf_schema_describe(const kf_schema *schema, kf_json *json);
+
+/* Writes the report of kf_new_categories. */
+kf_status kf_schema_describe_new_categories(const kf_schema *schema, const kf_table *table,
+                                            kf_arena *arena, kf_job *job, kf_json *json);
+
+void kf_schema_save(const kf_schema *schema, kf_writer *out);
+kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error, const kf_schema **schema);
+
+#endif

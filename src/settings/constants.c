@@ -1,0 +1,63 @@
+#include "settings/constants.h"
+
+#include "settings/boost.h"
+
+/* Designated initialisers from the build. Coming last, they win. */
+#ifndef KF_CONSTANT_OVERRIDES
+#define KF_CONSTANT_OVERRIDES
+#endif
+
+const kf_learning_constants kf_constants = {
+    .effort = {[KF_EFFORT_FAST] = {32, 4, 8, 800, 6, 1.5, 1, 1},
+               [KF_EFFORT_NORMAL] = {64, 4, 24, 1600, 12, 5, 1.7, 1},
+               [KF_EFFORT_BEST] = {96, 8, 64, 2400, 18, 5, 1.7, 2}},
+
+    .checks = 10,
+    .stale_checks = 4,
+    .stale_rounds = 2,
+    .held_share = 0.25,
+    .most_chain_held_share = 0.15,
+    .most_held_rows = 10000,
+    .loss_tolerance = 0.015,
+    .total_shrinkage = 2.1,
+    .averaging_allowance = 1.05,
+    .temperature_prior_rows = 10,
+
+    .learning_rate = 0.02,
+    .sgd_learning_rate = 0.1,
+    .weight_decay = 0.02,
+    .spline_decay = 0.2,
+    .prior_rows = 10000,
+    .plenty_per_feature = 100,
+    .scarce_decay = 20,
+    .scarce_spline_cut = 0.9,
+    .scarce_swaps = 0.12,
+    .momentum = 0.9F,
+    .power_memory = 0.98F,
+    .curve_rate = 0.3F,
+    .output_rate = 1.5F,
+    .category_decay = 1.5,
+    .warm_up = 0.1,
+
+    .middle_spline_rate = 0.8,
+    .spline_rate_ratio = 4,
+    .spline_head_start = 0.003,
+    .preliminary_run = 0.25,
+    .trial_run = 0.6,
+    .least_stop_fraction = 0.1,
+    .early_overfit = 0.35,
+    .feature_scale_power = 0.3,
+    .least_feature_scale = 0.1,
+    .jagged_deviations = 5,
+
+    .most_renewal = 0.45,
+    .usual_rows = 200,
+    .retraining_run = 0.5,
+    .surprise = 0.2,
+    .rehearsed_per_row = 1.5,
+    .most_rehearsed = 28000,
+
+    .target_stretch = 0.5,
+    .least_kept = 0.02,
+
+    KF_CONSTANT_OVERRIDES};

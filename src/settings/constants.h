@@ -1,0 +1,80 @@
+/* The tuned constants of learning. They are not settings, so any release may change them.
+ *
+ * A benchmark overrides them when it builds the library: see docs/measuring.md. */
+#ifndef KF_SETTINGS_CONSTANTS_H
+#define KF_SETTINGS_CONSTANTS_H
+
+#include <stddef.h>
+
+/* A full run is `steps` or `epochs`, whichever is longer. A chain may spend `runs` of them, and
+ * on real rows it lengthens each by `stretch`. */
+typedef struct {
+    size_t knots, chains, networks, steps;
+    double epochs, runs, stretch, widening;
+} kf_effort;
+
+typedef struct {
+    kf_effort effort[3]; /* by the setting `effort` */
+
+    /* ---- Boosting */
+    size_t checks;                /* of the validation loss, while one network trains */
+    size_t stale_checks;          /* without a gain, which stop a network */
+    size_t stale_rounds;          /* without a gain, which stop boosting */
+    double held_share;            /* that all chains together hold back */
+    double most_chain_held_share; /* that one chain holds back */
+    double most_held_rows;        /* that one chain holds back */
+    double loss_tolerance;        /* by which a validation loss counts as no worse */
+    double total_shrinkage; /* of a chain: a little over 2 leaves a few percent to calibration */
+    double averaging_allowance;    /* on a classifier's inverse temperature */
+    double temperature_prior_rows; /* that pull the inverse temperature towards 1 */
+
+    /* ---- Optimising one network */
+    double learning_rate; /* of AdamW */
+    double sgd_learning_rate;
+    double weight_decay;
+    double spline_decay;       /* which pulls a curve towards its slope */
+    double prior_rows;         /* past which both decays fall */
+    double plenty_per_feature; /* rows, below which those of a classifier are scarce */
+    double scarce_decay;       /* times more weight decay, with no rows */
+    double scarce_spline_cut;  /* the share of the spline rate that is lost then */
+    double scarce_swaps;       /* the share of cells that are swapped then */
+    float momentum;
+    float power_memory; /* Adam's beta 2 */
+    /* A curve divides its momentum by its own size, which makes its steps longer than Adam's. */
+    float curve_rate;
+    float output_rate; /* the output starts at 0 and has furthest to go */
+    /* Times that of a spline, since a category has no neighbours to help. */
+    double category_decay;
+    double warm_up; /* the share of the steps over which the rate rises */
+
+    /* ---- The search for hyperparameters */
+    double middle_spline_rate;
+    double spline_rate_ratio; /* between it and its rivals */
+    double spline_head_start; /* the power of that ratio by which a higher rate is favoured */
+    double preliminary_run;   /* a share of a full run, as are the next two */
+    double trial_run;
+    double least_stop_fraction;
+    /* A trial network that overfits within this share of its steps does so early. */
+    double early_overfit;
+    double feature_scale_power; /* of the reliance on a feature */
+    double least_feature_scale;
+    double jagged_deviations; /* that prove a feature jagged */
+
+    /* ---- Updating */
+    double most_renewal;   /* the share of all weight that may be newer than the networks */
+    double usual_rows;     /* held-back rows that the usual loss remembers */
+    double retraining_run; /* the share of a network's steps, if the batch is all there is */
+    /* By which the error of a surprising batch exceeds the usual one, beyond chance. */
+    double surprise;
+    double rehearsed_per_row; /* rows drawn for each that was seen */
+    double most_rehearsed;    /* rows drawn from a megabyte of memory */
+
+    /* ---- The memory */
+    /* How far a regression's target stretches the embedding, beside all features. */
+    double target_stretch;
+    double least_kept; /* of a cluster that is flatly contradicted */
+} kf_learning_constants;
+
+extern const kf_learning_constants kf_constants;
+
+#endif
