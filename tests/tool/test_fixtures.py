@@ -1,6 +1,8 @@
 """Every release loads, predicts with and updates the models of every earlier format."""
 
 import csv
+import gzip
+import json
 import struct
 import zlib
 from pathlib import Path
@@ -8,11 +10,31 @@ from pathlib import Path
 import pytest
 
 MODELS = sorted((Path(__file__).parents[1] / "fixtures").glob("v*/models/*.kf"))
+WHOLE = [path for path in MODELS if not path.stem.endswith("-slim")]
 
 
-@pytest.fixture(params=MODELS, ids=lambda path: f"{path.parents[1].name}-{path.stem}")
-def model(request):
-    return request.param
+def recorded(model):
+    """What the release that made it reported."""
+    return json.loads((model.parents[1] / f"{model.stem}.json").read_text())
+
+
+def for_each(models):
+    names = [f"{path.parents[1].name}-{path.stem}" for path in models]
+    return pytest.mark.parametrize("model", models, ids=names)
+
+
+def assert_within(found, expected, path=""):
+    """`found` may have more keys."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_within(found[key], value, f"{path}.{key}")
+    elif isinstance(expected, list):
+        for item, value in zip(found, expected, strict=True):
+            assert_within(item, value, f"{path}[]")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-4, abs=1e-4), path
+    else:
+        assert found == expected, path
 
 
 def numbers_in(rows):
@@ -26,6 +48,7 @@ def test_every_learner_has_a_fixture(keepfit):
     assert {keepfit.json("info", path)["learner"] for path in MODELS} == set(learners)
 
 
+@for_each(MODELS)
 def test_it_predicts_what_it_did(keepfit, model):
     folder = model.parents[1]
     with open(folder / f"{model.stem}.csv", newline="") as file:
@@ -36,6 +59,35 @@ def test_it_predicts_what_it_did(keepfit, model):
     assert numbers_in(found) == pytest.approx(numbers_in(expected), abs=1e-3)
 
 
+@for_each(MODELS)
+def test_it_reports_what_it_did(keepfit, model):
+    expected = recorded(model)
+    assert_within(keepfit.json("info", model), expected["info"])
+    assert_within(keepfit.json("eval", model, model.parents[1] / "unseen.csv"), expected["eval"])
+
+
+@for_each([path for path in MODELS if "intervals" in recorded(path)])
+def test_its_intervals_are_what_they_were(keepfit, model):
+    rows = keepfit.json("predict", model, model.parents[1] / "unseen.csv", "--interval", 0.8)
+    ends = [[row["lower"], row["upper"]] for row in rows["predictions"]]
+    assert_within(ends, recorded(model)["intervals"])
+
+
+@for_each(WHOLE)
+def test_it_predicts_the_same_once_saved_anew(keepfit, model):
+    """Exporting is the one way to have the tool write a model again without teaching it."""
+    keepfit("export", model, "--format", "slim", "-o", "slim.kf")
+    unseen = model.parents[1] / "unseen.csv"
+    assert keepfit.rows("predict", "slim.kf", unseen) == keepfit.rows("predict", model, unseen)
+
+
+@for_each([path for path in MODELS if path not in WHOLE])
+def test_a_slim_one_still_refuses_to_learn(keepfit, model):
+    done = keepfit("update", model, model.parents[1] / "unseen.csv", "-o", "new.kf", status=1)
+    assert "slim" in done.stderr.replace(str(model), "")
+
+
+@for_each(WHOLE)
 def test_it_knows_its_past_and_learns_on(keepfit, model):
     folder = model.parents[1]
     again = keepfit.json("update", model, folder / "learned.csv", "--dry-run")
@@ -46,10 +98,35 @@ def test_it_knows_its_past_and_learns_on(keepfit, model):
     assert keepfit.json("eval", "new.kf", folder / "learned.csv")["error"] < 1.5 * before + 0.1
 
 
+@for_each(WHOLE)
+def test_it_learns_a_large_batch_after_a_small_one(keepfit, model):
+    """A small batch may be held for later, but a large one must reach the networks."""
+    folder = model.parents[1]
+    keepfit("update", model, folder / "unseen.csv", "-o", "new.kf")
+    report = keepfit.json("update", "new.kf", folder / "large.csv.gz")
+    assert report["action"] in ("retrained", "extended") or "mann" in model.stem
+    info = keepfit.json("info", "new.kf")
+    assert (info["rows_seen"], info["batches_seen"]) == (2640, 4)
+    assert_within(info["settings"], recorded(model)["info"]["settings"])
+    assert keepfit.json("eval", "new.kf", folder / "large.csv.gz")["error"] < 1.1 * report["before"]
+
+
+@for_each([path for path in WHOLE if path.stem in ("boost-normal", "boost-kept-rows")])
+def test_its_memory_still_guards_the_past(keepfit, model, write_csv):
+    """The batch has only small sizes, and contradicts the past there."""
+    with gzip.open(model.parents[1] / "large.csv.gz", "rt") as file:
+        rows = [row for row in csv.DictReader(file) if row["size"]]
+    batch = [row | {"amount": float(row["amount"]) + 3} for row in rows if float(row["size"]) < 2]
+    past = write_csv("past.csv", [row for row in rows if float(row["size"]) > 3])
+    keepfit("update", model, write_csv("batch.csv", batch), "--set", "past=keep", "-o", "new.kf")
+    assert keepfit.json("eval", "new.kf", past)["rmse"] < 1
+
+
+@for_each(MODELS)
 def test_the_envelope_is_as_documented(model, root):
     data = model.read_bytes()
     magic, version, length = struct.unpack_from("<8sIQ", data)
-    assert (magic, f"v{version}") == (b"\x89KFM\r\n\x1a\n", model.parents[1].name)
+    assert (magic, f"v{version}") == (b"\x89KFM\r\n\x1a\n", model.parents[1].name.split("-")[0])
     assert length == len(data)
     assert data[-4:] == struct.pack("<I", zlib.crc32(data[:-4]))
     specification = (root / "docs/format.md").read_text()
