@@ -123,6 +123,18 @@ KF_API kf_status kf_table_set(kf_table *table, const char *name, const char *val
                               kf_error *error);
 KF_API void kf_table_free(kf_table *table);
 
+typedef enum {
+    KF_NOT_PLAIN = 0,      /* other text; also 007, 12E3 and long integers, which may be labels */
+    KF_PLAIN_NO_POINT = 1, /* -12 or 1e-3 */
+    KF_PLAIN_POINT = 2,    /* 0.5 or 1.5e3 */
+    KF_PLAIN_AMBIGUOUS = 3 /* 1.234, which is 1234 where the decimal mark is a comma */
+} kf_plainness;
+
+/* Reads `length` bytes as a finite number such as programs write. `value` is what a KF_TEXT cell
+ * means under a decimal point, or NaN if the text is not plain. With this, a reader of files can
+ * hold a column as doubles. */
+KF_API kf_plainness kf_plain_number(const char *text, size_t length, double *value);
+
 /* ---- Settings ------------------------------------------------------------------------------- */
 
 KF_API kf_status kf_settings_new(kf_settings **settings, kf_error *error);

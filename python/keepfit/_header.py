@@ -199,6 +199,7 @@ FALLIBLE: dict[str, list[Any]] = {
 # name: (result, arguments)
 SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "kf_version": (_text, []),
+    "kf_plain_number": (c_int, [_text, _size, POINTER(c_double)]),
     "kf_model_outputs": (_size, [_model]),
     "kf_model_class": (_text, [_model, _size]),
     **{handle.release: (None, [handle]) for handle in Handle.__subclasses__()},

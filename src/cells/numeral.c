@@ -4,8 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "keepfit.h"
+
 enum {
     MOST_DIGITS = 400, /* enough for any double that is written without an exponent */
+    PLAIN_DIGITS = 15, /* a longer integer may be a label, which a double would round */
     EXACT_DIGITS = 19, /* these fit in 64 bits */
     EXACT_POWERS = 22, /* 1e22 is the last power of ten that a double holds exactly */
     HUGE_EXPONENT = 100000
@@ -15,8 +18,8 @@ enum {
 typedef struct {
     const char *at, *end;
     char *digits;
-    size_t count;
-    uint64_t mantissa; /* the digits, while there are at most EXACT_DIGITS */
+    size_t count, places; /* of digits: all, and those after the decimal mark */
+    uint64_t mantissa;    /* the digits, while there are at most EXACT_DIGITS */
     int exponent;
 } scanner;
 
@@ -51,13 +54,20 @@ static bool at_digit(const scanner *in) {
     return in->at < in->end && kf_is_digit(*in->at);
 }
 
-static size_t take_digits(scanner *in) {
-    size_t before = in->count;
-    for (; at_digit(in) && in->count < MOST_DIGITS; in->at++) {
-        in->digits[in->count++] = *in->at;
-        in->mantissa = 10 * in->mantissa + (uint64_t)(*in->at - '0');
+/* Works on locals, which stay in registers: a store to `digits` could alias `*in`. */
+static inline size_t take_digits(scanner *in) {
+    const char *at = in->at;
+    char *out = in->digits + in->count;
+    size_t left = (size_t)(in->end - at), room = MOST_DIGITS - in->count, taken = 0;
+    uint64_t mantissa = in->mantissa;
+    for (size_t most = left < room ? left : room; taken < most && kf_is_digit(at[taken]); taken++) {
+        mantissa = 10 * mantissa + (uint64_t)(at[taken] - '0');
+        out[taken] = at[taken];
     }
-    return in->count - before;
+    in->at += taken;
+    in->count += taken;
+    in->mantissa = mantissa;
+    return taken;
 }
 
 /* Takes the groups of 1,234,567 or, as in India, of 12,34,567. Returns how many there were. */
@@ -92,22 +102,22 @@ static bool take_exponent(scanner *in, kf_numeral *number) {
     return true;
 }
 
-static void take_magnitude(scanner *in, char decimal, kf_numeral *number) {
-    size_t leading = take_digits(in), groups = 0, places = 0;
+static inline void take_magnitude(scanner *in, char decimal, kf_numeral *number) {
+    size_t leading = take_digits(in), groups = 0;
     bool may_group = leading >= 1 && leading <= 3 && in->digits[0] != '0';
     if (may_group && in->at < in->end && *in->at != decimal)
         groups = take_groups(in, decimal == '.' ? ',' : '.', number);
     bool has_decimal = take_char(in, decimal);
     if (has_decimal)
-        places = take_digits(in);
-    in->exponent = -(int)places;
+        in->places = take_digits(in);
+    in->exponent = -(int)in->places;
     bool has_exponent = take_exponent(in, number);
 
     number->valid &= in->count > 0;
     number->grouped = groups > 0;
     number->marked |= has_decimal;
     number->ambiguous = may_group && number->marked && !has_exponent &&
-                        (has_decimal ? groups == 0 && places == 3 : groups == 1);
+                        (has_decimal ? groups == 0 && in->places == 3 : groups == 1);
 }
 
 static void take_unit(scanner *in, kf_numeral *number) {
@@ -123,7 +133,7 @@ static void take_unit(scanner *in, kf_numeral *number) {
 
 /* When the mantissa and the power of ten are both exact, one operation rounds correctly (Clinger,
  * 1990). The rest goes to strtod, without a decimal mark, so that the locale does not matter. */
-static double magnitude(const scanner *in) {
+static inline double magnitude(const scanner *in) {
     static const double POWER[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -163,4 +173,34 @@ kf_numeral kf_read_numeral(kf_span text, char decimal) {
     number.decorated |= bracketed;
     number.value = negative ? -magnitude(&in) : magnitude(&in);
     return number;
+}
+
+/* Whether a magnitude without groups, just scanned from `first`, has the shape of a plain number.
+ */
+static bool is_plain(const scanner *in, const char *first) {
+    size_t whole = in->count - in->places;
+    if (whole == 0 || whole > PLAIN_DIGITS || (*first == '0' && whole > 1))
+        return false;
+    const char *rest = first + in->count + (in->places > 0);
+    if (rest == in->end)
+        return true;
+    return rest[1] == '-' || rest[1] == '+' || (in->places > 0 && kf_is_digit(rest[1]));
+}
+
+kf_plainness kf_plain_number(const char *text, size_t length, double *value) {
+    char digits[MOST_DIGITS + sizeof "e-2147483648"];
+    scanner in = {.at = text, .end = text + length, .digits = digits};
+    kf_numeral number = {.valid = true};
+    bool negative = take_char(&in, '-');
+    take_magnitude(&in, '.', &number);
+    *value = NAN;
+    if (!number.valid || number.grouped || in.at < in.end || !is_plain(&in, text + negative))
+        return KF_NOT_PLAIN;
+    double size = magnitude(&in);
+    if (isinf(size))
+        return KF_NOT_PLAIN;
+    *value = negative ? -size : size;
+    if (!number.marked)
+        return KF_PLAIN_NO_POINT;
+    return number.ambiguous ? KF_PLAIN_AMBIGUOUS : KF_PLAIN_POINT;
 }

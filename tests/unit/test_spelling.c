@@ -47,6 +47,27 @@ static void test_other_text_is_no_numeral(void **state) {
             fail_msg("%s was read as a number", CASES[i]);
 }
 
+static void assert_plainness(kf_plainness expected, const char *const *texts) {
+    for (; *texts; texts++) {
+        double value;
+        if (kf_plain_number(*texts, strlen(*texts), &value) != expected ||
+            (expected == KF_NOT_PLAIN ? !isnan(value) : value != strtod(*texts, NULL)))
+            fail_msg("%s gave %.17g", *texts, value);
+    }
+}
+
+static void test_only_what_can_be_no_label_is_plain(void **state) {
+    (void)state;
+    assert_plainness(KF_PLAIN_NO_POINT,
+                     (const char *[]){"0", "-12", "1e-3", "12E+3", "123456789012345", NULL});
+    assert_plainness(KF_PLAIN_POINT, (const char *[]){"0.123", "-1.5e3", "1234.567", "1.234e1",
+                                                      "0.30000000000000004", NULL});
+    assert_plainness(KF_PLAIN_AMBIGUOUS, (const char *[]){"1.234", "-123.000", NULL});
+    assert_plainness(KF_NOT_PLAIN, (const char *[]){"", "-", "+1", ".5", "5.", "5.e+1", "007",
+                                                    "12E3", "1.5e", "1.0e999", "inf", "1,234", "$1",
+                                                    "1%", "1-", " 1", "1234567890123456", NULL});
+}
+
 static void test_numerals_round_as_strtod_does(void **state) {
     (void)state;
     kf_random random = {1};
@@ -185,6 +206,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_numerals_have_their_values),
         cmocka_unit_test(test_other_text_is_no_numeral),
+        cmocka_unit_test(test_only_what_can_be_no_label_is_plain),
         cmocka_unit_test(test_numerals_round_as_strtod_does),
         cmocka_unit_test(test_dates_have_their_seconds),
         cmocka_unit_test(test_other_text_is_no_date),
