@@ -1,4 +1,4 @@
-/* The features of a table. */
+/* The features of a table, and what in it is new to a schema. */
 #include <math.h>
 #include <stdalign.h>
 
@@ -157,17 +157,26 @@ static kf_status read_columns(conversion *c, kf_rows *rows) {
     return blocks == 1 ? read_block(c, 0, 0, job) : kf_parallel(job, blocks, read_block, c);
 }
 
-static void mention_unseen_categories(const kf_reading_plan *plan, const transfer *t) {
+/* Counts the cells of a converted column whose category is new, and gives the first as `example`.
+ */
+static size_t count_new_categories(const kf_reading_plan *plan, const transfer *t,
+                                   kf_excerpt *example) {
     if (!t->features || t->field->kind != KF_COLUMN_CATEGORY)
-        return;
-    for (size_t row = 0; row < kf_table_rows(plan->table); row++)
-        if (t->features[row] == KF_UNSEEN) {
+        return 0;
+    size_t count = 0, rows = kf_table_rows(plan->table);
+    for (size_t row = 0; row < rows; row++)
+        if (t->features[row] == KF_UNSEEN && count++ == 0) {
             kf_entry cell = kf_entry_at(t->column, row, &plan->spelling);
-            kf_notice(plan->notices,
-                      "Column \"%s\" has categories new to the model, such as \"%s\".",
-                      t->column->name, kf_entry_excerpt(&cell).text);
-            return;
+            *example = kf_entry_excerpt(&cell);
         }
+    return count;
+}
+
+static void mention_new_categories(const kf_reading_plan *plan, const transfer *t) {
+    kf_excerpt example;
+    if (count_new_categories(plan, t, &example) > 0)
+        kf_notice(plan->notices, "Column \"%s\" has categories new to the model, such as \"%s\".",
+                  t->column->name, example.text);
 }
 
 static void mention_unknown_columns(const kf_reading_plan *plan) {
@@ -191,8 +200,44 @@ kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_read
     if (notices) {
         mention_unknown_columns(&c.plan);
         for (size_t j = 0; j < schema->names.count; j++)
-            mention_unseen_categories(&c.plan, &c.transfers[j]);
+            mention_new_categories(&c.plan, &c.transfers[j]);
     }
     KF_TRY(kf_arena_check(arena, job->error));
     return reading == KF_READ_FEATURES ? KF_OK : kf_read_targets(&c.plan, rows);
+}
+
+static void describe_new_categories(const kf_reading_plan *plan, const transfer *t, kf_json *json) {
+    kf_flaw flaw; /* a category has none */
+    convert(t, &plan->spelling, 0, kf_table_rows(plan->table), &flaw);
+    kf_excerpt example;
+    size_t count = count_new_categories(plan, t, &example);
+    if (count == 0)
+        return;
+    kf_json_object(json, NULL);
+    kf_json_text(json, "name", t->column->name);
+    kf_json_number(json, "rows", (double)count);
+    kf_json_text(json, "example", example.text);
+    kf_json_end_object(json);
+}
+
+kf_status kf_schema_describe_new_categories(const kf_schema *schema, const kf_table *table,
+                                            kf_arena *arena, kf_job *job, kf_json *json) {
+    kf_reading_plan plan = {schema, table, .arena = arena, .job = job};
+    KF_TRY(kf_schema_adapt(schema, table, arena, job, &plan.spelling));
+    transfer t = {.features = KF_NEW(arena, double, kf_table_rows(table))};
+    KF_TRY(kf_arena_check(arena, job->error));
+    kf_json_object(json, NULL);
+    kf_json_array(json, "columns");
+    for (size_t j = 0; j < schema->names.count; j++) {
+        t.field = &schema->field[j];
+        if (t.field->kind != KF_COLUMN_CATEGORY)
+            continue;
+        t.column = kf_schema_locate(schema, table, schema->names.text[j]);
+        if (t.column)
+            describe_new_categories(&plan, &t, json);
+        KF_TRY(kf_poll(job));
+    }
+    kf_json_end_array(json);
+    kf_json_end_object(json);
+    return KF_OK;
 }
