@@ -15,6 +15,11 @@ Array = NDArray[Any]
 ROOT = Path(__file__).parents[1]
 FOLDER = Path(os.environ.get("KEEPFIT_DATA", ROOT.parent / "shared/data"))
 
+ISO_DATE = r"\d{4}-\d\d-\d\d(T[\d:]+)?"
+
+# The files of FOLDER that the running job has read. Its cached figures last while they do.
+files_read: set[str] = set()
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -59,10 +64,12 @@ def index(name: str) -> list[dict[str, str]]:
 
 
 def entry(index_name: str, name: str) -> dict[str, str]:
+    files_read.add(f"{index_name}.tsv")
     return next(line for line in index(index_name) if line["name"] == name)
 
 
 def read(name: str) -> pd.DataFrame:
+    files_read.add(f"{name}.csv.gz")
     return pd.read_csv(FOLDER / f"{name}.csv.gz")
 
 
@@ -93,6 +100,33 @@ def stream(name: str) -> list[Rows]:
     batches = frame.pop("batch").to_numpy()
     rows = to_rows(frame, line["target"], line["task"])
     return [rows[batches == batch] for batch in np.unique(batches)]
+
+
+def with_dates(frame: pd.DataFrame) -> pd.DataFrame:
+    texts = frame.select_dtypes(exclude="number")
+    dates = [name for name in texts if texts[name].dropna().str.fullmatch(ISO_DATE).all()]
+    return frame.assign(**{name: pd.to_datetime(frame[name]) for name in dates})
+
+
+def drifting(name: str, unit: str) -> tuple[Rows, list[int]]:
+    """A stream in time order, and where each `unit` of it ends: each "batch", or each "step"."""
+    line, frame = entry("drift", name), read(f"drift/{name}")
+    ends = [*(np.flatnonzero(np.diff(frame[unit])) + 1).tolist(), len(frame)]
+    frame = with_dates(frame.drop(columns=["batch", "step"]))
+    return to_rows(frame, line["target"], line["task"]), ends
+
+
+def dates_as_numbers(rows: Rows) -> Rows:
+    """Each date as seconds, month, weekday and hour, for peers that take no dates."""
+    columns = {}
+    for name, cells in rows.X.items():
+        if cells.dtype.kind != "M":
+            columns[name] = cells
+            continue
+        columns[name] = (cells - pd.Timestamp(0)).dt.total_seconds()
+        for part in ("month", "weekday", "hour"):
+            columns[f"{name}_{part}"] = getattr(cells.dt, part)
+    return replace(rows, X=pd.DataFrame(columns))
 
 
 def generated(rows: int, columns: int, seed: int) -> Rows:

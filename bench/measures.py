@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .data import Array, Rows
 
@@ -22,12 +23,12 @@ def error(rows: Rows, predicted: Array) -> float:
     return float(np.sqrt(np.mean((predicted - rows.y) ** 2)))
 
 
-def scores(rows: Rows, predicted: Array) -> Figures:
-    """`loss` is the RMSE or the log loss."""
+def scores(rows: Rows, predicted: Array, floor: float = 1e-15) -> Figures:
+    """`loss` is the RMSE, or the log loss with probabilities of at least `floor`."""
     figures = {"error": error(rows, predicted)}
     if not rows.classes:
         return figures | {"loss": figures["error"]}
-    given = predicted[np.arange(len(rows)), rows.y].clip(1e-15)
+    given = predicted[np.arange(len(rows)), rows.y].clip(floor)
     loss = float(-np.log(given).mean())
     return figures | {"loss": loss, "calibration": calibration_error(rows, predicted)}
 
@@ -37,6 +38,16 @@ def calibration_error(rows: Rows, predicted: Array) -> float:
     confidence, right = predicted.max(axis=1), predicted.argmax(axis=1) == rows.y
     bins = np.minimum(confidence * 10, 9).astype(int)
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(rows))
+
+
+def coverage(rows: Rows, intervals: Array, series: str | None = None) -> Figures:
+    """The share of targets in their intervals: overall, and in the worst category of `series`."""
+    inside = pd.Series((intervals[:, 0] <= rows.y) & (rows.y <= intervals[:, 1]), rows.X.index)
+    figures = {"covered": float(inside.mean())}
+    if series:
+        shares = inside.groupby(rows.X[series], observed=True).mean()
+        figures["worst_covered"] = float(shares.min())
+    return figures
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ INTRODUCTION = """\
 # Benchmarks
 
 `make bench` measures everything here and writes this page. `make bench QUICK=1` runs a few small
-cases and writes its page to `build/bench-quick/`. `python -m bench --help` tells how to run one
+cases and writes its page to `build/bench-quick/`. [Measuring](measuring.md) tells how to run one
 suite, system, case or seed. The public tables are read from `$KEEPFIT_DATA`.
 
 Every system runs at its defaults and on one thread, unless its section says otherwise. Each job has
@@ -33,6 +33,14 @@ Alpaydin and Kaynak. electricity: Harries. elevators: Camacho. gas (8 of its 10 
 al. higgs (18,478 of its rows): Baldi, Sadowski and Whiteson. kin8nm: DELVE. letter: Slate. magic:
 Bock and Savicky. phoneme: the ELENA project. rain: the Australian Bureau of Meteorology. satellite:
 Srinivasan. telco_churn: IBM. wine_quality: Cortez et al.
+
+The drifting streams: avocado_prices: the Hass Avocado Board, compiled by Kiggins. bank_marketing:
+Moro, Cortez and Rita. beijing_air: Liang et al. claims_fraud: Angoss KnowledgeSeeker and Oracle.
+fashion_clicks: ZOZO, and Saito et al. flight_delays: the US Bureau of Transportation Statistics,
+and Wickham. football_results: Jurisoo. hotel_cancellations: Antonio, de Almeida and Nunes.
+metro_traffic: Hogue, and the Minnesota DoT. singapore_flats: Singapore's Housing & Development
+Board. texas_sales: the Texas A&M Real Estate Center, and Wickham. turbine_nox: Kaya, Tufekci and
+Uzun.
 
 Generated tables are synthetic: Friedman's first function of five uniform columns, plus normal noise
 of deviation 1. Their other columns are noise.
@@ -74,7 +82,7 @@ def coverage(results: Results, suite: Suite) -> str:
     for system, seeds in suite.systems.items():
         done, planned = (
             len(results.select(suite=suite.name, system=system)),
-            len(suite.cases) * seeds,
+            len(suite.cases_of(system)) * seeds,
         )
         phrase = "Not run" if not done else f"Only {done} of {planned} jobs run"
         if done == planned:
@@ -85,6 +93,14 @@ def coverage(results: Results, suite: Suite) -> str:
 
 def paragraph(text: str) -> str:
     return textwrap.fill(" ".join(text.split()), 100, break_on_hyphens=False) + "\n"
+
+
+def tables(results: Results, suite: Suite) -> Iterator[str]:
+    for caption, grid in suite.tables(results).items():
+        if len(shown := grid.dropna(how="all")):
+            rows = ([str(name), *map(number, row)] for name, row in shown.iterrows())
+            yield f"{caption}:\n"
+            yield markdown(["", *shown.columns], rows)
 
 
 def section(results: Results, suite: Suite, folder: Path) -> Iterator[str]:
@@ -101,11 +117,7 @@ def section(results: Results, suite: Suite, folder: Path) -> Iterator[str]:
         with matplotlib.rc_context({"svg.hashsalt": "keepfit", "svg.fonttype": "none"}):
             figure.savefig(folder / picture, metadata={"Date": None, "Creator": None})
         yield f"![{suite.title}]({picture})\n"
-    for caption, grid in suite.tables(results).items():
-        if len(shown := grid.dropna(how="all")):
-            rows = ([str(name), *map(number, row)] for name, row in shown.iterrows())
-            yield f"{caption}:\n"
-            yield markdown(["", *shown.columns], rows)
+    yield from tables(results, suite)
 
 
 def write_page(results: Results, path: Path) -> None:

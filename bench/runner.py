@@ -1,6 +1,6 @@
 """Runs each job in a process of its own, and keeps its figures in a file of its own."""
 
-import hashlib
+import functools
 import json
 import logging
 import multiprocessing
@@ -18,29 +18,41 @@ from threadpoolctl import threadpool_limits
 
 import keepfit
 
+from . import cache, data
 from .measures import Figures
+from .sources import sources
 from .suite import Job, Results
 from .suites import SUITES
+from .systems import Keepfit
+from .updaters import MAKERS
 
 
 def path_of(job: Job, folder: Path) -> Path:
-    return folder / job.suite / f"{job.case.replace('/', '+')}.{job.system}.{job.seed}.json"
+    return folder / f"{job.name}.json"
 
 
-def load_results(folder: Path) -> Results:
-    paths = (path_of(job, folder) for suite in SUITES.values() for job in suite.jobs())
-    records = [json.loads(path.read_text()) for path in dict.fromkeys(paths) if path.exists()]
-    return Results(records, SUITES)
+def load_results(folder: Path, seeds: int | None = None) -> Results:
+    paths = (path_of(job, folder) for suite in SUITES.values() for job in suite.jobs(seeds))
+    return Results([json.loads(path.read_text()) for path in paths if path.exists()], SUITES)
+
+
+@functools.cache
+def build() -> str:
+    """Tells one library, and one Python package around it, from another."""
+    files = [
+        Path(keepfit._header.library._name),
+        *sorted(Path(keepfit.__file__).parent.glob("*.py")),
+    ]
+    return cache.digest([cache.digest_of_file(path) for path in files])
 
 
 def version_of(job: Job) -> str:
     """For keepfit it also tells one build, and one choice of settings, from another."""
-    package = job.system.partition("-")[0].replace("sklearn", "scikit-learn")
-    if package != "keepfit":
+    if job.is_peer:
+        package = job.system.partition("-")[0].replace("sklearn", "scikit-learn")
         return f"{package} {metadata.version(package)}"
-    digest = hashlib.sha256(Path(keepfit._header.library._name).read_bytes()).hexdigest()
-    settings = "".join(f", {name}={value}" for name, value in job.settings.items())
-    return f"keepfit {keepfit.__version__} (build {digest[:8]}{settings})"
+    settings = "".join(f", {name}={value}" for name, value in sorted(job.settings.items()))
+    return f"keepfit {keepfit.__version__} (build {build()[:8]}{settings})"
 
 
 def hardware() -> str:
@@ -48,21 +60,32 @@ def hardware() -> str:
     return f"{len(os.sched_getaffinity(0))} cores of {models[0] if models else platform.machine()}"
 
 
-def is_measured(job: Job, folder: Path) -> bool:
-    path = path_of(job, folder)
-    return path.exists() and json.loads(path.read_text())["version"] == version_of(job)
+def key_of(job: Job) -> str:
+    """All that a job's figures depend on, except its data."""
+    roots = [SUITES[job.suite].measure, MAKERS.get(job.system)]
+    # No job depends on how the other systems are made, and no peer on how keepfit is run.
+    code = sources(roots, without=[MAKERS, Keepfit] if job.is_peer else [MAKERS])
+    return cache.digest([version_of(job), hardware(), *code])
 
 
-def measure(job: Job, folder: Path) -> None:
+def restore(job: Job, folder: Path) -> bool:
+    """Puts the job's cached figures among the results, if there are any."""
+    if record := cache.load(job, key_of(job)):
+        cache.write(record, path_of(job, folder))
+    return record is not None
+
+
+def measure(job: Job, key: str, folder: Path) -> None:
     logging.getLogger("keepfit").setLevel(logging.ERROR)
+    data.files_read.clear()
     with threadpool_limits(1):
         figures = SUITES[job.suite].measure(job)
     record: Figures = asdict(job) | {"version": version_of(job), "hardware": hardware()} | figures
-    path = path_of(job, folder)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.with_suffix(".part").write_text(json.dumps(record))
-    path.with_suffix(".part").replace(path)
-    shown = [f"{key} {value:.4g}" for key, value in figures.items() if not isinstance(value, list)]
+    cache.store(job, key, record, data.files_read)
+    cache.write(record, path_of(job, folder))
+    shown = [
+        f"{name} {value:.5g}" for name, value in figures.items() if not isinstance(value, list)
+    ]
     print(f"{job.suite} {job.case} {job.system} seed {job.seed}: {', '.join(shown)}", flush=True)
 
 
@@ -70,6 +93,7 @@ def run(jobs: list[Job], folder: Path, at_once: int) -> list[Job]:
     """Returns the jobs that failed. Forking spares each job the seconds that imports take."""
     running: dict[BaseProcess, Job] = {}
     failed: list[Job] = []
+    keys = {job: key_of(job) for job in jobs}  # now, since files may be edited during a long run
 
     def wait_until(most: int) -> None:
         while len(running) > most:
@@ -85,7 +109,9 @@ def run(jobs: list[Job], folder: Path, at_once: int) -> list[Job]:
         alone = SUITES[job.suite].alone
         wait_until(0 if alone else at_once - 1)
         path_of(job, folder).unlink(missing_ok=True)
-        process = multiprocessing.get_context("fork").Process(target=measure, args=(job, folder))
+        process = multiprocessing.get_context("fork").Process(
+            target=measure, args=(job, keys[job], folder)
+        )
         process.start()
         running[process] = job
         wait_until(0 if alone else at_once)

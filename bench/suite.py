@@ -1,7 +1,8 @@
 """What a suite is made of: jobs to measure, goals to judge and a section of the page."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,15 @@ class Job:
     system: str
     seed: int
     settings: Mapping[str, str] = field(default_factory=dict, compare=False)  # for keepfit
+
+    @property
+    def is_peer(self) -> bool:
+        return not self.system.startswith("keepfit")
+
+    @property
+    def name(self) -> str:
+        """A name for its files."""
+        return f"{self.suite}/{self.case.replace('/', '+')}.{self.system}.{self.seed}"
 
 
 class Results:
@@ -70,12 +80,27 @@ class Suite:
     quick: tuple[str, ...] = ()  # the cases of --quick
     alone: bool = False  # its jobs need the whole machine
     needs: tuple[Job, ...] = ()  # jobs of other suites that its goals read
+    only: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a slow system's cases
 
-    def jobs(self) -> Iterator[Job]:
-        for case in self.cases:
-            for system, seeds in self.systems.items():
-                yield from (Job(self.name, case, system, seed) for seed in range(seeds))
-        yield from self.needs
+    def cases_of(self, system: str) -> list[str]:
+        return [case for case in self.cases if case in self.only.get(system, self.cases)]
+
+    def jobs(self, seeds: int | None = None) -> Iterator[Job]:
+        """`seeds` replaces the number of seeds of keepfit's systems."""
+        for case, (system, usual) in product(self.cases, self.systems.items()):
+            first = Job(self.name, case, system, 0)
+            count = usual if seeds is None or first.is_peer else seeds
+            if case in self.cases_of(system):
+                yield from (replace(first, seed=seed) for seed in range(count))
+
+    def needed_by(self, cases: Iterable[str]) -> list[Job]:
+        """A case `table/order` needs the jobs of `table`."""
+        tables = {case.partition("/")[0] for case in cases}
+        return [job for job in self.needs if job.case in tables]
+
+
+def wins(ratios: pd.Series) -> float:
+    return float((ratios < 1).sum())
 
 
 def with_ratios(grid: pd.DataFrame, peer: str) -> pd.DataFrame:

@@ -33,9 +33,18 @@ class System(ABC):
     def predict(self, rows: Rows) -> Array:
         """A number for each row, or a probability for each row and class."""
 
+    def intervals(self, rows: Rows, level: float) -> Array | None:
+        """A lower and an upper end for each row, if the system gives them."""
+        return None
+
+    def flush(self) -> None:
+        """Learns the rows that it has put off. Most systems put off none."""
+        return
+
     def learn_each(self, batches: list[Rows]) -> None:
         for batch in batches:
             self.learn(batch)
+        self.flush()
 
 
 class Library(System):
@@ -100,6 +109,13 @@ class Keepfit(Library):
             self.refused += 1
             self.model.partial_fit(rows.X, rows.y)
 
+    def flush(self) -> None:
+        if hasattr(self.model, "flush"):  # the first release has no pending rows
+            self.model.flush()
+
+    def intervals(self, rows: Rows, level: float) -> Array | None:
+        return None if rows.classes else np.asarray(self.model.predict_interval(rows.X, level))
+
     def predict(self, rows: Rows) -> Array:
         if rows.classes:
             return by_class(rows, self.model.predict_proba(rows.X), self.model.classes_)
@@ -111,6 +127,14 @@ class Keepfit(Library):
     def row_calls(self, rows: Rows) -> RowCalls:
         cells = rows.X.to_numpy()
         return self.model.predict_one, cells.tolist() if categorical(rows.X) else list(cells)
+
+
+class FrozenKeepfit(Keepfit):
+    """Learns the first batch and no other, which shows what updating gains."""
+
+    def learn(self, rows: Rows) -> None:
+        if self.model is None:
+            super().learn(rows)
 
 
 class XGBoost(Library):
@@ -177,6 +201,35 @@ class LightGBM(Library):
 
     def row_calls(self, rows: Rows) -> RowCalls:
         return lambda row: self.booster.predict(row, num_threads=1), list(coded(rows.X)[:, None])
+
+
+class StoppedLightGBM(LightGBM):
+    """As a careful user would run it: slower, regularised, and stopped on a random 12% of rows."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    def learn(self, rows: Rows) -> None:
+        held = np.random.default_rng(self.seed).random(len(rows)) < 0.12
+        train, valid = rows[~held], rows[held]
+        objectives = {0: "regression", 2: "binary"}
+        parameters = {
+            "objective": objectives.get(rows.classes, "multiclass"),
+            "num_class": rows.classes if rows.classes > 2 else 1,
+            "learning_rate": 0.06,
+            "feature_fraction": 0.7,
+            "bagging_fraction": 0.8,
+            "bagging_freq": 1,
+            "lambda_l2": 5,
+            "early_stopping_round": 25,
+            "seed": self.seed,
+            "num_threads": 1,
+            "verbose": -1,
+        }
+        table = lightgbm.Dataset(train.X, train.y)
+        self.booster = lightgbm.train(
+            parameters, table, 600, [table.create_valid(valid.X, valid.y)]
+        )
 
 
 class CatBoost(Library):

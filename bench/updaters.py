@@ -13,8 +13,10 @@ from .data import Array, Rows, join
 from .suite import Job
 from .systems import (
     CatBoost,
+    FrozenKeepfit,
     Keepfit,
     LightGBM,
+    StoppedLightGBM,
     System,
     XGBoost,
     XGBoostInOnnx,
@@ -123,25 +125,30 @@ def keepfit_for(job: Job, **settings: Any) -> Keepfit:
     return Keepfit(**{"seed": job.seed, **job.settings, **settings})
 
 
+# Each takes the job, and the bytes of memory that a small system has.
+MAKERS: dict[str, Callable[[Job, int], System]] = {
+    "keepfit": lambda job, _: keepfit_for(job),
+    "keepfit-fast": lambda job, _: keepfit_for(job, effort="fast"),
+    "keepfit-best": lambda job, _: keepfit_for(job, effort="best"),
+    "keepfit-mann": lambda job, _: keepfit_for(job, preset="mann", stop_error=1),
+    "keepfit-small": lambda job, memory: keepfit_for(job, memory_bytes=memory),
+    "keepfit-frozen": lambda job, _: FrozenKeepfit(1, **{"seed": job.seed, **job.settings}),
+    "catboost": lambda *_: CatBoost(),
+    "catboost-all-rows": lambda *_: Retrained(CatBoost),
+    "lightgbm": lambda *_: LightGBM(),
+    "lightgbm-stopped": lambda job, _: StoppedLightGBM(job.seed),
+    "xgboost": lambda *_: XGBoost(),
+    "xgboost-onnx": lambda *_: XGBoostInOnnx(),
+    "xgboost-continued": lambda *_: XGBoost(),
+    "xgboost-gentle": lambda *_: XGBoost(eta=0.03, max_depth=4),
+    "xgboost-all-rows": lambda *_: Retrained(XGBoost),
+    "xgboost-last-batch": lambda *_: LastBatch(XGBoost),
+    "xgboost-reservoir": lambda job, _: Reservoir(MEMORY_BYTES, job.seed),
+    "xgboost-reservoir-small": lambda job, memory: Reservoir(memory, job.seed),
+    "sklearn-mlp": lambda job, _: MLP(job.seed),
+    "river-forest": lambda job, _: RiverForest(job.seed),
+}
+
+
 def make_system(job: Job, small_memory: int = 0) -> System:
-    makers: dict[str, Callable[[], System]] = {
-        "keepfit": lambda: keepfit_for(job),
-        "keepfit-fast": lambda: keepfit_for(job, effort="fast"),
-        "keepfit-best": lambda: keepfit_for(job, effort="best"),
-        "keepfit-mann": lambda: keepfit_for(job, preset="mann", stop_error=1),
-        "keepfit-small": lambda: keepfit_for(job, memory_bytes=small_memory),
-        "catboost": CatBoost,
-        "catboost-all-rows": lambda: Retrained(CatBoost),
-        "lightgbm": LightGBM,
-        "xgboost": XGBoost,
-        "xgboost-onnx": XGBoostInOnnx,
-        "xgboost-continued": XGBoost,
-        "xgboost-gentle": lambda: XGBoost(eta=0.03, max_depth=4),
-        "xgboost-all-rows": lambda: Retrained(XGBoost),
-        "xgboost-last-batch": lambda: LastBatch(XGBoost),
-        "xgboost-reservoir": lambda: Reservoir(MEMORY_BYTES, job.seed),
-        "xgboost-reservoir-small": lambda: Reservoir(small_memory, job.seed),
-        "sklearn-mlp": lambda: MLP(job.seed),
-        "river-forest": lambda: RiverForest(job.seed),
-    }
-    return makers[job.system]()
+    return MAKERS[job.system](job, small_memory)

@@ -1,6 +1,6 @@
 """Every suite by name, in the order of the page."""
 
-from . import arrivals, bike, cluster, digits, intervals, lifetime, scale, streams, tables
+from . import arrivals, bike, cluster, digits, drift, intervals, lifetime, scale, streams, tables
 
 SUITES = {
     suite.name: suite
@@ -9,6 +9,8 @@ SUITES = {
         tables.THREADS,
         arrivals.ARRIVALS,
         streams.STREAMS,
+        drift.BY_BATCH,
+        drift.BY_STEP,
         bike.SPLIT,
         bike.YEARS,
         bike.REFUSAL,

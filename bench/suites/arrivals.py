@@ -28,6 +28,8 @@ def measure(job: Job) -> Figures:
             system.learn(batch)
         if stage in (1, 4):
             figures[f"stage_{stage}"] = error(test, system.predict(test))
+    with timed(figures):
+        system.flush()
     return scores(test, system.predict(test)) | figures | {"refused": system.refused}
 
 
@@ -36,6 +38,12 @@ def final(results: Results, key: str = "error") -> pd.DataFrame:
     whole = results.grid("tables", key).reindex(TABLE_OF.values()).set_axis(list(TABLE_OF))
     all_rows = whole[["keepfit", "xgboost"]].add_suffix("-all-rows")
     return pd.concat([results.grid("arrivals", key), all_rows], axis=1)
+
+
+def loss_against_all_rows(results: Results) -> pd.Series:
+    """The share wrong hides lost calibration, which the log loss shows."""
+    losses = final(results, "loss")
+    return losses["keepfit"] / losses["keepfit-all-rows"]
 
 
 def stages(results: Results) -> pd.DataFrame:
@@ -50,6 +58,9 @@ def goals(results: Results) -> Iterator[Goal]:
     ours, xgboost = errors["keepfit"], errors["xgboost-all-rows"]
     yield Goal("error against XGBoost on all rows", ours / xgboost, 1.05)
     yield Goal("error against keepfit on all rows", ours / errors["keepfit-all-rows"], 1.15)
+    losses = loss_against_all_rows(results)
+    yield Goal("RMSE or log loss against keepfit on all rows", losses, 1.07)
+    yield Goal("the same, in the worst case", losses, 1.15, over_cases=max)
     yield Goal(
         "small memory: error against XGBoost on all rows", errors["keepfit-small"] / xgboost, 1.25
     )
@@ -62,6 +73,10 @@ def tables(results: Results) -> dict[str, pd.DataFrame]:
     calibration = final(results, "calibration")[["keepfit", "keepfit-all-rows", "xgboost-all-rows"]]
     return {
         "Final error, as RMSE or share wrong": with_ratios(final(results), "xgboost-all-rows"),
+        "Final RMSE or log loss": with_ratios(final(results, "loss"), "keepfit-all-rows"),
+        "keepfit's RMSE or log loss against keepfit on all rows": pd.DataFrame(
+            {"ratio": loss_against_all_rows(results)}
+        ),
         "keepfit's error by stage": stages(results),
         "Final calibration error": calibration,
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import data
-from ..measures import Figures, error, timed
+from ..measures import Figures, scores, timed
 from ..suite import Goal, Job, Results, Suite
 from ..systems import Keepfit
 from ..updaters import make_system
@@ -37,7 +37,8 @@ def measure(job: Job) -> Figures:
     figures: Figures = {}
     with timed(figures):
         system.learn_each(batches)
-    figures["accuracy"] = 100 * (1 - error(test, system.predict(test)))
+    figures |= scores(test, system.predict(test))
+    figures["accuracy"] = 100 * (1 - figures["error"])
     return figures | ({"refused": system.refused} if isinstance(system, Keepfit) else {})
 
 

@@ -24,6 +24,8 @@ def replay(system: System, batches: list[data.Rows]) -> Figures:
             system.learn(past)
         predictions.append(system.predict(batch))
         figures["errors"].append(error(batch, predictions[-1]))
+    with timed(figures):
+        system.flush()
     if isinstance(system, Keepfit):
         figures["refused"] = system.refused
     return scores(data.join(batches[1:]), np.concatenate(predictions)) | figures

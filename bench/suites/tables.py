@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from .. import data
 from ..measures import Figures, peak_memory, scores, seconds_a_call, timed
-from ..suite import Goal, Job, Results, Suite, geometric_mean, with_ratios
+from ..suite import Goal, Job, Results, Suite, geometric_mean, wins, with_ratios
 from ..systems import Keepfit, Library
 from ..updaters import keepfit_for, make_system
 
@@ -36,9 +36,6 @@ def goals(results: Results) -> Iterator[Goal]:
     def ratio(key: str, system: str, peer: str = "catboost") -> pd.Series:
         grid = results.grid("tables", key)
         return grid[system] / grid[peer]
-
-    def wins(ratios: pd.Series) -> float:
-        return float((ratios < 1).sum())
 
     fast, normal, best = (ratio("loss", f"keepfit{name}") for name in ("-fast", "", "-best"))
     yield Goal("fast: error against CatBoost's", fast, 0.98)

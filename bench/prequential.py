@@ -1,0 +1,40 @@
+"""The protocol of the drifting streams: predict each part after the first, and then learn it."""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .data import Rows
+from .measures import Figures, coverage, scores, timed
+
+if TYPE_CHECKING:  # importing it needs every peer
+    from .systems import System
+
+LEVEL = 0.9
+FLOOR = 1e-4  # of a probability, so that one unseen class does not decide the log loss
+
+
+def follow(
+    system: "System", rows: Rows, ends: list[int], retrains: bool = False, series: str | None = None
+) -> Figures:
+    """A system that `retrains` is given all rows so far. Cutting the rows is never timed."""
+    learning: Figures = {}
+    predicting: Figures = {}
+    predictions, intervals = [], []
+    for start, end in pairwise([0, *ends]):
+        part, lesson = rows[start:end], rows[0 if retrains else start : end]
+        if start:
+            with timed(predicting):
+                predictions.append(system.predict(part))
+            intervals.append(system.intervals(part, LEVEL))
+        with timed(learning):
+            system.learn(lesson)
+    with timed(learning):
+        system.flush()
+
+    predicted = rows[ends[0] :]
+    figures = scores(predicted, np.concatenate(predictions), FLOOR) | learning
+    if given := [part for part in intervals if part is not None]:
+        figures |= coverage(predicted, np.concatenate(given), series)
+    return figures | {"predict_seconds": predicting["cpu_seconds"]}

@@ -1,0 +1,133 @@
+"""Real streams in time order, against retraining: by batch, and by smaller steps."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from .. import data
+from ..measures import Figures
+from ..prequential import follow
+from ..suite import Goal, Job, Results, Suite, geometric_mean, wins, with_ratios
+from ..systems import Keepfit
+from ..updaters import make_system
+
+NAMES = [line["name"] for line in data.index("drift")]
+UNITS = {"drift": "batch", "drift-steps": "step"}
+RIVER_STREAMS = ("avocado_prices", "bank_marketing", "beijing_air", "turbine_nox")
+
+# The column that tells one series of a stream from another.
+SERIES = {"avocado_prices": "region", "singapore_flats": "town", "texas_sales": "city"}
+
+
+def measure(job: Job) -> Figures:
+    (rows, ends), system = data.drifting(job.case, UNITS[job.suite]), make_system(job)
+    if isinstance(system, Keepfit):
+        return follow(system, rows, ends, series=SERIES.get(job.case)) | {"refused": system.refused}
+    return follow(system, data.dates_as_numbers(rows), ends, job.system.startswith("lightgbm"))
+
+
+def against(results: Results, suite: str, peer: str, *keys: str) -> pd.Series:
+    """keepfit's sum of `keys` over the peer's, for each of the peer's cases."""
+    grids = [results.grid(suite, key) for key in keys]
+    total = sum(grids[1:], grids[0]).loc[results.suites[suite].cases_of(peer)]
+    return total["keepfit"] / total[peer]
+
+
+def summary(results: Results, suite: str, other: str) -> dict[str, float]:
+    losses = against(results, suite, other, "loss").dropna()
+    if losses.empty:
+        return {}
+    both = against(results, suite, other, "cpu_seconds", "predict_seconds")
+    return {
+        "streams": len(losses),
+        "error": geometric_mean(losses),
+        "wins": wins(losses),
+        "worst error": losses.max(),
+        "time of learning": geometric_mean(against(results, suite, other, "cpu_seconds")),
+        "time with predicting": geometric_mean(both),
+    }
+
+
+def own_figures(results: Results, suite: str) -> pd.DataFrame:
+    keys = {"refused": "refused", "covered": "covered", "worst series covered": "worst_covered"}
+    return pd.DataFrame({name: results.grid(suite, key)["keepfit"] for name, key in keys.items()})
+
+
+def tables(suite: str, peer: str, results: Results) -> dict[str, pd.DataFrame]:
+    others = [system for system in results.suites[suite].systems if system != "keepfit"]
+    summaries = pd.DataFrame([summary(results, suite, other) for other in others], others)
+    losses = with_ratios(results.grid(suite, "loss"), peer)
+    return {
+        "keepfit against each other system": summaries,
+        "RMSE or log loss": losses.assign(ratio=losses["keepfit"] / losses[peer]),
+        "Seconds of learning": with_ratios(results.grid(suite, "cpu_seconds"), peer),
+        "Calibration error": results.grid(suite, "calibration"),
+        "keepfit's refusals, and the share that its 90% intervals cover": own_figures(
+            results, suite
+        ),
+    }
+
+
+def own_goals(results: Results, suite: str) -> Iterator[Goal]:
+    own = own_figures(results, suite)
+    regressions = [line["name"] for line in data.index("drift") if line["task"] == "regression"]
+    covered, city = own["covered"][regressions], own["worst series covered"].get("texas_sales")
+    yield Goal("least share of a stream covered", covered, at_least=0.87, over_cases=min)
+    yield Goal("greatest share of a stream covered", covered, 0.93, over_cases=max)
+    yield Goal("texas_sales: share of the worst city covered", city, at_least=0.8)
+    yield Goal("updates refused", own["refused"], 0, over_cases=sum)
+
+
+def batch_goals(results: Results) -> Iterator[Goal]:
+    ratios = partial(against, results, "drift", "lightgbm-stopped")
+    yield Goal("error against lightgbm-stopped", ratios("loss"), 0.97)
+    yield Goal("streams with a lower error", ratios("loss"), at_least=8, over_cases=wins)
+    yield Goal("error on the worst stream", ratios("loss"), 1.06, over_cases=max)
+    yield Goal("time against lightgbm-stopped", ratios("cpu_seconds"), 0.5)
+    yield from own_goals(results, "drift")
+
+
+def step_goals(results: Results) -> Iterator[Goal]:
+    ratios = partial(against, results, "drift-steps", "lightgbm")
+    yield Goal("error against lightgbm", ratios("loss"), 0.96)
+    yield Goal("error on the worst stream", ratios("loss"), 1.05, over_cases=max)
+    yield Goal("time against lightgbm", ratios("cpu_seconds"), 0.3)
+    ratios = partial(against, results, "drift-steps", "river-forest")
+    yield Goal("worst error against river-forest", ratios("loss"), 1, over_cases=max)
+    yield Goal("time against river-forest", ratios("cpu_seconds"), 0.25)
+    yield from own_goals(results, "drift-steps")
+
+
+BY_BATCH = Suite(
+    name="drift",
+    title="Real streams, by batch",
+    method="""Each batch after the first is predicted and then learned. The error is the RMSE, or
+    the log loss with probabilities floored at 1e-4. keepfit is given text as categories and dates
+    as dates, and keepfit-frozen learns only the first batch. lightgbm retrains on all rows so far,
+    with a date as seconds, month, weekday and hour. lightgbm-stopped does so with up to 600 trees,
+    rate 0.06, 70% of columns, 80% of rows and an L2 penalty of 5, and stops after 25 rounds without
+    gain on a random 12% of the rows. A series is a region of avocado_prices, a town of
+    singapore_flats or a city of texas_sales.""",
+    cases=NAMES,
+    systems={"keepfit": 3, "keepfit-frozen": 1, "lightgbm": 1, "lightgbm-stopped": 1},
+    measure=measure,
+    goals=batch_goals,
+    tables=partial(tables, "drift", "lightgbm-stopped"),
+    quick=("texas_sales",),
+)
+
+BY_STEP = Suite(
+    name="drift-steps",
+    title="Real streams, by step",
+    method="""The same streams, with each batch after the first cut into up to eight steps that
+    never split a day. river-forest is River's adaptive random forest, which is slow and so runs on
+    four streams.""",
+    cases=NAMES,
+    systems={"keepfit": 1, "lightgbm": 1, "river-forest": 1},
+    measure=measure,
+    goals=step_goals,
+    tables=partial(tables, "drift-steps", "lightgbm"),
+    quick=("texas_sales",),
+    only={"river-forest": RIVER_STREAMS},
+)
