@@ -8,7 +8,7 @@ BUILD = cmake --build build --parallel $(JOBS)
 IN_CHECKOUT = PYTHONPATH=python KEEPFIT_LIBRARY=build/libkeepfit.so KEEPFIT_TOOL=build/keepfit
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench papers docs install deb clean build-packages test-packages
+.PHONY: all demo test bench measure papers docs install deb clean build-packages test-packages
 .NOTPARALLEL:
 
 all: build/keepfit.pc
@@ -30,6 +30,10 @@ test: test-packages all .venv/tests.installed
 bench: test-packages all .venv/bench.installed
 	$(BUILD) --target benchmarks
 	$(IN_CHECKOUT) .venv/bin/python -m bench all $(if $(QUICK),--quick)
+
+measure: test-packages all .venv/bench.installed
+	$(IN_CHECKOUT) .venv/bin/python -m bench tables arrivals drift --system keepfit --seeds 1 \
+		--jobs $(JOBS) --tables --results build/measure
 
 papers: test-packages all .venv/bench.installed
 	$(IN_CHECKOUT) .venv/bin/python -m bench.papers $(if $(EVOLVE),--evolve)

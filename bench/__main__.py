@@ -9,7 +9,7 @@ from pathlib import Path
 from .data import FOLDER, ROOT
 from .page import goals, tables, write_page
 from .runner import load_results, restore, run
-from .suite import Job, Suite
+from .suite import Job, Results, Suite
 from .suites import SUITES
 
 SLOW_SYSTEMS = ("keepfit-best", "catboost-all-rows", "river-forest")
@@ -57,19 +57,33 @@ def is_chosen(job: Job, options: argparse.Namespace) -> bool:
     )
 
 
-def chosen_jobs(suites: list[Suite], options: argparse.Namespace) -> list[Job]:
+def planned_jobs(suites: list[Suite], options: argparse.Namespace) -> list[Job]:
     planned: list[Job] = []
     for suite in suites:
         own = [job for job in suite.jobs(options.seeds) if matches(job.case, options.case)]
         needed = suite.needed_by(job.case for job in own)
         planned += own + [job for job in needed if not options.seeds or job.seed < options.seeds]
     settings = dict(pair.partition("=")[::2] for pair in options.set)
-    chosen = (job for job in dict.fromkeys(planned) if is_chosen(job, options))
-    return [replace(job, settings=settings) for job in chosen]
+    return [replace(job, settings=settings) for job in dict.fromkeys(planned)]
 
 
 def is_reusable(job: Job, options: argparse.Namespace) -> bool:
     return bool(options.resume or (job.is_peer and not options.again))
+
+
+def restore_other_peers(planned: list[Job], options: argparse.Namespace, folder: Path) -> None:
+    """So that a run of keepfit alone has ratios too."""
+    for job in planned:
+        if job.is_peer and not options.again and not is_chosen(job, options):
+            restore(job, folder)
+
+
+def warn_of_mixed_builds(results: Results, suites: list[Suite], folder: Path) -> None:
+    records = (record for suite in suites for record in results.select(suite=suite.name))
+    versions = {record["version"] for record in records if record["system"].startswith("keepfit")}
+    if len(versions) > 1:
+        listed = "; ".join(sorted(versions))
+        print(f"The figures in {folder} mix {listed}. Pass --results DIR.", file=sys.stderr)
 
 
 def main() -> int:
@@ -81,7 +95,9 @@ def main() -> int:
             f"{FOLDER} is absent, so only generated cases run. Set KEEPFIT_DATA.", file=sys.stderr
         )
 
-    chosen = chosen_jobs(suites, options)
+    planned = planned_jobs(suites, options)
+    restore_other_peers(planned, options, folder)
+    chosen = [job for job in planned if is_chosen(job, options)]
     jobs = [job for job in chosen if not (is_reusable(job, options) and restore(job, folder))]
     print(f"{len(jobs)} jobs to run, and {len(chosen) - len(jobs)} from the cache.", flush=True)
     # First seeds come first, so that a run that is cut short still covers every case.
@@ -89,6 +105,7 @@ def main() -> int:
     failed = run(jobs, folder, max(options.jobs, 1))
 
     results = load_results(folder, options.seeds)
+    warn_of_mixed_builds(results, suites, folder)
     for suite in suites if options.tables else []:
         print(f"\n## {suite.title}\n", *tables(results, suite), sep="\n")
     if not options.no_goals:

@@ -49,8 +49,9 @@ def command(side: Side, options: argparse.Namespace, results: Path) -> list[str]
     return [*words, "--again" if options.again else "--resume"]
 
 
-def load(folder: Path) -> list[Figures]:
-    return [json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))]
+def load(folder: Path, system: str) -> list[Figures]:
+    records = (json.loads(path.read_text()) for path in sorted(folder.glob("*.json")))
+    return [record for record in records if record["system"] == system]
 
 
 def rows(errors: dict[str, Ratio], times: dict[str, Ratio]) -> Iterator[list[str]]:
@@ -81,7 +82,7 @@ def main() -> int:
             if subprocess.run(words, env=os.environ | environment, stdout=sys.stderr).returncode:
                 return 1
         for suite in options.suites:
-            print(report(suite, load(folders[0] / suite), load(folders[1] / suite)))
+            print(report(suite, *(load(folder / suite, options.system) for folder in folders)))
     return 0
 
 

@@ -124,7 +124,7 @@ def dates_as_numbers(rows: Rows) -> Rows:
             columns[name] = cells
             continue
         columns[name] = (cells - pd.Timestamp(0)).dt.total_seconds()
-        for part in ("month", "weekday", "hour"):
+        for part in ("month", "day_of_week", "hour"):
             columns[f"{name}_{part}"] = getattr(cells.dt, part)
     return replace(rows, X=pd.DataFrame(columns))
 

@@ -23,13 +23,13 @@ def follow(
     predicting: Figures = {}
     predictions, intervals = [], []
     for start, end in pairwise([0, *ends]):
-        part, lesson = rows[start:end], rows[0 if retrains else start : end]
+        part, learned = rows[start:end], rows[0 if retrains else start : end]
         if start:
             with timed(predicting):
                 predictions.append(system.predict(part))
             intervals.append(system.intervals(part, LEVEL))
         with timed(learning):
-            system.learn(lesson)
+            system.learn(learned)
     with timed(learning):
         system.flush()
 
