@@ -20,7 +20,6 @@ from .systems import (
     System,
     XGBoost,
     XGBoostInOnnx,
-    categorical,
     numbered,
 )
 
@@ -98,6 +97,8 @@ class MLP(System):
 
 
 class RiverForest(System):
+    """Categories go in as codes: declaring them nominal raised its error on avocado_prices."""
+
     def __init__(self, seed: int) -> None:
         self.seed = seed
         self.model: Any = None
@@ -105,7 +106,7 @@ class RiverForest(System):
     def learn(self, rows: Rows) -> None:
         if self.model is None:
             kind = forest.ARFClassifier if rows.classes else forest.ARFRegressor
-            self.model = kind(seed=self.seed, nominal_attributes=categorical(rows.X))
+            self.model = kind(seed=self.seed)
         for row, target in zip(self.records(rows), rows.y.tolist(), strict=True):
             self.model.learn_one(row, target)
 
