@@ -164,14 +164,22 @@ typedef struct {
     const kf_table *check;       /* refuse the update if the error on these rows gets worse */
     int force;                   /* never refuse or skip */
     int dry_run;                 /* only report: give no model and write no file */
+    int flush;                   /* leave no row pending; the batch may then be NULL */
 } kf_update_options;
 
 /* Makes a new model that has also learned `batch`. A refusal returns KF_REFUSED, and still gives
  * the report. A duplicate batch, or a forced one without a labelled row, returns KF_OK with NULL in
- * `updated`. */
+ * `updated`, and so does a flush with nothing to learn. */
 KF_API kf_status kf_update(const kf_model *model, const kf_table *batch,
                            const kf_update_options *options, const kf_run *run, kf_model **updated,
                            char **report, kf_error *error);
+
+/* A forced update with one row, whose cells are as for kf_predict_row. Its target is `target_text`
+ * where that is given, else `target`. It weighs 1. If the target is missing, `updated` is NULL. */
+KF_API kf_status kf_learn_row(const kf_model *model, const double *numbers,
+                              const char *const *texts, size_t columns, double target,
+                              const char *target_text, const kf_run *run, kf_model **updated,
+                              kf_error *error);
 
 /* Loads, updates and saves while holding a lock on PATH.lock, and leaves the previous version in
  * PATH.prev. Whatever happens, PATH is the old model or the new one, whole. */
@@ -250,6 +258,9 @@ typedef struct {
     size_t batches;       /* or: this many runs of consecutive rows */
     const kf_table *test; /* scored after each batch */
     int retrain;          /* kf_backtest: also score a model retrained on all rows so far */
+    /* "day", "week" or "month": `batch_by` holds dates, and is a feature too. Each is a batch. */
+    const char *period;
+    size_t warm_up; /* so many batches at the start are one */
 } kf_replay;
 
 /* Predicts each batch and then learns it, beside a model frozen after the first. */
@@ -308,8 +319,9 @@ KF_API kf_status kf_explain(const kf_model *model, const kf_table *table,
                             const kf_explain_options *options, const kf_run *run, char **report,
                             kf_error *error);
 
-/* `format` is "c" (a C99 file that predicts), "slim" (a model file that cannot be updated) or
- * "graph" (JSON operations for converters). A zero byte follows the `size` bytes. */
+/* `format` is "c" (a C99 file that predicts), "slim" (a model file that cannot be updated),
+ * "graph" (JSON operations for converters) or "graph1" (version 1 of that, without the fast layer).
+ * A zero byte follows the `size` bytes. */
 KF_API kf_status kf_export(const kf_model *model, const char *format, void **bytes, size_t *size,
                            kf_error *error);
 

@@ -17,6 +17,14 @@ static int show_file_progress(void *source, const char *stage, double fraction) 
     return 0;
 }
 
+/* An update with nothing to learn gives no model. */
+static void replace(kf_model **model, kf_model *updated) {
+    if (!updated)
+        return;
+    kf_model_free(*model);
+    *model = updated;
+}
+
 static void learn_chunk(kf_model **model, json_t *report, data *source) {
     kf_update_options options = {.size = sizeof options, .force = true};
     kf_run run = *run_without_bar();
@@ -25,10 +33,7 @@ static void learn_chunk(kf_model **model, json_t *report, data *source) {
     kf_model *updated;
     char *text;
     check(kf_update(*model, source->table, &options, &run, &updated, &text, &failure));
-    if (updated) { /* a chunk without a target gives none */
-        kf_model_free(*model);
-        *model = updated;
-    }
+    replace(model, updated);
 
     json_t *update = parse_report(text);
     tell_notices(update);
@@ -37,6 +42,14 @@ static void learn_chunk(kf_model **model, json_t *report, data *source) {
     add_to(report, "rows_skipped", number_at(update, "rows_skipped"));
     json_object_set(report, "curves", json_object_get(update, "curves"));
     json_decref(update);
+}
+
+/* A trained model holds no real rows, however small its last chunk was. */
+static void flush(kf_model **model) {
+    kf_update_options options = {.size = sizeof options, .force = true, .flush = true};
+    kf_model *flushed;
+    check(kf_update(*model, NULL, &options, run_without_bar(), &flushed, NULL, &failure));
+    replace(model, flushed);
 }
 
 static json_t *scores_on(const kf_model *model, const kf_table *table) {
@@ -65,6 +78,7 @@ void learn_other_chunks(kf_model **model, json_t *report, data *source, size_t c
     json_object_set_new(report, "chunks", json_integer(1));
     while (data_next(source, chunk_rows))
         learn_chunk(model, report, source);
+    flush(model);
     if (number_at(report, "chunks") > 1)
         describe_last_model(*model, report, valid);
 }

@@ -91,3 +91,9 @@ void print_scores(const json_t *const *scores, const char *const *titles, size_t
 figure rows_at(const json_t *object, const char *key) {
     return counted(number_at(object, key), "row", "rows");
 }
+
+void print_pending(const json_t *report) {
+    if (number_at(report, "pending_rows") > 0)
+        print_field("pending", "%s, which the file holds until a later update or --flush",
+                    rows_at(report, "pending_rows").text);
+}

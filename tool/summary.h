@@ -26,4 +26,7 @@ void print_scores(const json_t *const *scores, const char *const *titles, size_t
 
 figure rows_at(const json_t *object, const char *key);
 
+/* Nothing if no row is pending. */
+void print_pending(const json_t *report);
+
 #endif

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from ._fitted import Fitted
 from ._header import Report, UpdateOptions
 from ._layout import Examples, Layout
 from ._model import FilePath, Model
+from ._row import Row
 from ._settings import Settings, SettingsArgument, Spelled, spell_settings
 from ._table import to_frame
 from .explanation import Explanation, explain
@@ -94,6 +95,28 @@ class KeepfitEstimator(BaseEstimator):
         update = self._prepare_update((X, y, sample_weight), (X_check, y_check), force, dry_run)
         return warn_if_refused(self._apply(update))
 
+    def learn_one(self: Estimator, row: Row, y: Any) -> Estimator:
+        """Also learns a dict, or a sequence in the order of the columns that were fitted.
+
+        It is `partial_fit` for one row, at a fraction of the cost: it makes no report, and uses
+        the parameters that the model last learned with.
+        """
+        if (old := self._state) is None:
+            return self.partial_fit([dict(row) if hasattr(row, "keys") else row], [y])
+        self._state = old.with_row(row, y, self._run)
+        return self
+
+    def flush(self: Estimator) -> Estimator:
+        """Has the networks learn the pending rows now, so that the model no longer holds them."""
+        old = self._fitted
+        spelled = self._spell_settings(old.layout)
+        settings = Settings(old.changes_in(spelled))
+        options = UpdateOptions(settings=settings, force=True, flush=True)
+        model, report = old.model.update(None, options, self._run)
+        if model is not old.model:
+            self._state = replace(old, model=model, settings=spelled, report=report)
+        return self
+
     def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Report:
         """The scores that `keepfit eval` reports, the metric of the model's loss among them."""
         fitted = self._fitted
@@ -140,7 +163,7 @@ class KeepfitEstimator(BaseEstimator):
 
     @property
     def report_(self) -> Report | None:
-        """The report of the step that made the model, or None if it was loaded."""
+        """The report of the step that made the model, or None after `load` or `learn_one`."""
         return self._fitted.report
 
     @property
@@ -233,7 +256,7 @@ class KeepfitEstimator(BaseEstimator):
         fitted = self._fitted
         layout = fitted.layout.weighted(data[2])
         spelled = self._spell_settings(layout)
-        changed = {name: now for name, now in spelled.items() if now != fitted.settings.get(name)}
+        changed = fitted.changes_in(spelled)
         if layout.weight and not fitted.layout.weight:
             changed["weight"] = [layout.weight]
         if check[0] is None and check[1] is not None:

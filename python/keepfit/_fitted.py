@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from ._calls import Run
-from ._cells import Array, encode
+from ._cells import Array, encode, is_missing, spell
 from ._header import Report
-from ._labels import Labels
+from ._labels import Labels, split_labels
 from ._layout import Layout
 from ._model import Model
-from ._row import RowPredictor
+from ._row import Row, RowPredictor, RowReader, learn_row
 from ._settings import Spelled
 from ._table import Table
 
@@ -56,12 +56,31 @@ class Fitted:
     def __reduce__(self) -> tuple[type["Fitted"], tuple[Any, ...]]:
         return Fitted, tuple(getattr(self, field.name) for field in fields(self))
 
+    def changes_in(self, settings: Spelled) -> Spelled:
+        """Those of `settings` that differ from when the model last learned."""
+        return {name: now for name, now in settings.items() if now != self.settings.get(name)}
+
     def features(self, X: Any) -> Table:
         return self.layout.features(X, self.model.columns)
 
+    def with_row(self, row: Row, y: Any, run: Run) -> "Fitted":
+        """What stands once the row is learned too. Describing a model would cost far more."""
+        target = spell(y) if self.layout.classifies and not is_missing(y) else y
+        model = learn_row(self.model, self.reader, row, target, run)
+        if model.outputs > self.model.outputs:
+            known = [self.labels.classes, split_labels([y])[0]]
+            return Fitted.of(model, self.layout, self.settings, None, known, list(known[0]))
+        learned = Fitted(model, self.layout, self.labels, self.settings, None)
+        vars(learned)["reader"] = self.reader
+        return learned
+
+    @cached_property
+    def reader(self) -> RowReader:
+        return RowReader(self.model.info["columns"], self.layout.names)
+
     @cached_property
     def row(self) -> RowPredictor:
-        return RowPredictor(self.model, self.layout.names)
+        return RowPredictor(self.model, self.reader)
 
     @cached_property
     def outputs_by_class(self) -> dict[int, Any]:

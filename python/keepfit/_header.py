@@ -135,6 +135,7 @@ class UpdateOptions(Struct):
         ("check", c_pointer),
         ("force", c_int),
         ("dry_run", c_int),
+        ("flush", c_int),
     )
 
 
@@ -144,6 +145,8 @@ class ReplayOptions(Struct):
         ("batches", c_size_t),
         ("test", c_pointer),
         ("retrain", c_int),
+        ("period", c_char_p),
+        ("warm_up", c_size_t),
     )
 
 
@@ -168,6 +171,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "kf_settings_describe": [_text, _out],
     "kf_train": [_table, _table, _settings, _run, POINTER(_model), _out],
     "kf_update": [_model, _table, _update, _run, POINTER(_model), _out],
+    "kf_learn_row": [_model, c_pointer, _texts, _size, c_double, _text, _run, POINTER(_model)],
     "kf_update_file": [_text, _table, _update, _run, _out],
     "kf_merge": [POINTER(_model), _size, _run, POINTER(_model), _out],
     "kf_model_save": [_model, _text],

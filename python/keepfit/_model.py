@@ -86,7 +86,9 @@ class Model(ModelHandle):
         call("kf_export", self, encode(format), content, size)
         return content.read(size)
 
-    def update(self, batch: Table, options: UpdateOptions, run: Run) -> tuple["Model", Report]:
+    def update(
+        self, batch: Table | None, options: UpdateOptions, run: Run
+    ) -> tuple["Model", Report]:
         """The model that stands afterwards: this one, unless the batch was learned."""
         updated, report = Model(), Buffer()
         run.call("kf_update", self, batch, options, run, updated, report)

@@ -13,7 +13,7 @@ from ._layout import Examples, unused_name
 from ._settings import Settings, Spelled
 from ._table import to_frame
 
-ERRORS = ("error", "frozen", "retrained", "test", "retrained_test")
+ERRORS = ("error", "without_fast_layer", "frozen", "retrained", "test", "retrained_test")
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,12 @@ class Backtest:
     matrix: Array | None
     report: Report = field(repr=False)
 
+    @property
+    def without_fast_layer(self) -> Report:
+        """The scores of the updated model's networks alone."""
+        scores: Report = self.report["without_fast_layer"]
+        return scores
+
 
 def backtest(
     estimator: KeepfitEstimator,
@@ -87,15 +93,25 @@ def backtest(
     X_test: Any = None,
     y_test: Any = None,
     retrain: bool = False,
+    period: str | None = None,
+    warm_up: int = 1,
 ) -> Backtest:
     """Predicts each batch and then learns it, with the parameters of `estimator`.
 
     Rows with one value of `batch_by` form a batch: it names a column of X, which is then no
     feature, or has a value for each row. Or `batches` cuts the rows into that many runs.
+    With a `period` of "day", "week" or "month", `batch_by` names a column of dates, which stays a
+    feature. The first `warm_up` batches are learned as one.
     The test rows are scored after each batch. `retrain` adds a model retrained on all rows so far.
     """
+    if warm_up < 1:
+        raise ValueError(f"warm_up must be positive, not {warm_up}.")
+    if period is not None and not isinstance(batch_by, str):
+        raise ValueError("With a period, batch_by must name a column of X.")
     replay = Replay.of(estimator, (X, y, sample_weight), batch_by, batches, (X_test, y_test))
     replay.options.retrain = bool(retrain)
+    replay.options.period = None if period is None else encode(period)
+    replay.options.warm_up = warm_up
     run, text = estimator._run, Buffer()
     run.call("kf_backtest", replay.table, replay.options, Settings(replay.settings), run, text)
     report = log_notices(text.json())

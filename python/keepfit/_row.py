@@ -1,4 +1,4 @@
-"""Predicting one row, where each tenth of a microsecond shows."""
+"""Predicting and learning one row, where each tenth of a microsecond shows."""
 
 import struct
 import threading
@@ -10,21 +10,46 @@ from typing import Any
 
 import numpy as np
 
-from ._calls import call, exception
+from ._calls import Run, call, exception
 from ._cells import TEXT_TYPES, encode, number, spell
-from ._header import Error, WorkspaceHandle, library
+from ._header import Error, Report, WorkspaceHandle, library
 from ._model import Model
 
 Row = Mapping[str, Any] | Sequence[Any] | np.ndarray[Any, Any]
 
 KNOWN_TEXTS = 100_000  # the most encoded categories that a thread remembers
 
+# Without declared types, ctypes passes arguments as they are and checks nothing.
+_PREDICT_ROW = library["kf_predict_row"]
+
+
+class RowReader(threading.local):
+    """Makes a row into the cells of a model, or of any later one with the same columns.
+
+    Each thread that uses it gets buffers of its own.
+    """
+
+    def __init__(self, columns: Sequence[Report], names: Sequence[str]) -> None:
+        position_of = {encode(name.strip()): at for at, name in enumerate(names)}
+        positions = [position_of[encode(column["name"].strip())] for column in columns]
+        self.cells = _Cells([column["type"] == "category" for column in columns])
+        self.read = _reader(self.cells, positions, names)
+
 
 class RowPredictor(threading.local):
-    """Each thread that uses it gets buffers and a workspace of its own."""
+    """Each thread that uses it gets a workspace of its own."""
 
-    def __init__(self, model: Model, names: Sequence[str]) -> None:
-        self.predict = _predictor(model, names)
+    def __init__(self, model: Model, reader: RowReader) -> None:
+        self.predict = _predictor(model, reader)
+
+
+def learn_row(model: Model, reader: RowReader, row: Row, target: Any, run: Run) -> Model:
+    """The model that stands afterwards: this one, if the target is missing."""
+    texts = reader.cells.texts if reader.read(row) else None
+    text = encode(spell(target)) if isinstance(target, TEXT_TYPES) else None
+    numbers, value, updated = reader.cells.numbers, number(target) if text is None else 0, Model()
+    run.call_briefly("kf_learn_row", model, numbers, texts, len(numbers), value, text, run, updated)
+    return updated or model
 
 
 def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
@@ -83,38 +108,41 @@ class _Cells:
                 self.addresses[cell] = addressof(buffer)
 
 
-def _predictor(model: Model, names: Sequence[str]) -> Callable[[Row], list[float]]:
-    position_of = {encode(name.strip()): at for at, name in enumerate(names)}
-    positions = [position_of[encode(column.strip())] for column in model.columns]
-    cells = _Cells([column["type"] == "category" for column in model.info["columns"]])
+def _reader(cells: _Cells, positions: list[int], names: Sequence[str]) -> Callable[[Row], bool]:
+    """Makes a function that fills the cells, and tells whether their texts count."""
     by_position, by_name = cells.filler(positions), cells.filler([names[at] for at in positions])
     width, as_array = len(names), np.ctypeslib.as_array(cells.numbers)
     copyable = (width,) if positions == list(range(width)) else None
 
+    def read(row: Any) -> bool:
+        if type(row) is np.ndarray and row.shape == copyable and row.dtype.kind in "fiub":
+            as_array[...] = row
+            return False
+        if type(row) is not list and hasattr(row, "keys"):
+            by_name(row)
+        elif len(row) == width:
+            by_position(row)
+        else:
+            raise ValueError(f"The row has {len(row)} values, but {width} are expected.")
+        return True
+
+    return read
+
+
+def _predictor(model: Model, reader: RowReader) -> Callable[[Row], list[float]]:
+    cells, read = reader.cells, reader.read
     out, error, workspace = (c_double * model.outputs)(), Error(), WorkspaceHandle()
     results = memoryview(out).cast("B").cast("d").tolist
     workspace.borrows = model
     call("kf_workspace_new", model, workspace)
 
-    # Without declared types, ctypes passes these arguments as they are and checks nothing.
-    undeclared = partial(library["kf_predict_row"], model, byref(cells.numbers))
-    rest = c_size_t(len(positions)), workspace, byref(out), c_size_t(len(out)), byref(error)
+    undeclared = partial(_PREDICT_ROW, model, byref(cells.numbers))
+    rest = c_size_t(len(cells.numbers)), workspace, byref(out), c_size_t(len(out)), byref(error)
     predict_numbers = partial(undeclared, None, *rest)
     predict_cells = partial(undeclared, byref(cells.texts), *rest)
 
     def predict(row: Any) -> Any:
-        if type(row) is np.ndarray and row.shape == copyable and row.dtype.kind in "fiub":
-            as_array[...] = row
-            status = predict_numbers()
-        elif type(row) is not list and hasattr(row, "keys"):
-            by_name(row)
-            status = predict_cells()
-        elif len(row) == width:
-            by_position(row)
-            status = predict_cells()
-        else:
-            raise ValueError(f"The row has {len(row)} values, but {width} are expected.")
-        if status:
+        if predict_cells() if read(row) else predict_numbers():
             raise exception(error)
         return results()
 

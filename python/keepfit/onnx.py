@@ -92,17 +92,21 @@ def _number_position(op: _Nodes, graph: Report, feature: Report, number: str) ->
     return op("Where", missing, 0.0, _position_on_knots(op, value, knots, graph["float_positions"]))
 
 
-def _category_position(op: _Nodes, feature: Report, text: str) -> str:
-    positions = dict(zip(feature["labels"], map(float, feature["positions"]), strict=True))
-    position = op(
+def _look_up(op: _Nodes, text: str, labels: list[str], values: list[float], default: float) -> str:
+    by_label = dict(zip(labels, map(float, values), strict=True))
+    return op(
         "LabelEncoder",
         text,
         domain="ai.onnx.ml",
-        keys_strings=list(positions),
-        values_floats=list(positions.values()),
-        default_float=float(feature["unseen_position"]),
+        keys_strings=list(by_label),
+        values_floats=list(by_label.values()),
+        default_float=float(default),
     )
-    return op("Cast", position, to=DOUBLE)
+
+
+def _category_position(op: _Nodes, feature: Report, text: str) -> str:
+    found = _look_up(op, text, feature["labels"], feature["positions"], feature["unseen_position"])
+    return op("Cast", found, to=DOUBLE)
 
 
 def _input_columns(graph: Report) -> dict[str, list[int]]:
@@ -115,13 +119,16 @@ def _input_columns(graph: Report) -> dict[str, list[int]]:
     return {name: columns for name, columns in inputs.items() if columns}
 
 
-def _positions(op: _Nodes, graph: Report) -> str:
-    """[rows, features]: a slot of the tables, plus the fraction of the way to the next."""
-    cells = {
+def _cells(op: _Nodes, graph: Report) -> dict[int, str]:
+    return {
         column: op("Gather", name, [index], axis=1)
         for name, columns in _input_columns(graph).items()
         for index, column in enumerate(columns)
     }
+
+
+def _positions(op: _Nodes, graph: Report, cells: dict[int, str]) -> str:
+    """[rows, features]: a slot of the tables, plus the fraction of the way to the next."""
     own = [
         _category_position(op, feature, cells[feature["column"]])
         if feature["reads"] == "category"
@@ -131,9 +138,10 @@ def _positions(op: _Nodes, graph: Report) -> str:
     return op("Concat", *own, axis=1)
 
 
-def _blend(op: _Nodes, graph: Report, slots: int) -> str:
+def _blend(op: _Nodes, graph: Report, position: str) -> str:
     """[rows, slots]: how much of each row of the tables a row takes."""
-    position = _positions(op, graph)
+    table = graph["networks"][0][0]
+    slots = len(table["weights"]) // len(table["bias"])
     whole = op("Floor", position)
     far = op("Sub", position, whole)
     first_slots = [feature["first_slot"] for feature in graph["features"]]
@@ -153,17 +161,51 @@ def _stack(layers: Sequence[Report]) -> tuple[Array, Array]:
     return np.reshape(weights, (len(layers), -1, bias.shape[-1])), bias
 
 
-def _scores(op: _Nodes, graph: Report) -> str:
+def _sum_of(op: _Nodes, graph: Report, networks: list[list[Report]], blend: str) -> str:
     """All networks run side by side, as the first axis of each product."""
-    (tables, bias), *dense = map(_stack, zip(*graph["networks"], strict=True))
-    sums = op("Add", op("MatMul", _blend(op, graph, tables.shape[1]), tables), bias)
+    (tables, bias), *dense = map(_stack, zip(*networks, strict=True))
+    sums = op("Add", op("MatMul", blend, tables), bias)
     for weights, bias in dense:
         active = op("Sigmoid", sums)
         if graph["activation"] == "silu":
             active = op("Mul", sums, active)
         sums = op("Add", op("MatMul", active, weights), bias)
     total = op("ReduceSum", op("Cast", sums, to=DOUBLE), [0], keepdims=0)
-    return op("Add", op("Mul", total, float(graph["factor"])), np.array(graph["base"], float))
+    return op("Mul", total, float(graph["factor"]))
+
+
+def _add_offsets(op: _Nodes, graph: Report, cells: dict[int, str], total: str) -> str:
+    table = np.array(graph["correction"]["offsets"], float).reshape(-1, len(graph["base"]))
+    offsets = op("Identity", table)  # one constant for all the features
+    for feature in graph["features"]:
+        if feature["reads"] == "category":
+            row = _look_up(
+                op, cells[feature["column"]], feature["labels"], feature["offset_rows"], 0
+            )
+            rows = op("Squeeze", op("Cast", row, to=INT64), [1])
+            total = op("Add", total, op("Gather", offsets, rows))
+    return total
+
+
+def _if_present(op: _Nodes, clock: Report, positions: str, correction: str) -> str:
+    at = op("Gather", positions, [clock["feature"]], axis=1)
+    present = op("Or", op("Equal", at, 0.0), op("Equal", at, float(clock["position"])))
+    return op("Where", present, correction, 0.0)
+
+
+def _scores(op: _Nodes, graph: Report) -> str:
+    cells = _cells(op, graph)
+    positions = _positions(op, graph, cells)
+    blend = _blend(op, graph, positions)
+    total = _sum_of(op, graph, graph["networks"], blend)
+    if fast := graph.get("correction"):
+        sloped = op("Mul", total, float(fast["slope"]))
+        dense = op("Add", sloped, _sum_of(op, graph, fast["networks"], blend))
+        correction = _add_offsets(op, graph, cells, dense)
+        if "clock" in fast:
+            correction = _if_present(op, fast["clock"], positions, correction)
+        total = op("Add", total, correction)
+    return op("Add", total, np.array(graph["base"], float))
 
 
 def _link(op: _Nodes, graph: Report, scores: str) -> str:

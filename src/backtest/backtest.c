@@ -7,7 +7,8 @@
 /* The matrix costs a pass over all earlier rows after each batch. */
 enum { MOST_MATRIX_BATCHES = 200 };
 
-enum { UPDATED, FROZEN, RETRAINED, CONTENDERS };
+/* The last is the updated model without its fast layer. */
+enum { UPDATED, FROZEN, RETRAINED, NETWORKS, CONTENDERS };
 
 typedef struct {
     kf_update_result result;
@@ -24,7 +25,7 @@ typedef struct {
     kf_notices notices;
     kf_batches batches;
     const kf_table **views;
-    kf_model *models[CONTENDERS]; /* the first two start as one */
+    kf_model *models[NETWORKS]; /* the first two start as one */
     kf_scores overall[CONTENDERS];
     stage *stages;
     double *matrix; /* [batch][stage], or NULL */
@@ -60,11 +61,27 @@ static kf_status score(const kf_model *model, const kf_table *table, kf_scores *
     return KF_OK;
 }
 
+static kf_status score_networks(backtest *work, size_t batch, kf_job *job) {
+    double *error = &work->stages[batch].error[NETWORKS];
+    *error = NAN;
+    if (!work->models[UPDATED])
+        return KF_OK;
+    kf_arena scratch = {0};
+    kf_model bare = *work->models[UPDATED];
+    const kf_learner *learner = kf_learner_of(bare.settings);
+    if (learner->without_fast_layer)
+        bare.state = learner->without_fast_layer(bare.state, &scratch);
+    KF_TRY(kf_arena_check(&scratch, job->error));
+    kf_status status = score(&bare, work->views[batch], &work->overall[NETWORKS], job, error);
+    kf_arena_free(&scratch);
+    return status;
+}
+
 static kf_status train_first(backtest *work, kf_job *job) {
     KF_TRY(kf_model_train(work->views[0], work->settings, false, &work->notices, job,
                           &work->models[FROZEN]));
     const kf_model *first = work->models[UPDATED] = work->models[FROZEN];
-    /* So that all three are scored alike. */
+    /* So that all are scored alike. */
     kf_resolve_objective(work->settings, kf_metric_of(first->settings).parameter);
     work->stages[0].result.action = kf_event_name(KF_EVENT_TRAINED);
     for (size_t i = 0; i < CONTENDERS; i++) {
@@ -126,9 +143,10 @@ static kf_status run_stage(backtest *work, size_t batch) {
     kf_job learning = kf_job_part(&job, 0, work->replay.retrain ? 0.3 : 1);
     kf_job retraining = kf_job_part(&job, 0.3, 1);
     KF_TRY(kf_progress(&job, "scoring", 0));
-    for (size_t i = 0; i < CONTENDERS; i++)
+    for (size_t i = 0; i < NETWORKS; i++)
         KF_TRY(score(work->models[i], work->views[batch], &work->overall[i], &job,
                      &work->stages[batch].error[i]));
+    KF_TRY(score_networks(work, batch, &job));
     KF_TRY(batch == 0 ? train_first(work, &learning) : update(work, batch, &learning));
     KF_TRY(retrain(work, batch, &retraining));
     KF_TRY(kf_progress(&job, "scoring", 1));
@@ -152,6 +170,7 @@ static void write_batch(const backtest *work, size_t batch, kf_json *json) {
     kf_json_number(json, "rows", (double)kf_table_rows(work->views[batch]));
     kf_json_text(json, "action", done->result.action);
     kf_json_number(json, "error", done->error[UPDATED]);
+    kf_json_number(json, "without_fast_layer", done->error[NETWORKS]);
     kf_json_number(json, "frozen", done->error[FROZEN]);
     kf_json_number(json, "retrained", done->error[RETRAINED]);
     kf_json_number(json, "test", done->test[UPDATED]);
@@ -178,6 +197,7 @@ static kf_status write_report(const backtest *work, char **report) {
     kf_json_object(&json, NULL);
     kf_model_write_identity(work->models[UPDATED], &json);
     write_scores(&work->overall[UPDATED], "overall", &json);
+    write_scores(&work->overall[NETWORKS], "without_fast_layer", &json);
     write_scores(&work->overall[FROZEN], "frozen", &json);
     write_scores(work->replay.retrain ? &work->overall[RETRAINED] : NULL, "retrained", &json);
     kf_json_array(&json, "batches");

@@ -1,6 +1,7 @@
 #include "backtest/replay.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "schema/schema.h"
 
@@ -28,6 +29,51 @@ static kf_status split_evenly(size_t rows, size_t count, kf_arena *arena, kf_err
     return KF_OK;
 }
 
+static kf_status find_period(const kf_replay *plan, kf_error *error, kf_period *period) {
+    static const char *const NAMES[] = {[KF_DAY] = "day", [KF_WEEK] = "week", [KF_MONTH] = "month"};
+    *period = KF_NO_PERIOD;
+    if (!plan->period)
+        return KF_OK;
+    if (!plan->batch_by)
+        return kf_fail(error, KF_BAD_ARGUMENT, "a period needs a column of dates to batch by");
+    for (*period = KF_DAY; *period <= KF_MONTH; ++*period)
+        if (strcmp(plan->period, NAMES[*period]) == 0)
+            return KF_OK;
+    return kf_fail(error, KF_BAD_ARGUMENT, "\"%s\" is not a period: choose day, week or month",
+                   plan->period);
+}
+
+static kf_status split(const kf_table *table, const kf_replay *plan, const kf_settings *settings,
+                       kf_arena *arena, kf_error *error, kf_batches *batches) {
+    kf_period period;
+    KF_TRY(find_period(plan, error, &period));
+    if (!plan->batch_by)
+        return split_evenly(kf_table_rows(table), plan->batches, arena, error, &batches->groups);
+    const kf_column *column;
+    KF_TRY(kf_table_require(table, plan->batch_by, "the batches", error, &column));
+    if (settings->target && kf_table_find(table, settings->target) == column)
+        return kf_fail(error, KF_BAD_ARGUMENT,
+                       "\"%s\" cannot be both the target and the column to batch by; "
+                       "batch by a copy of it",
+                       plan->batch_by);
+    batches->marker = period == KF_NO_PERIOD ? column : NULL;
+    return kf_table_group(table, column, period, settings, arena, error, &batches->groups);
+}
+
+/* The batch that they make has the label of the last. */
+static kf_status join_first(size_t count, kf_arena *arena, kf_error *error, kf_groups *groups) {
+    if (count >= groups->count)
+        return kf_fail(error, KF_BAD_DATA, "a warm-up of %zu batches leaves none of the %zu", count,
+                       groups->count);
+    groups->count -= count - 1;
+    groups->label += count - 1;
+    size_t *start = kf_copy(arena, groups->start + count - 1, groups->count + 1, sizeof *start);
+    KF_TRY(kf_arena_check(arena, error));
+    start[0] = 0;
+    groups->start = start;
+    return KF_OK;
+}
+
 kf_status kf_replay_split(const kf_table *table, const kf_replay *replay,
                           const kf_settings *settings, kf_arena *arena, kf_error *error,
                           kf_batches *batches) {
@@ -37,15 +83,8 @@ kf_status kf_replay_split(const kf_table *table, const kf_replay *replay,
     if ((plan.batch_by != NULL) == (plan.batches > 0))
         return kf_fail(error, KF_BAD_ARGUMENT,
                        "give either a column to batch by or a number of batches");
-    if (!plan.batch_by)
-        return split_evenly(kf_table_rows(table), plan.batches, arena, error, &batches->groups);
-    KF_TRY(kf_table_require(table, plan.batch_by, "the batches", error, &batches->marker));
-    if (settings->target && kf_table_find(table, settings->target) == batches->marker)
-        return kf_fail(error, KF_BAD_ARGUMENT,
-                       "\"%s\" cannot be both the target and the column to batch by; "
-                       "batch by a copy of it",
-                       plan.batch_by);
-    return kf_table_group(table, batches->marker, settings, arena, error, &batches->groups);
+    KF_TRY(split(table, &plan, settings, arena, error, batches));
+    return plan.warm_up > 1 ? join_first(plan.warm_up, arena, error, &batches->groups) : KF_OK;
 }
 
 kf_status kf_batches_view(const kf_batches *batches, size_t first, size_t end, kf_arena *arena,

@@ -7,7 +7,7 @@
 
 typedef struct {
     const kf_table *table;
-    const kf_column *marker; /* the `batch_by` column, which is no feature, or NULL */
+    const kf_column *marker; /* the `batch_by` column if it is no feature, or NULL */
     kf_groups groups;        /* a group for each batch, none of them empty */
 } kf_batches;
 

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,12 @@ enum { ALIGNMENT = 64 };
 
 struct kf_block {
     struct kf_block *older;
+    kf_shared_arena *held; /* or NULL */
+};
+
+struct kf_shared_arena {
+    kf_arena arena; /* holds this struct too */
+    atomic_size_t holders;
 };
 
 void *kf_alloc(kf_arena *arena, size_t count, size_t size) {
@@ -19,7 +26,7 @@ void *kf_alloc(kf_arena *arena, size_t count, size_t size) {
         return NULL;
     }
     struct kf_block *block = memory;
-    block->older = arena->newest;
+    *block = (struct kf_block){arena->newest};
     arena->newest = block;
     return memset((char *)memory + ALIGNMENT, 0, bytes);
 }
@@ -42,11 +49,37 @@ void kf_arena_adopt(kf_arena *arena, kf_arena *from) {
     *from = (kf_arena){0};
 }
 
-void kf_arena_free(kf_arena *arena) {
+void kf_arena_hold(kf_arena *holder, kf_shared_arena *shared) {
+    if (!kf_alloc(holder, 0, 0))
+        return;
+    holder->newest->held = shared;
+    atomic_fetch_add(&shared->holders, 1);
+}
+
+kf_shared_arena *kf_shared_arena_new(kf_arena *holder) {
+    kf_arena own = {0};
+    kf_shared_arena *shared = KF_NEW(&own, kf_shared_arena, 1);
+    if (!shared || !kf_alloc(holder, 0, 0)) {
+        kf_arena_free(&own);
+        holder->failed = true;
+        return NULL;
+    }
+    shared->arena = own;
+    atomic_init(&shared->holders, 1);
+    return holder->newest->held = shared;
+}
+
+kf_arena *kf_shared_arena_get(kf_shared_arena *shared) {
+    return &shared->arena;
+}
+
+void kf_arena_free(kf_arena *arena) { // NOLINT(misc-no-recursion)
     struct kf_block *block = arena->newest;
     *arena = (kf_arena){0};
     while (block) {
         struct kf_block *older = block->older;
+        if (block->held && atomic_fetch_sub(&block->held->holders, 1) == 1)
+            kf_arena_free(&block->held->arena);
         free(block);
         block = older;
     }

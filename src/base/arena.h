@@ -27,6 +27,16 @@ void kf_arena_adopt(kf_arena *arena, kf_arena *from);
 /* Frees every block and leaves the arena ready for use. It may itself lie in one of them. */
 void kf_arena_free(kf_arena *arena);
 
+/* An arena that lasts until the last of its holders is freed, on whichever thread. Only its maker
+ * allocates from it, before any other holds it. */
+typedef struct kf_shared_arena kf_shared_arena;
+
+/* On failure these mark `holder`, and the first gives NULL. */
+kf_shared_arena *kf_shared_arena_new(kf_arena *holder);
+void kf_arena_hold(kf_arena *holder, kf_shared_arena *shared);
+
+kf_arena *kf_shared_arena_get(kf_shared_arena *shared);
+
 /* KF_NO_MEMORY if any allocation has failed. */
 static inline kf_status kf_arena_check(const kf_arena *arena, kf_error *error) {
     return arena->failed ? kf_fail_no_memory(error) : KF_OK;

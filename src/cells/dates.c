@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400 };
 
@@ -245,4 +246,14 @@ kf_date kf_read_date(kf_span text) {
     double clock = parted ? take_clock(&in) : NAN;
     return clock <= DAY ? (kf_date){date.day_first + clock, date.month_first + clock}
                         : certain(NAN);
+}
+
+void kf_format_period(double seconds, kf_period period, char *text, size_t capacity) {
+    const double day = 86400;
+    double features[KF_DATE_FEATURES];
+    kf_date_features(seconds, features);
+    double days_back = period == KF_WEEK ? features[KF_DATE_WEEKDAY] : 0;
+    kf_format_date((floor(seconds / day) - days_back) * day, text, capacity);
+    if (period == KF_MONTH)
+        *strrchr(text, '-') = '\0';
 }

@@ -37,4 +37,9 @@ void kf_date_features(double seconds, double features[KF_DATE_FEATURES]);
 /* Writes 2024-01-02, or 2024-01-02 18:30:05 if it is not midnight. */
 void kf_format_date(double seconds, char *text, size_t capacity);
 
+typedef enum { KF_NO_PERIOD, KF_DAY, KF_WEEK, KF_MONTH } kf_period;
+
+/* Writes the day, the Monday of its week, or its month as 2024-01. */
+void kf_format_period(double seconds, kf_period period, char *text, size_t capacity);
+
 #endif

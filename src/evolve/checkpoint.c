@@ -12,9 +12,9 @@ static const char SECTION[] = "evolution";
 static kf_status hash_settings(const kf_evolution *evolution, uint64_t *hash, kf_error *error) {
     const kf_settings *settings = evolution->settings;
     kf_writer text = {0};
-    kf_settings_write(settings, &kf_general_group, KF_BY_DEFAULT, &text);
-    kf_settings_write(settings, kf_learner_group(settings), KF_BY_DEFAULT, &text);
-    kf_settings_write(settings, &kf_evolve_group, KF_BY_DEFAULT, &text);
+    kf_settings_write_identity(settings, &kf_general_group, &text);
+    kf_settings_write_identity(settings, kf_learner_group(settings), &text);
+    kf_settings_write_identity(settings, &kf_evolve_group, &text);
     for (size_t g = 0; g < evolution->genome.count; g++)
         kf_write_text(&text, evolution->genome.gene[g]->name);
     bool failed = text.failed;

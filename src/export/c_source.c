@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/sizes.h"
 #include "export/c_text.h"
 #include "export/export.h"
 
@@ -74,7 +75,8 @@ static size_t write_labels_of(const kf_graph *graph, size_t feature, kf_arena *s
     for (size_t i = 0; i < count; i++) {
         kf_print(out, "    {");
         write_literal(labels[i].text, out);
-        kf_print(out, ", %s, %s},\n", real(labels[i].number).text, real(labels[i].position).text);
+        kf_print(out, ", %s, %s, %zu},\n", real(labels[i].number).text,
+                 real(labels[i].position).text, labels[i].offset);
     }
     return count;
 }
@@ -87,16 +89,17 @@ static void write_features(const kf_graph *graph, kf_arena *scratch, kf_writer *
     for (size_t j = 0; count && j < features; j++)
         count[j] = graph->feature[j].knot ? graph->feature[j].knots
                                           : write_labels_of(graph, j, scratch, out);
-    kf_print(out, "    {\"\", NAN, 0}};\n\nstatic const feature FEATURES[] = {\n");
+    kf_print(out, "    {\"\", NAN, 0, 0}};\n\nstatic const feature FEATURES[] = {\n");
     for (size_t j = 0; count && j < features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         size_t *first = &used[feature->knot != NULL];
-        kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s},\n",
+        kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s, %zu},\n",
                  kf_schema_column_of(graph->schema, j), kf_graph_reading(graph, j),
-                 feature->first_slot, *first, count[j], real(feature->unseen_position).text);
+                 feature->first_slot, *first, count[j], real(feature->unseen_position).text,
+                 kf_graph_offset(feature, 0));
         *first += count[j];
     }
-    kf_print(out, "    {0, READS_number, 0, 0, 0, 0}};\n");
+    kf_print(out, "    {0, READS_number, 0, 0, 0, 0, 0}};\n");
 }
 
 /* Each layer's bias and then its weights, except for the table's. */
@@ -131,6 +134,19 @@ static void write_tables(const kf_graph *graph, kf_writer *out) {
     kf_print(out, "};\n");
 }
 
+/* Without a correction, it has no networks and only the row of zeros. */
+static void write_correction(const kf_graph *graph, kf_writer *out) {
+    const kf_graph_correction *correction = &graph->correction;
+    kf_print(out, "\nenum { SLOW_NETWORKS = %zu, CLOCK_FEATURE = %zu, CLOCK_POSITION = %d };\n",
+             graph->networks - correction->networks, correction->clock_feature,
+             (int)correction->clock_position);
+    kf_print(out,
+             "static const double SLOPE = %s;\nstatic const double OFFSETS[%zu * OUTPUTS] = {\n",
+             real(correction->slope).text, kf_most(correction->offsets, 1));
+    kf_graph_write_offsets(graph, out);
+    kf_print(out, "%s\n};\n", correction->offsets ? "" : "0");
+}
+
 static void write_functions(const kf_graph *graph, kf_writer *out) {
     kf_print(out, "\n%s\nstatic double activate(double x) {\n    return %s / (1 + exp(-x));\n}\n",
              POSITIONS, graph->activation == KF_SILU ? "x" : "1");
@@ -141,7 +157,7 @@ static void write_functions(const kf_graph *graph, kf_writer *out) {
         kf_print(out, "    *out = %s + %s * %s;\n", real(graph->centre).text,
                  real(graph->scale).text,
                  graph->link == KF_LINK_EXP ? "exp(fmax(-30, fmin(*out, 30)))" : "*out");
-    kf_print(out, "}\n\n%s", NETWORKS);
+    kf_print(out, "}\n\n%s\n%s", NETWORKS, PREDICT);
 }
 
 void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) {
@@ -154,5 +170,6 @@ void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) 
     write_features(graph, scratch, out);
     write_layers(graph, out);
     write_tables(graph, out);
+    write_correction(graph, out);
     write_functions(graph, out);
 }

@@ -51,12 +51,15 @@ size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
                      1 + KF_USUAL_MISSING_WORDS + spelling->missing.count + categories);
     if (!*labels)
         return 0;
+    const kf_graph_feature *own = &graph->feature[feature];
     size_t count = add_missing_labels(spelling, *labels);
+    for (size_t i = 0; i < count; i++)
+        (*labels)[i].offset = kf_graph_offset(own, 0);
     for (size_t c = 0; c < categories; c++) {
         const char *text = kf_schema_category(graph->schema, column, c);
         if (!kf_is_missing_word(spelling, kf_span_of(text)))
-            (*labels)[count++] =
-                (kf_graph_label){text, number_for(text), graph->feature[feature].position[c]};
+            (*labels)[count++] = (kf_graph_label){text, number_for(text), own->position[c],
+                                                  kf_graph_offset(own, 1 + c)};
     }
     qsort(*labels, count, sizeof **labels, by_text);
     return count;
@@ -76,9 +79,10 @@ const char *kf_graph_reading(const kf_graph *graph, size_t feature) {
     return kind == KF_COLUMN_TIME ? "hour" : "number";
 }
 
+enum { FLOAT_DIGITS = 9, STEPS_PER_LINE = 16, FLOATS_PER_LINE = 6 };
+
 void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer, bool bias,
                             kf_writer *out) {
-    enum { FLOAT_DIGITS = 9, STEPS_PER_LINE = 16, FLOATS_PER_LINE = 6 };
     const kf_graph_layer *own = &graph->layer[network * graph->layers + layer];
     const float *values = bias ? own->bias : own->weights;
     size_t count = bias ? own->outputs : own->inputs * own->outputs;
@@ -93,11 +97,25 @@ void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer,
     }
 }
 
-static kf_status write_graph(const kf_model *model, bool as_c, kf_arena *scratch, kf_json *text,
-                             kf_error *error) {
+void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out) {
+    size_t count = graph->correction.offsets * kf_shape_outputs(kf_schema_shape(graph->schema));
+    for (size_t i = 0; i < count; i++)
+        kf_print(out, "%s%s",
+                 i == 0                ? ""
+                 : i % FLOATS_PER_LINE ? ","
+                                       : ",\n",
+                 kf_format_rounded(graph->correction.offset[i], FLOAT_DIGITS).text);
+}
+
+static kf_status write_graph(const kf_model *model, const char *format, kf_arena *scratch,
+                             kf_json *text, kf_error *error) {
     kf_graph graph;
     KF_TRY(graph_of(model, scratch, error, &graph));
-    if (as_c)
+    if (strcmp(format, "graph1") == 0) {
+        graph.networks -= graph.correction.networks;
+        graph.correction = (kf_graph_correction){0};
+    }
+    if (strcmp(format, "c") == 0)
         kf_graph_write_c(&graph, scratch, &text->out);
     else
         kf_graph_write_json(&graph, scratch, text);
@@ -109,12 +127,13 @@ kf_status kf_export(const kf_model *model, const char *format, void **bytes, siz
     *bytes = NULL;
     if (strcmp(format, "slim") == 0)
         return kf_model_encode(model, true, bytes, size, error);
-    if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0)
+    if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0 && strcmp(format, "graph1") != 0)
         return kf_fail(error, KF_BAD_ARGUMENT,
-                       "\"%s\" is not a format to export to: choose c, slim or graph", format);
+                       "\"%s\" is not a format to export to: choose c, slim, graph or graph1",
+                       format);
     kf_arena scratch = {0};
     kf_json text = {0};
-    kf_status status = write_graph(model, strcmp(format, "c") == 0, &scratch, &text, error);
+    kf_status status = write_graph(model, format, &scratch, &text, error);
     if (status == KF_OK)
         status = kf_writer_finish(&text.out, bytes, size, error);
     kf_writer_free(&text.out);

@@ -9,11 +9,20 @@ typedef struct {
     const char *text;
     double number; /* that stands for it too, or NaN */
     float position;
+    size_t offset; /* a row of the correction's offsets */
 } kf_graph_label;
 
 /* Those of a categorical feature, in the order of strcmp. There are none if `arena` fails. */
 size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
                        kf_graph_label **labels);
+
+/* The row of the correction's offsets for a feature's missing value (0) or a category (from 1). */
+static inline size_t kf_graph_offset(const kf_graph_feature *feature, size_t slot) {
+    return slot < feature->offsets ? feature->first_offset + slot : 0;
+}
+
+/* Writes the correction's offsets, with commas and line breaks between them. */
+void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out);
 
 /* What a feature takes from its column: "number", "category", "month", "weekday" or "hour". */
 const char *kf_graph_reading(const kf_graph *graph, size_t feature);

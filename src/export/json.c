@@ -3,8 +3,6 @@
 
 #include "export/export.h"
 
-enum { GRAPH_VERSION = 1 };
-
 static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratch, kf_json *json) {
     kf_graph_label *labels;
     size_t count = kf_graph_labels(graph, feature, scratch, &labels);
@@ -17,6 +15,12 @@ static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratc
         kf_json_number(json, NULL, labels[i].position);
     kf_json_end_array(json);
     kf_json_number(json, "unseen_position", graph->feature[feature].unseen_position);
+    if (!graph->correction.networks)
+        return;
+    kf_json_array(json, "offset_rows");
+    for (size_t i = 0; i < count; i++)
+        kf_json_number(json, NULL, (double)labels[i].offset);
+    kf_json_end_array(json);
 }
 
 static void write_features(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
@@ -74,18 +78,41 @@ static void write_link(const kf_graph *graph, kf_json *json) {
     kf_json_number(json, "scale", graph->scale);
 }
 
+static void write_networks(const kf_graph *graph, size_t first, size_t end, kf_json *json) {
+    kf_json_array(json, "networks");
+    for (size_t n = first; n < end; n++)
+        write_network(graph, n, json);
+    kf_json_end_array(json);
+}
+
+static void write_correction(const kf_graph *graph, kf_json *json) {
+    const kf_graph_correction *correction = &graph->correction;
+    kf_json_object(json, "correction");
+    kf_json_number(json, "slope", correction->slope);
+    if (correction->clock_position > 0) {
+        kf_json_object(json, "clock");
+        kf_json_number(json, "feature", (double)correction->clock_feature);
+        kf_json_number(json, "position", correction->clock_position);
+        kf_json_end_object(json);
+    }
+    kf_json_array(json, "offsets");
+    kf_graph_write_offsets(graph, &json->out);
+    kf_json_end_array(json);
+    write_networks(graph, graph->networks - correction->networks, graph->networks, json);
+    kf_json_end_object(json);
+}
+
 void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
     kf_json_object(json, NULL);
-    kf_json_number(json, "graph_version", GRAPH_VERSION);
+    kf_json_number(json, "graph_version", graph->correction.networks ? 2 : 1);
     kf_schema_describe(graph->schema, json);
     write_missing_numbers(kf_schema_spelling(graph->schema), json);
     write_features(graph, scratch, json);
     kf_json_bool(json, "float_positions", graph->float_positions);
     kf_json_text(json, "activation", graph->activation == KF_SILU ? "silu" : "sigmoid");
     write_link(graph, json);
-    kf_json_array(json, "networks");
-    for (size_t n = 0; n < graph->networks; n++)
-        write_network(graph, n, json);
-    kf_json_end_array(json);
+    write_networks(graph, 0, graph->networks - graph->correction.networks, json);
+    if (graph->correction.networks)
+        write_correction(graph, json);
     kf_json_end_object(json);
 }

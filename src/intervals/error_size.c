@@ -14,6 +14,9 @@ static const double LARGEST_RATIO = 6, LARGEST_EFFECT = 12, LEAST_UNIT = 1e-290,
 /* The unit follows the newest errors: all earlier ones count as no more than this many. */
 static const double UNIT_INERTIA = 100;
 
+/* A category's correction is its mean excess of misses, over no fewer rows than this. */
+static const double CORRECTION_ROWS = 4;
+
 /* Between a slot and the next. */
 typedef struct {
     uint32_t slot;
@@ -283,6 +286,27 @@ kf_error_size kf_error_size_learn(const kf_shape *shape, const kf_size_source *s
     if (residuals.count > 0)
         fit_residuals(&fit, residuals);
     return size;
+}
+
+void kf_error_size_correct(kf_error_size *size, kf_residuals residuals, const double *excess) {
+    double columns = 0;
+    for (size_t t = 0; t < size->terms; t++)
+        columns += size->term[t].categorical;
+    for (size_t t = 0; t < size->terms; t++) {
+        const kf_size_term *term = &size->term[t];
+        if (!term->categorical)
+            continue;
+        double sum[MOST_SLOTS] = {0}, rows[MOST_SLOTS] = {0};
+        for (size_t i = 0; i < residuals.count; i++) {
+            uint32_t slot = place_of(term, residuals.residual[i].inputs[t]).slot;
+            sum[slot] += excess[i];
+            rows[slot]++;
+        }
+        for (size_t slot = 0; slot < term->slots; slot++) {
+            double step = sum[slot] / fmax(rows[slot], CORRECTION_ROWS) / columns;
+            term->effect[slot] = within(term->effect[slot] + step, -LARGEST_EFFECT, LARGEST_EFFECT);
+        }
+    }
 }
 
 /* ---- The file ------------------------------------------------------------------------------- */

@@ -52,6 +52,10 @@ kf_error_size kf_error_size_learn(const kf_shape *shape, const kf_size_source *s
                                   size_t source_count, kf_residuals residuals, kf_arena *arena,
                                   kf_arena *scratch);
 
+/* Adaptive conformal inference for each category, such as one series of many: its size grows by the
+ * `excess` misses of its residuals, and shrinks where those are negative. */
+void kf_error_size_correct(kf_error_size *size, kf_residuals residuals, const double *excess);
+
 /* `inputs` may come from a shape that has grown since. */
 double kf_error_size_at(const kf_error_size *size, const double *inputs);
 

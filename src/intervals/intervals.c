@@ -18,7 +18,7 @@ enum { FEWEST_SAMPLED = 1024, MOST_SAMPLED = 8192, MOST_CELLS = 1 << 17 };
 enum { FOLDS = 4, FEWEST_HELD = 20, ROWS_PER_TASK = 4096 };
 
 /* At an update the past counts as no more than this many batches, or else this many rows. */
-static const double PAST_BATCHES = 4, PAST_SCORES = 500, PAST_SIZES = 2000;
+static const double PAST_BATCHES = 4, PAST_SCORES = 500, PAST_SIZES = 8000;
 
 static double finite_value(double value) {
     return fmax(-DBL_MAX, fmin(value, DBL_MAX));
@@ -105,33 +105,45 @@ static double surprise_taken_up(learning *work, const kf_error_size *old, kf_res
     return fmax(fmin(1, growth), fmin(surprise, fmax(1, growth)));
 }
 
-/* Under drift the errors of a batch move together, so the past holds fewer cases than scores, and
- * its quantiles fall short. As in adaptive conformal inference, the past is stretched by the share
- * of the batch that was missed beyond the plan, or shrunk likewise. A small batch counts less. */
-static double correction(const kf_intervals *old, kf_residuals before) {
+/* For each row, 1 if the old interval missed it, less the share that it was meant to miss. */
+static double *excess_misses(learning *work, const kf_intervals *old, kf_residuals before) {
     const double level = 0.9;
     kf_range range = kf_histogram_range(&old->scores, level);
-    double shortfall = 0;
-    for (const kf_residual *residual = before.residual; residual < before.residual + before.count;
-         residual++) {
+    double *excess = KF_NEW(&work->scratch, double, before.count);
+    for (size_t i = 0; excess && i < before.count; i++) {
+        const kf_residual *residual = &before.residual[i];
         double score = residual->error / kf_error_size_at(&old->size, residual->inputs);
-        shortfall += level - (range.low <= score && score <= range.high);
+        excess[i] = level - (range.low <= score && score <= range.high);
     }
-    return exp(shortfall / fmax((double)before.count, PAST_SCORES / PAST_BATCHES));
+    return excess;
 }
 
-/* Sizes follow the errors of the new model, where there are enough. Scores come from the old
- * model, since it met this batch as the new one will meet the next. */
-static void adapt(learning *work, const kf_intervals *old, kf_residuals before, kf_residuals held) {
-    kf_residuals input = held.count >= FEWEST_HELD ? held : before;
+/* Under drift the errors of a batch move together, so the past holds fewer cases than scores, and
+ * its quantiles fall short. As in adaptive conformal inference, the past is stretched by twice the
+ * share of the batch that was missed beyond the plan, or shrunk likewise. A small batch counts
+ * less. */
+static double correction(const double *excess, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += excess[i];
+    return exp(2 * sum / fmax((double)count, PAST_SCORES / PAST_BATCHES));
+}
+
+/* Sizes and scores come from the old model, since it met this batch as the new one will meet the
+ * next. */
+static void adapt(learning *work, const kf_intervals *old, kf_residuals before) {
     kf_size_source past = {&old->size, NULL,
-                           share_kept(old->size.residuals, PAST_SIZES, input.count)};
+                           share_kept(old->size.residuals, PAST_SIZES, before.count)};
     work->made->size =
-        kf_error_size_learn(work->shape, &past, 1, input, work->arena, &work->scratch);
+        kf_error_size_learn(work->shape, &past, 1, before, work->arena, &work->scratch);
+    const double *excess = excess_misses(work, old, before);
+    if (has_failed(work))
+        return;
     kf_histogram *scores = &work->made->scores;
     add_scores(scores, before, &old->size, surprise_taken_up(work, &old->size, before));
-    kf_histogram_absorb(scores, &old->scores, correction(old, before),
+    kf_histogram_absorb(scores, &old->scores, correction(excess, before.count),
                         share_kept(kf_histogram_weight(&old->scores), PAST_SCORES, before.count));
+    kf_error_size_correct(&work->made->size, before, excess);
 }
 
 static learning begin(kf_intervals_context context) {
@@ -162,7 +174,7 @@ kf_status kf_intervals_learn(kf_intervals_context context, const kf_intervals *o
     if (has_failed(&work))
         return finish(&work, error, learned);
     if (old && old->size.unit > 0)
-        adapt(&work, old, old_residuals, new_residuals);
+        adapt(&work, old, old_residuals);
     else if (old_residuals.count + new_residuals.count > 0)
         start(&work, old_residuals.count && new_residuals.count < FEWEST_HELD ? old_residuals
                                                                               : new_residuals);

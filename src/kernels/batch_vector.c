@@ -53,18 +53,34 @@ static void add_dots(float *out, const float *a, size_t rows, const float *b, co
         }
 }
 
-/* The two ends of a segment are summed apart, which halves the chain of dependent additions. */
+/* As an integer, which leaves the vector units free. */
+KF_INLINE bool is_zero(const float *value) {
+    uint32_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return bits == 0;
+}
+
+/* A network is usually 32 units wide, and a row of its table is read in one go. */
+enum { ROW_VECTORS = LANES == 16 ? 2 : 4, ROW_WIDTH = ROW_VECTORS * LANES };
+
+/* The two ends of a segment are summed apart, which halves the chain of dependent additions. A
+ * category or a code lies on a slot, and so has no upper end; that goes by the column, so the
+ * branch is predictable. */
 KF_INLINE void look_up_part(float *out, const uint32_t *slot, const float *fraction,
                             size_t features, const float *table, const float *bias, size_t width,
                             size_t vectors) {
-    vec from_lower[TILE_VECTORS];
-    vec from_upper[TILE_VECTORS];
+    vec from_lower[ROW_VECTORS];
+    vec from_upper[ROW_VECTORS];
     UNROLLED for (size_t v = 0; v < vectors; v++) {
         from_lower[v] = load(bias + v * LANES);
         from_upper[v] = splat(0);
     }
     for (size_t f = 0; f < features; f++) {
         const float *entry = table + slot[f] * width;
+        if (is_zero(fraction + f)) {
+            UNROLLED for (size_t v = 0; v < vectors; v++) from_lower[v] += load(entry + v * LANES);
+            continue;
+        }
         vec t = splat(fraction[f]);
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             from_lower[v] += (1 - t) * load(entry + v * LANES);
@@ -81,26 +97,42 @@ static void look_up(float *out, kf_cells cells, const float *table, const float 
         const uint32_t *slot = cells.slot + i * cells.features;
         const float *fraction = cells.fraction + i * cells.features;
         size_t j = 0;
-        for (; j + TILE_WIDTH <= width; j += TILE_WIDTH)
+        for (; j + ROW_WIDTH <= width; j += ROW_WIDTH)
             look_up_part(out + j, slot, fraction, cells.features, table + j, bias + j, width,
-                         TILE_VECTORS);
-        if (j < width)
+                         ROW_VECTORS);
+        for (; j < width; j += LANES)
             look_up_part(out + j, slot, fraction, cells.features, table + j, bias + j, width, 1);
     }
 }
 
-/* Feature by feature, so that the rows being added to stay in the nearest cache. */
-static void spread(float *gradient, kf_cells cells, const float *delta, size_t width) {
-    for (size_t f = 0; f < cells.features; f++)
-        for (size_t i = 0; i < cells.rows; i++) {
-            float *entry = gradient + cells.slot[i * cells.features + f] * width;
-            vec t = splat(cells.fraction[i * cells.features + f]);
-            for (size_t j = 0; j < width; j += LANES) {
-                vec change = load(delta + i * width + j);
-                store(entry + j, load(entry + j) + (1 - t) * change);
-                store(entry + width + j, load(entry + width + j) + t * change);
+KF_INLINE void spread_part(float *gradient, kf_cells cells, const float *delta, size_t width,
+                           size_t vectors) {
+    for (size_t i = 0; i < cells.rows; i++) {
+        vec change[ROW_VECTORS];
+        UNROLLED for (size_t v = 0; v < vectors; v++) change[v] =
+            load(delta + i * width + v * LANES);
+        for (size_t cell = i * cells.features; cell < (i + 1) * cells.features; cell++) {
+            float *entry = gradient + cells.slot[cell] * width;
+            if (is_zero(cells.fraction + cell)) {
+                UNROLLED for (size_t v = 0; v < vectors; v++)
+                    store(entry + v * LANES, load(entry + v * LANES) + change[v]);
+                continue;
+            }
+            vec t = splat(cells.fraction[cell]);
+            UNROLLED for (size_t v = 0; v < vectors; v++) {
+                store(entry + v * LANES, load(entry + v * LANES) + (1 - t) * change[v]);
+                store(entry + width + v * LANES, load(entry + width + v * LANES) + t * change[v]);
             }
         }
+    }
+}
+
+static void spread(float *gradient, kf_cells cells, const float *delta, size_t width) {
+    size_t j = 0;
+    for (; j + ROW_WIDTH <= width; j += ROW_WIDTH)
+        spread_part(gradient + j, cells, delta + j, width, ROW_VECTORS);
+    for (; j < width; j += LANES)
+        spread_part(gradient + j, cells, delta + j, width, 1);
 }
 
 static void activate(float *x, size_t width) {

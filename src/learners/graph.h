@@ -5,7 +5,8 @@
  *
  *     scores = base + factor * the sum over the networks
  *
- * and the link turns the scores into predictions. docs/exporting.md spells it out. */
+ * A fast layer corrects them, and the link turns the scores into predictions. docs/exporting.md
+ * spells it out. */
 #ifndef KF_LEARNERS_GRAPH_H
 #define KF_LEARNERS_GRAPH_H
 
@@ -18,6 +19,8 @@ typedef struct {
     const double *knot;    /* NULL for a category */
     const float *position; /* of each category */
     float unseen_position;
+    /* The correction has so many rows of offsets for it: for a missing value, then by category. */
+    size_t first_offset, offsets;
 } kf_graph_feature;
 
 typedef struct {
@@ -25,6 +28,19 @@ typedef struct {
     float *weights; /* [inputs][outputs] */
     float *bias;
 } kf_graph_layer;
+
+/* For a row of the present, scores += slope * (scores - base) + its offsets + factor * the sum over
+ * the correction's networks. */
+typedef struct {
+    size_t networks; /* the last so many of the graph; 0 without a correction */
+    double slope;
+    size_t offsets;
+    const float *offset; /* [offsets][outputs]; row 0 is zeros, for categories that have none */
+    /* A row is of the present if this feature is at this position or at 0. If that is 0, all are.
+     */
+    size_t clock_feature;
+    float clock_position;
+} kf_graph_correction;
 
 typedef enum { KF_SILU, KF_SIGMOID } kf_activation;
 typedef enum { KF_LINK_LINEAR, KF_LINK_EXP, KF_LINK_SOFTMAX, KF_LINK_SIGMOIDS } kf_link;
@@ -34,14 +50,14 @@ typedef struct {
     const kf_graph_feature *feature;
     bool float_positions; /* a position is rounded to a float before it is used */
     size_t networks, layers;
-    kf_graph_layer
-        *layer;  /* [networks][layers]; the first is the table, with a row for each slot */
-    float *step; /* if not NULL, each table holds 16-bit multiples of its step */
+    kf_graph_layer *layer; /* [networks][layers]; the first is a table, with a row a slot */
+    float *step;           /* if not NULL, each table holds 16-bit multiples of its step */
     kf_activation activation;
     const float *base;
     double factor;
     kf_link link;
     double centre, scale; /* of a regression's prediction */
+    kf_graph_correction correction;
 } kf_graph;
 
 /* A layer of zeros, which can be filled even if its allocation has failed. */

@@ -1,7 +1,7 @@
 /* The one interface behind which every learner stands.
  *
- * A learner's state never changes. It lives in the arena that it was given, and refers to nothing
- * outside it: not to the settings, the shape or an older state. */
+ * A learner's state never changes. It lives in the arena that it was given, or in one that this
+ * holds, and refers to nothing else: not to the settings or the shape. */
 #ifndef KF_LEARNERS_LEARNER_H
 #define KF_LEARNERS_LEARNER_H
 
@@ -21,8 +21,9 @@ typedef struct {
     const char *const *class_names; /* for notices */
     kf_notices *notices;            /* or NULL */
 
-    /* For an update: what the old state predicts for `rows`, if the learner asks for it. */
-    const double *old_predictions;
+    /* For an update. */
+    uint64_t rows_seen; /* before this batch */
+    bool flush;         /* leave no row pending; `rows` may then be empty, if some are */
 } kf_fit_input;
 
 typedef enum { KF_KEPT, KF_RETRAINED, KF_EXTENDED } kf_action;
@@ -54,6 +55,7 @@ typedef struct {
 typedef struct {
     size_t networks;
     size_t memory_bytes; /* as saved; 0 without a memory */
+    size_t pending_rows;
 } kf_census;
 
 /* The most rows that `predict` is given at once. */
@@ -62,7 +64,6 @@ enum { KF_PREDICT_BLOCK = 64 };
 typedef struct {
     const char *name;
     bool holds_back; /* it fills the held_ fields of an outcome, given enough rows */
-    bool needs_old_predictions;
 
     kf_status (*train)(const kf_fit_input *input, kf_arena *arena, kf_job *job, const void **state,
                        kf_outcome *outcome);
@@ -86,6 +87,9 @@ typedef struct {
                        kf_arena *arena, kf_error *error, kf_graph *graph);
 
     /* The rest are NULL in a learner without a memory. */
+
+    /* A state that only predicts, and borrows from this one. It is NULL if the arena fails. */
+    const void *(*without_fast_layer)(const void *state, kf_arena *arena);
 
     /* `input` has no rows. */
     kf_status (*merge)(const kf_part *parts, size_t count, const kf_fit_input *input,

@@ -1,7 +1,5 @@
 #include "learners/predictor.h"
 
-#include <string.h>
-
 #include "base/sizes.h"
 
 /* A call with no more rows than this starts no thread. */
@@ -73,16 +71,6 @@ kf_status kf_answer(kf_predictor predictor, const kf_rows *rows, kf_arena *arena
     *answers = (kf_answers){*rows, predictions, outputs};
     KF_TRY(kf_arena_check(arena, job->error));
     return kf_predict_rows(predictor, rows, NULL, job, predictions);
-}
-
-double *kf_pick_predictions(const kf_answers *answers, const uint32_t *chosen, size_t count,
-                            kf_arena *arena) {
-    size_t outputs = answers->outputs;
-    double *picked = kf_alloc(arena, count, outputs * sizeof *picked);
-    for (size_t i = 0; picked && i < count; i++)
-        memcpy(picked + i * outputs, answers->predictions + chosen[i] * outputs,
-               outputs * sizeof *picked);
-    return picked;
 }
 
 void kf_answers_score(const kf_answers *answers, kf_scores *scores) {

@@ -38,10 +38,6 @@ typedef struct {
 kf_status kf_answer(kf_predictor predictor, const kf_rows *rows, kf_arena *arena, kf_job *job,
                     kf_answers *answers);
 
-/* The predictions of the chosen rows, or NULL if `arena` fails. */
-double *kf_pick_predictions(const kf_answers *answers, const uint32_t *chosen, size_t count,
-                            kf_arena *arena);
-
 void kf_answers_score(const kf_answers *answers, kf_scores *scores);
 
 /* NaN without rows. */

@@ -4,7 +4,6 @@
 #include "base/sizes.h"
 #include "memory/grouping.h"
 #include "memory/memory.h"
-#include "settings/constants.h"
 
 /* Rows are taken in chunks of about this many cells, which bounds the scratch. */
 enum { CHUNK_CELLS = 1 << 21, FEWEST_IN_A_CHUNK = 2048 };
@@ -15,27 +14,9 @@ typedef struct {
     size_t capacity;
     kf_random random;
     kf_job *job;
+    const double *residuals;
     kf_arena scratch; /* of one step */
 } intake;
-
-static void stretch_by_target(const kf_clusters *clusters, kf_embedding *embedding) {
-    double count = (double)clusters->count;
-    double mean = 0;
-    double variance = 0;
-    double scatter = 0;
-    for (size_t i = 0; i < clusters->count; i++)
-        mean += kf_stats_at(clusters, i)[clusters->coordinates - 1].number.mean / count;
-    for (size_t i = 0; i < clusters->count; i++) {
-        variance += pow(kf_stats_at(clusters, i)[clusters->coordinates - 1].number.mean - mean, 2);
-        scatter += kf_distance(&embedding[i], &embedding[(i * 7919 + 1) % clusters->count]) / 2;
-    }
-    double stretch =
-        variance > 0 ? kf_constants.target_stretch * sqrt((scatter + 1e-9) / variance) : 0;
-    for (size_t i = 0; i < clusters->count; i++)
-        embedding[i].at[KF_DIMENSIONS - 1] =
-            (float)(stretch *
-                    (kf_stats_at(clusters, i)[clusters->coordinates - 1].number.mean - mean));
-}
 
 static kf_status embed(intake *work, const kf_clusters *clusters, kf_points *points,
                        uint32_t **leader) {
@@ -44,8 +25,6 @@ static kf_status embed(intake *work, const kf_clusters *clusters, kf_points *poi
     KF_TRY(kf_arena_check(&work->scratch, work->job->error));
     KF_TRY(kf_embed_clusters(work->embedder, clusters, work->memory.coordinate, work->job->error,
                              embedding));
-    if (clusters->coordinates > work->memory.features)
-        stretch_by_target(clusters, embedding);
     *points = (kf_points){clusters, embedding, kf_random_bits(&work->random)};
     return kf_poll(work->job);
 }
@@ -158,6 +137,8 @@ static kf_status take_chunk(intake *work, const kf_rows *rows, size_t first, siz
     kf_clusters singles = kf_clusters_new(count, work->memory.clusters.coordinates, &work->scratch);
     KF_TRY(kf_arena_check(&work->scratch, work->job->error));
     read_rows(&work->memory, rows, first, count, &singles);
+    for (size_t i = 0; i < count; i++)
+        singles.head[i].residual = work->residuals[first + i];
     offer_rows(work, &singles, kept_rows);
     kf_points points;
     uint32_t *leader;
@@ -203,11 +184,12 @@ static kf_clusters copy_clusters(const kf_clusters *from, size_t more, size_t mo
     return copy;
 }
 
-kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, kf_budget budget,
-                        kf_embedder embedder, uint64_t seed, kf_arena *arena, kf_job *job,
-                        kf_memory *memory) {
+kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, const double *residuals,
+                        kf_budget budget, kf_embedder embedder, uint64_t seed, kf_arena *arena,
+                        kf_job *job, kf_memory *memory) {
     size_t coordinates = old->clusters.coordinates;
-    intake work = {*old, embedder, kf_memory_capacity(budget.bytes, coordinates), {seed}, job};
+    intake work = {*old,   embedder, kf_memory_capacity(budget.bytes, coordinates),
+                   {seed}, job,      residuals};
     size_t count = rows && (work.capacity || budget.kept_rows) ? rows->count : 0;
     size_t chunk = kf_most(CHUNK_CELLS / (coordinates + KF_DIMENSIONS), FEWEST_IN_A_CHUNK);
     size_t room = kf_least(count, work.capacity + chunk);

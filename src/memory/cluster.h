@@ -33,9 +33,21 @@ typedef union {
 typedef struct {
     double weight;
     uint32_t rows, class;
+
+    /* The mean and the deviation of what the model leaves unexplained in the rows: the target less
+     * the prediction, or 1 less the probability of their class. */
+    double residual, residual_deviation;
 } kf_head;
 
-_Static_assert(sizeof(kf_stats) == 12 && sizeof(kf_head) == 16, "the file holds these as they are");
+/* The deviation in a cluster from format 1, which has no residuals. */
+#define KF_NO_RESIDUALS (-1.0)
+
+/* Keeps a residual's square finite. */
+static inline double kf_bounded_residual(double residual) {
+    return residual > 1e150 ? 1e150 : residual > -1e150 ? residual : -1e150;
+}
+
+_Static_assert(sizeof(kf_stats) == 12 && sizeof(kf_head) == 32, "the file holds these as they are");
 
 /* A number is stored as (value - origin) / unit, which a float can hold whatever the value. */
 typedef struct {

@@ -161,6 +161,22 @@ static void find_factors(const deviations *v, const kf_coordinate *coordinate, k
     }
 }
 
+static void combine_residuals(kf_group group, const float *share, kf_head *head) {
+    const kf_head *heads = group.clusters->head;
+    for (size_t m = 0; m < group.count; m++)
+        head->residual += share[m] * heads[group.member[m]].residual;
+    double variance = 0;
+    bool known = true;
+    for (size_t m = 0; m < group.count; m++) {
+        const kf_head *part = &heads[group.member[m]];
+        variance +=
+            share[m] * (pow(part->residual - head->residual, 2) + pow(part->residual_deviation, 2));
+        known = known && part->residual_deviation != KF_NO_RESIDUALS;
+    }
+    head->residual = kf_bounded_residual(head->residual);
+    head->residual_deviation = known ? kf_bounded_residual(sqrt(variance)) : KF_NO_RESIDUALS;
+}
+
 static kf_head combine_heads(kf_group group, float *share) {
     kf_head head = {.class = group.clusters->head[group.member[0]].class};
     for (size_t m = 0; m < group.count; m++) {
@@ -170,6 +186,7 @@ static kf_head combine_heads(kf_group group, float *share) {
     }
     for (size_t m = 0; m < group.count; m++)
         share[m] = (float)(group.clusters->head[group.member[m]].weight / head.weight);
+    combine_residuals(group, share, &head);
     return head;
 }
 

@@ -9,8 +9,8 @@ enum { BLOCK = 64 };
 /* A wider layer is folded onto the dimensions that there are. */
 static kf_embedding fold(const float *hidden, size_t units) {
     kf_embedding embedding = {{0}};
-    for (size_t first = 0; first < units; first += KF_DIMENSIONS - 1)
-        for (size_t d = 0; d < kf_least(KF_DIMENSIONS - 1, units - first); d++)
+    for (size_t first = 0; first < units; first += KF_DIMENSIONS)
+        for (size_t d = 0; d < kf_least(KF_DIMENSIONS, units - first); d++)
             embedding.at[d] += fabsf(hidden[first + d]) < 1e9F ? hidden[first + d] : 0;
     return embedding;
 }

@@ -1,15 +1,14 @@
 /* Where rows lie, for telling which are alike.
  *
- * A row's embedding is what a network's first layer makes of it. That puts numbers of any scale,
- * categories and missing values on one footing, stretches what the model has found to matter, and
- * costs the same for any number of columns. */
+ * A row's embedding is what a first layer makes of it: a network's, or one that is built as a
+ * metric. That puts numbers of any scale, categories and missing values on one footing, stretches
+ * what the model has found to matter, and costs the same for any number of columns. */
 #ifndef KF_MEMORY_EMBEDDING_H
 #define KF_MEMORY_EMBEDDING_H
 
 #include "memory/cluster.h"
 #include "net/net.h"
 
-/* The last dimension is for a regression's target. */
 enum { KF_DIMENSIONS = 32 };
 
 typedef struct {

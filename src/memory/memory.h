@@ -27,10 +27,11 @@ kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps
                          const kf_shape *shape, kf_arena *arena, kf_error *error,
                          kf_memory *joined);
 
-/* Makes a memory of `old` and `rows`, which may be NULL, within the budget. */
-kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, kf_budget budget,
-                        kf_embedder embedder, uint64_t seed, kf_arena *arena, kf_job *job,
-                        kf_memory *memory);
+/* Makes a memory of `old` and `rows`, which may be NULL, within the budget. `residuals` has one for
+ * each row. */
+kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, const double *residuals,
+                        kf_budget budget, kf_embedder embedder, uint64_t seed, kf_arena *arena,
+                        kf_job *job, kf_memory *memory);
 
 /* Rows drawn from a memory. Those of one cluster follow each other. */
 typedef struct {

@@ -11,6 +11,7 @@ void kf_model_write_identity(const kf_model *model, kf_json *json) {
 void kf_model_write_size(const kf_model *model, kf_json *json) {
     kf_json_number(json, "networks", (double)kf_model_census(model).networks);
     kf_json_number(json, "rows_seen", (double)model->history.rows_seen);
+    kf_json_number(json, "pending_rows", (double)kf_model_census(model).pending_rows);
 }
 
 static kf_status measure_file(const kf_model *model, size_t *size, kf_error *error) {

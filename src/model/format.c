@@ -6,7 +6,7 @@
 #include "store/files.h"
 
 /* As in PNG, the magic number shows whether a transfer changed line ends or dropped the top bit. */
-const kf_file_format kf_model_format = {"model", "\x89KFM\r\n\x1A\n", 1};
+const kf_file_format kf_model_format = {"model", "\x89KFM\r\n\x1A\n", 2};
 
 static void save_settings(const kf_model *model, bool slim, kf_writer *out) {
     kf_write_u8(out, slim);
@@ -25,6 +25,7 @@ static kf_status load_settings(kf_reader *in, kf_model *model, kf_error *error) 
     kf_error cause = {.size = sizeof cause};
     kf_status status = kf_settings_parse(model->settings, text, &cause);
     kf_settings_drop_unread(model->settings, NULL);
+    kf_settings_migrate(model->settings, in->version);
     if (status == KF_OK)
         return KF_OK;
     if (status == KF_NO_MEMORY)

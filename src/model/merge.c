@@ -10,6 +10,7 @@ typedef struct {
     kf_model *merged;
     kf_arena scratch;
     kf_notices notices;
+    kf_model **flushed; /* NULL for a model without pending rows */
 } merging;
 
 /* Huber's delta may differ, since it only says how to get at the same centre. */
@@ -82,12 +83,29 @@ static kf_status write_report(const merging *work, char **report) {
     return kf_json_finish(&json, report, work->job->error);
 }
 
+/* A memory knows nothing of the rows that are pending beside it. */
+static kf_status flush_models(merging *work) {
+    const kf_model **models = KF_NEW(&work->scratch, const kf_model *, work->count);
+    work->flushed = KF_NEW(&work->scratch, kf_model *, work->count);
+    KF_TRY(kf_arena_check(&work->scratch, work->job->error));
+    kf_update_options options = {.size = sizeof options, .force = true, .flush = true};
+    kf_job flushing = kf_job_part(work->job, 0, 0);
+    for (size_t i = 0; i < work->count; i++) {
+        KF_TRY(kf_model_update(work->models[i], NULL, &options, &flushing, &work->flushed[i], NULL,
+                               NULL));
+        models[i] = work->flushed[i] ? work->flushed[i] : work->models[i];
+    }
+    work->models = models;
+    return KF_OK;
+}
+
 static kf_status merge(merging *work, char **report) {
     kf_model *merged = work->merged;
     kf_error *error = work->job->error;
     kf_part *parts = KF_NEW(&work->scratch, kf_part, work->count);
     if (!parts)
         return kf_fail_no_memory(error);
+    KF_TRY(flush_models(work));
     KF_TRY(join_records(work, parts));
     kf_fit_input input;
     KF_TRY(kf_fit_input_prepare(merged, NULL, NULL, &work->scratch, &work->notices, error, &input));
@@ -110,6 +128,8 @@ kf_status kf_merge(const kf_model *const *models, size_t count, const kf_run *ru
     merging work = {models, count, &job};
     KF_TRY(kf_model_new(models[0]->settings, &work.merged, error));
     kf_status status = merge(&work, report);
+    for (size_t i = 0; work.flushed && i < count; i++)
+        kf_model_free(work.flushed[i]);
     kf_notices_free(&work.notices);
     kf_arena_free(&work.scratch);
     return kf_model_hand_over(work.merged, status, merged);

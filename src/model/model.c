@@ -33,6 +33,13 @@ kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_err
                    what);
 }
 
+kf_status kf_model_check_cells(const kf_model *model, size_t cells, kf_error *error) {
+    if (cells == kf_schema_columns(model->schema))
+        return KF_OK;
+    return kf_fail(error, KF_BAD_ARGUMENT, "the row has %zu cells, but the model reads %zu", cells,
+                   kf_schema_columns(model->schema));
+}
+
 size_t kf_model_outputs(const kf_model *model) {
     return kf_shape_outputs(kf_model_shape(model));
 }

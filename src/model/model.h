@@ -33,6 +33,9 @@ kf_status kf_model_hand_over(kf_model *model, kf_status status, kf_model **resul
 /* KF_UNSUPPORTED for a slim model. `what` completes "it cannot be ...". */
 kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_error *error);
 
+/* KF_BAD_ARGUMENT unless a row of the model has so many cells. */
+kf_status kf_model_check_cells(const kf_model *model, size_t cells, kf_error *error);
+
 static inline const kf_shape *kf_model_shape(const kf_model *model) {
     return kf_schema_shape(model->schema);
 }
@@ -75,7 +78,7 @@ kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t
 /* Adds "learner", the schema's keys and "metric" to an open object. */
 void kf_model_write_identity(const kf_model *model, kf_json *json);
 
-/* Adds "networks" and "rows_seen". */
+/* Adds "networks", "rows_seen" and "pending_rows". */
 void kf_model_write_size(const kf_model *model, kf_json *json);
 
 #endif

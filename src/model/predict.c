@@ -80,9 +80,7 @@ kf_status kf_predict_row(const kf_model *model, const double *numbers, const cha
                          kf_error *error) {
     KF_TRY(check_workspace(workspace, model, error));
     KF_TRY(check_capacity(model, 1, capacity, error));
-    if (columns != kf_schema_columns(model->schema))
-        return kf_fail(error, KF_BAD_ARGUMENT, "the row has %zu cells, but the model reads %zu",
-                       columns, kf_schema_columns(model->schema));
+    KF_TRY(kf_model_check_cells(model, columns, error));
     kf_predict_buffers buffers = workspace->buffers;
     KF_TRY(kf_schema_read_row(model->schema, numbers, texts, buffers.cells, error));
     kf_learner_of(model->settings)->predict(model->state, buffers.cells, 1, buffers.scratch, out);

@@ -170,6 +170,7 @@ static kf_status train(training *work, const kf_settings *settings, bool throwaw
     KF_TRY(kf_model_new(settings, &work->model, work->job->error));
     work->model->throwaway = throwaway;
     kf_settings_drop_unread(work->model->settings, work->notices);
+    kf_resolve_pending_rows(work->model->settings, settings);
     KF_TRY(read_tables(work));
     KF_TRY(learn(work));
     return take_stock(work);

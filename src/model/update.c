@@ -1,6 +1,7 @@
 #include "model/update.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "guards/fingerprint.h"
 #include "intervals/intervals.h"
@@ -18,11 +19,17 @@ static kf_status read_check_rows(kf_updating *update) {
     return kf_require_rows(table, &update->check_rows, update->job->error);
 }
 
+static kf_status change_settings(kf_updating *update) {
+    kf_settings *settings = update->model->settings;
+    KF_TRY(kf_settings_overlay(settings, update->options.settings, update->job->error));
+    kf_settings_drop_unread(settings, update->notices);
+    kf_resolve_pending_rows(settings, update->options.settings);
+    return KF_OK;
+}
+
 static kf_status read_batch(kf_updating *update) {
     kf_model *model = update->model;
     kf_job *job = update->job;
-    KF_TRY(kf_settings_overlay(model->settings, update->options.settings, job->error));
-    kf_settings_drop_unread(model->settings, update->notices);
     KF_TRY(kf_progress(job, "reading", 0));
     KF_TRY(kf_schema_grow(update->old->schema, update->batch, model->settings, &model->arena,
                           update->notices, job, &model->schema));
@@ -45,11 +52,8 @@ static kf_status find_drift(kf_updating *update) {
     return KF_OK;
 }
 
-/* The only time that the old model predicts the batch: the guards, the learner, the intervals and
- * the report share the result. */
+/* The guards, the intervals and the report share the result. */
 static kf_status score_batch(kf_updating *update) {
-    if (update->model->throwaway && !kf_learner_of(update->old->settings)->needs_old_predictions)
-        return KF_OK;
     return kf_answer(kf_model_predictor(update->old), &update->rows, &update->scratch, update->job,
                      &update->old_answers);
 }
@@ -73,7 +77,8 @@ static kf_status prepare_input(kf_updating *update) {
     kf_profile_add(&model->profile, &update->batch_profile, NULL);
     KF_TRY(kf_fit_input_prepare(model, &update->rows, NULL, &update->scratch, update->notices,
                                 error, &update->input));
-    update->input.old_predictions = update->old_answers.predictions;
+    update->input.rows_seen = update->old->history.rows_seen;
+    update->input.flush = update->options.flush;
     return KF_OK;
 }
 
@@ -91,9 +96,6 @@ static kf_status run_trial(kf_updating *update, kf_job *job) {
     split.held.weight = update->rows.weight;
     input.rows = &split.learned;
     input.notices = NULL;
-    input.old_predictions = kf_pick_predictions(
-        &update->old_answers, split.order + split.held.count, split.learned.count, scratch);
-    KF_TRY(kf_arena_check(scratch, job->error));
     kf_predictor trial = {kf_learner_of(input.settings), .shape = input.shape};
     kf_outcome outcome = {0};
     kf_status status =
@@ -104,6 +106,14 @@ static kf_status run_trial(kf_updating *update, kf_job *job) {
     KF_TRY(kf_answer(trial, &split.held, scratch, job, &answers));
     update->after = kf_answers_error(&answers, kf_metric_of(input.settings));
     return KF_OK;
+}
+
+static void record_event(kf_updating *update, size_t rows) {
+    kf_event event = {(kf_event_kind)update->outcome.action, .rows = rows,
+                      .networks = kf_model_census(update->model).networks, .before = update->before,
+                      .after = update->after};
+    kf_history_add_event(&update->model->history, event);
+    update->action = kf_event_name(event.kind);
 }
 
 /* The learner's held-back rows tell of the signal better than the old model does, which knows
@@ -121,12 +131,8 @@ static kf_status take_stock(kf_updating *update) {
     if (wants_after(update))
         update->after = kf_answers_error(&held, metric);
 
-    kf_event event = {(kf_event_kind)update->outcome.action, .rows = update->rows.count,
-                      .networks = kf_model_census(model).networks, .before = update->before,
-                      .after = update->after};
     kf_history_count_batch(&model->history, update->rows.count, update->fingerprint);
-    kf_history_add_event(&model->history, event);
-    update->action = kf_event_name(event.kind);
+    record_event(update, update->rows.count);
     if (model->throwaway)
         return KF_OK;
     return kf_intervals_learn(kf_intervals_context_of(model), update->old->intervals,
@@ -149,20 +155,56 @@ static kf_status learn(kf_updating *update) {
     return kf_progress(update->job, "checking", 1);
 }
 
+/* There is no batch to learn, but pending rows may be due. */
+static kf_status flush_only(kf_updating *update) {
+    const kf_model *old = update->old;
+    kf_model *model = update->model;
+    kf_error *error = update->job->error;
+    if (!update->options.flush || kf_model_census(old).pending_rows == 0)
+        return KF_OK;
+    kf_shape_map map;
+    kf_arena *arena = &model->arena;
+    KF_TRY(kf_schema_merge(&old->schema, 1, arena, error, &model->schema, &map));
+    KF_TRY(read_check_rows(update));
+    KF_TRY(kf_profile_new(kf_model_shape(model), arena, error, &model->profile));
+    kf_profile_add(&model->profile, &old->profile, NULL);
+    KF_TRY(kf_intervals_merge(kf_intervals_context_of(model),
+                              &(kf_intervals_part){old->intervals, &map, 1}, 1, error,
+                              &model->intervals));
+    kf_fit_input input;
+    KF_TRY(
+        kf_fit_input_prepare(model, NULL, NULL, &update->scratch, update->notices, error, &input));
+    input.rows = &(kf_rows){.features = input.shape->features};
+    input.rows_seen = old->history.rows_seen;
+    input.flush = true;
+    KF_TRY(kf_learner_of(model->settings)
+               ->update(old->state, &input, arena, update->job, &model->state, &update->outcome));
+    const char *skipped = update->action;
+    record_event(update, 0);
+    if (strcmp(skipped, "duplicate") == 0)
+        update->action = skipped;
+    return kf_check_result(update);
+}
+
 static kf_status run_update(kf_updating *update) {
+    KF_TRY(change_settings(update));
+    if (!update->batch) {
+        update->action = "kept";
+        return flush_only(update);
+    }
     KF_TRY(read_batch(update));
     if (update->rows.count == 0) {
         update->action = "kept";
         kf_notice(update->notices, "The batch has no row to learn.");
-        return KF_OK;
+        return flush_only(update);
     }
-    KF_TRY(score_batch(update));
     if (update->model->throwaway)
         return learn(update);
+    KF_TRY(score_batch(update));
     KF_TRY(assess(update));
     if (!update->options.force && kf_history_has(&update->old->history, update->fingerprint)) {
         update->action = "duplicate";
-        return KF_OK;
+        return flush_only(update);
     }
     if (update->notices)
         KF_TRY(find_drift(update));
@@ -172,6 +214,9 @@ static kf_status run_update(kf_updating *update) {
 }
 
 static kf_status run_and_report(kf_updating *update, char **report) {
+    if (!update->batch && !update->options.flush)
+        return kf_fail(update->job->error, KF_BAD_ARGUMENT,
+                       "an update needs a batch, unless it is a flush");
     KF_TRY(kf_model_require_whole(update->old, "updated", update->job->error));
     KF_TRY(kf_model_new(update->old->settings, &update->model, update->job->error));
     update->model->history = update->old->history;

@@ -29,7 +29,7 @@ static void write_errors(const kf_updating *update, kf_json *json) {
 }
 
 static void write_changes(const kf_updating *update, kf_json *json) {
-    const kf_schema *schema = update->model->schema;
+    const kf_schema *schema = update->model->schema ? update->model->schema : update->old->schema;
     kf_json_array(json, "new_classes");
     for (size_t c = kf_model_shape(update->old)->classes; c < kf_schema_shape(schema)->classes; c++)
         kf_json_text(json, NULL, kf_schema_class(schema, c));
@@ -51,7 +51,7 @@ kf_status kf_update_report(const kf_updating *update, kf_status status, char **r
     kf_json_bool(&json, "dry_run", update->options.dry_run);
     kf_json_number(&json, "rows", (double)update->rows.count);
     kf_json_number(&json, "rows_skipped",
-                   (double)(kf_table_rows(update->batch) - update->rows.count));
+                   update->batch ? (double)(kf_table_rows(update->batch) - update->rows.count) : 0);
     write_errors(update, &json);
     write_changes(update, &json);
     kf_model_write_size(status == KF_OK && update->model->state ? update->model : update->old,

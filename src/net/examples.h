@@ -8,7 +8,7 @@
 
 typedef struct {
     size_t count;
-    const float *positions; /* [count][features] */
+    float *positions; /* [count][features] */
 
     /* For each slot of the grid: the share of rows in it, and for a knot what kf_curve asks. */
     const float *share, *basis, *above, *gain, *own;

@@ -18,15 +18,32 @@ static int in_order(const void *a, const void *b) {
     return kf_compare_naturally(x->label, y->label);
 }
 
-static kf_status label_rows(const kf_table *table, const kf_column *column,
+static kf_status label_cell(const kf_entry *cell, kf_period period, const kf_spelling *spelling,
+                            kf_label_room *room, kf_error *error, kf_span *label) {
+    *label = kf_entry_label(cell, spelling, room);
+    if (label->length == 0)
+        return kf_fail(error, KF_BAD_DATA, "the value is missing, so the row is in no batch");
+    if (period == KF_NO_PERIOD)
+        return KF_OK;
+    double seconds;
+    kf_flaw flaw = kf_entry_quantity(cell, KF_COLUMN_DATE, spelling, &seconds);
+    if (flaw != KF_READABLE) {
+        kf_explain_flaw(flaw, cell, spelling, "", error);
+        return KF_BAD_DATA;
+    }
+    kf_format_period(seconds, period, room->text, sizeof room->text);
+    *label = kf_span_of(room->text);
+    return KF_OK;
+}
+
+static kf_status label_rows(const kf_table *table, const kf_column *column, kf_period period,
                             const kf_spelling *spelling, kf_arena *arena, kf_error *error,
                             kf_dictionary *labels, uint32_t *label_of) {
     for (size_t row = 0; row < kf_table_rows(table); row++) {
         kf_entry cell = kf_entry_at(column, row, spelling);
         kf_label_room room;
-        kf_span label = kf_entry_label(&cell, spelling, &room);
-        if (label.length == 0) {
-            kf_error_start(error, KF_BAD_DATA, "the value is missing, so the row is in no batch");
+        kf_span label;
+        if (label_cell(&cell, period, spelling, &room, error, &label) != KF_OK) {
             kf_table_blame(table, (int64_t)row, column->name, error);
             return KF_BAD_DATA;
         }
@@ -84,7 +101,7 @@ static kf_groups deal_rows(const group *sorted, size_t count, const uint32_t *la
     return (kf_groups){count, label, start, dealt};
 }
 
-kf_status kf_table_group(const kf_table *table, const kf_column *column,
+kf_status kf_table_group(const kf_table *table, const kf_column *column, kf_period period,
                          const kf_settings *settings, kf_arena *arena, kf_error *error,
                          kf_groups *groups) {
     size_t rows = kf_table_rows(table);
@@ -97,7 +114,7 @@ kf_status kf_table_group(const kf_table *table, const kf_column *column,
         spelling.date_order = kf_find_date_order(column, rows, &spelling);
 
     kf_dictionary labels = {0};
-    KF_TRY(label_rows(table, column, &spelling, arena, error, &labels, label_of));
+    KF_TRY(label_rows(table, column, period, &spelling, arena, error, &labels, label_of));
     group *sorted = KF_NEW(arena, group, labels.count);
     KF_TRY(kf_arena_check(arena, error));
     for (size_t g = 0; g < labels.count; g++)

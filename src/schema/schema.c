@@ -71,8 +71,10 @@ kf_status kf_schema_seal(kf_schema *schema, kf_arena *arena, kf_error *error) {
         const kf_field *field = &schema->field[j];
         for (size_t part = 0; part < kf_features_of(field->kind); part++) {
             size_t at = field->first_feature + part;
-            feature[at] = (kf_feature){.categorical = field->kind == KF_COLUMN_CATEGORY,
-                                       .categories = (uint32_t)field->categories.count};
+            feature[at] =
+                (kf_feature){.categorical = field->kind == KF_COLUMN_CATEGORY,
+                             .categories = (uint32_t)field->categories.count,
+                             .is_month = field->kind == KF_COLUMN_DATE && part == KF_DATE_MONTH};
             schema->column_of[at] = (uint32_t)j;
             schema->feature_name[at] = name_feature(schema->names.text[j], part, arena);
         }

@@ -71,6 +71,12 @@ static const kf_setting SETTINGS[] = {
     {NAMED(past), KF_CHOICES("auto", "keep", "forget"), .standard = "auto",
      .help = "Whether an update forgets the past only where new rows contradict it, nowhere, or "
              "everywhere."},
+    {NAMED(pending_rows), KF_INTEGER(0, 10000000), .standard = "1000", .since = 2,
+     .help = "The most real rows that wait in the model until there are enough to retrain on. "
+             "0 keeps none, and is the default with memory_bytes=0."},
+    {NAMED(fast_layer), KF_CHOICES("auto", "on", "off"), .standard = "auto", .since = 2,
+     .help = "A linear correction that learns each batch at once and fades. Auto has it unless "
+             "keep is on, past is keep, or retrain and extend are both off."},
     {0},
 };
 
@@ -95,4 +101,17 @@ kf_objective kf_objective_of(const kf_settings *settings) {
 void kf_resolve_objective(kf_settings *settings, double parameter) {
     if (kf_objective_of(settings).parameter == KF_AUTO)
         settings->boost.huber_delta = parameter;
+}
+
+/* Who keeps no summary of rows will not expect the rows themselves to be kept. */
+void kf_resolve_pending_rows(kf_settings *settings, const kf_settings *given) {
+    bool drops_memory = given && given->source[KF_FIELD(boost.memory_bytes)] != KF_BY_DEFAULT &&
+                        given->boost.memory_bytes == 0;
+    if (drops_memory && given->source[KF_FIELD(boost.pending_rows)] == KF_BY_DEFAULT)
+        settings->boost.pending_rows = 0;
+}
+
+void kf_settings_migrate(kf_settings *settings, uint32_t format_version) {
+    if (format_version == 1)
+        settings->boost.pending_rows = 0;
 }

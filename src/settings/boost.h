@@ -13,6 +13,7 @@ enum { KF_FIRST_LAYER_TABLE, KF_FIRST_LAYER_DENSE };
 enum { KF_CATEGORIES_ONE_HOT, KF_CATEGORIES_LABEL };
 enum { KF_OPTIMIZER_ADAM, KF_OPTIMIZER_SGD };
 enum { KF_FIT_LOSS, KF_FIT_RESIDUALS };
+enum { KF_FAST_LAYER_AUTO, KF_FAST_LAYER_ON, KF_FAST_LAYER_OFF };
 enum { KF_PAST_AUTO, KF_PAST_KEEP, KF_PAST_FORGET };
 
 typedef struct {
@@ -34,6 +35,8 @@ typedef struct {
     double fast_scale, fast_decay;
     int64_t memory_bytes, keep_rows;
     int past;
+    int64_t pending_rows;
+    int fast_layer;
 } kf_boost_settings;
 
 #endif

@@ -49,6 +49,7 @@ const kf_learning_constants kf_constants = {
     .feature_scale_power = 0.3,
     .least_feature_scale = 0.1,
     .jagged_deviations = 5,
+    .rehearsed_jagged_deviations = 3,
 
     .most_renewal = 0.45,
     .usual_rows = 200,
@@ -56,8 +57,26 @@ const kf_learning_constants kf_constants = {
     .surprise = 0.2,
     .rehearsed_per_row = 1.5,
     .most_rehearsed = 28000,
+    .retraining_rate = 0.5,
+    .rehearsed_weight = 0.5,
+    .residual_pull = 3,
+    .retraining_rehearsal = 0.3,
+    .variant_share = 0.1,
+    .grid_rows = 2000,
+    .young_rows = 30,
 
-    .target_stretch = 0.5,
+    .filter = {{1000, 1, 0.5F, 0}, {30000, 1, 0.05F, 0}, {300, 1, 0.3F, 1}, {3000, 1, 0.02F, 1}},
+    .blend_rows = 30000,
+    .blend_batches = 30,
+    .blend_variance = 0.03,
+    .slope_variance = 0.03,
+    .most_blend = 1.3,
+    .widest_residual = 8,
+    .longest_log_step = 2,
+
+    .bend_step = 0.02,
+    .slope_share = 0.05,
+    .category_share = 0.1,
     .least_kept = 0.02,
 
     KF_CONSTANT_OVERRIDES};

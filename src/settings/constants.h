@@ -13,6 +13,15 @@ typedef struct {
     double epochs, runs, stretch, widening;
 } kf_effort;
 
+/* A filter of the fast layer: its time scale, and the variance of each kind of weight, in units of
+ * the noise. */
+typedef struct {
+    float rows, constant, category, hidden;
+} kf_filter_prior;
+
+/* A model file holds so many, and depends on which of them read hidden units. */
+enum { KF_FILTERS = 4 };
+
 typedef struct {
     kf_effort effort[3]; /* by the setting `effort` */
 
@@ -58,7 +67,8 @@ typedef struct {
     double early_overfit;
     double feature_scale_power; /* of the reliance on a feature */
     double least_feature_scale;
-    double jagged_deviations; /* that prove a feature jagged */
+    double jagged_deviations;           /* that prove a feature jagged */
+    double rehearsed_jagged_deviations; /* fewer, since rehearsed rows dilute the proof */
 
     /* ---- Updating */
     double most_renewal;   /* the share of all weight that may be newer than the networks */
@@ -69,9 +79,29 @@ typedef struct {
     double rehearsed_per_row; /* rows drawn for each that was seen */
     double most_rehearsed;    /* rows drawn from a megabyte of memory */
 
+    double retraining_rehearsal; /* the share of those that retraining draws */
+    double retraining_rate;      /* the share of the learning rate, if the batch is all there is */
+    double rehearsed_weight;     /* of the past against new rows, of which it is a blurred copy */
+    double residual_pull; /* times the batch's share of all weight: the share of a residual that
+                             retraining gets */
+    double variant_share; /* of the rows drawn for new networks, which come again in another
+                             category */
+    size_t grid_rows;     /* pseudo-rows that stand for a past without a memory */
+    double
+        young_rows; /* for each feature, at which clusters' targets count as much as the teacher */
+
+    /* ---- The fast layer */
+    kf_filter_prior filter[KF_FILTERS];
+    double blend_rows, blend_batches;      /* the blend remembers whichever is longer */
+    double blend_variance, slope_variance; /* of the priors on its weights */
+    double most_blend;       /* the sum of the filters' weights: over 1, since each lags a trend */
+    double widest_residual;  /* in deviations */
+    double longest_log_step; /* by which one row moves its own log odds or log mean */
+
     /* ---- The memory */
-    /* How far a regression's target stretches the embedding, beside all features. */
-    double target_stretch;
+    /* A feature counts in grouping rows by how much the model bends along it, over this share of
+     * its knots, and by these shares of its slope and of the gaps between its categories. */
+    double bend_step, slope_share, category_share;
     double least_kept; /* of a cluster that is flatly contradicted */
 } kf_learning_constants;
 

@@ -92,16 +92,18 @@ static void write_line(kf_writer *out, const char *name, const char *value) {
     kf_print(out, "\"\n");
 }
 
+static void write_setting(const kf_settings *settings, const kf_setting *row, kf_writer *out) {
+    kf_spelling spelling;
+    kf_text_list texts = kf_value_texts(settings, row, &spelling);
+    for (size_t i = 0; i < texts.count; i++)
+        write_line(out, row->name, texts.items[i]);
+}
+
 static void write_group(const kf_settings *settings, const kf_setting_group *group, kf_source least,
                         kf_writer *out) {
-    for (const kf_setting *row = group->settings; row->name; row++) {
-        if (kf_setting_source(settings, row) < least)
-            continue;
-        kf_spelling spelling;
-        kf_text_list texts = kf_value_texts(settings, row, &spelling);
-        for (size_t i = 0; i < texts.count; i++)
-            write_line(out, row->name, texts.items[i]);
-    }
+    for (const kf_setting *row = group->settings; row->name; row++)
+        if (kf_setting_source(settings, row) >= least)
+            write_setting(settings, row, out);
 }
 
 void kf_settings_write(const kf_settings *settings, const kf_setting_group *group, kf_source least,
@@ -109,4 +111,11 @@ void kf_settings_write(const kf_settings *settings, const kf_setting_group *grou
     for (const kf_setting_group *const *each = kf_setting_groups; *each; each++)
         if (!group || group == *each)
             write_group(settings, *each, least, out);
+}
+
+void kf_settings_write_identity(const kf_settings *settings, const kf_setting_group *group,
+                                kf_writer *out) {
+    for (const kf_setting *row = group->settings; row->name; row++)
+        if (row->since <= 1 || kf_setting_source(settings, row) > KF_BY_DEFAULT)
+            write_setting(settings, row, out);
 }

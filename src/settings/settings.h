@@ -66,6 +66,14 @@ kf_objective kf_objective_of(const kf_settings *settings);
 /* Fills in a parameter that is KF_AUTO. */
 void kf_resolve_objective(kf_settings *settings, double parameter);
 
+/* Makes pending_rows 0 if `given`, which may be NULL, sets memory_bytes=0 and leaves pending_rows
+ * open. */
+void kf_resolve_pending_rows(kf_settings *settings, const kf_settings *given);
+
+/* Gives a model from an older file the values that keep its promises, for settings that it lacks.
+ */
+void kf_settings_migrate(kf_settings *settings, uint32_t format_version);
+
 /* Adds "settings" to an open object: the general ones and the learner's, by name. */
 void kf_settings_write_json(const kf_settings *settings, kf_json *json);
 

@@ -41,6 +41,7 @@ typedef struct {
     double low, high;           /* the range of a number, ends included */
     const char *const *choices; /* ends in NULL */
     bool fixed;                 /* an update may not change it */
+    int since;                  /* the format version that brought it, if not the first */
     kf_gene gene;
     const char *help;
 } kf_setting;
@@ -85,5 +86,10 @@ void kf_setting_set_number(kf_settings *settings, const kf_setting *setting, dou
  * `least` or later. kf_settings_parse reads back exactly the same values. */
 void kf_settings_write(const kf_settings *settings, const kf_setting_group *group, kf_source least,
                        kf_writer *out);
+
+/* Text to compare settings by. One that a later format added stands in it only if it is set, so
+ * that the text is what an earlier release wrote. */
+void kf_settings_write_identity(const kf_settings *settings, const kf_setting_group *group,
+                                kf_writer *out);
 
 #endif

@@ -13,6 +13,7 @@
 typedef struct {
     bool categorical;
     uint32_t categories;
+    bool is_month; /* of the date whose seconds are the feature before it */
 } kf_feature;
 
 /* An update only appends: features, the categories of each, and classes. */

@@ -3,6 +3,7 @@
 #define KF_TABLE_TABLE_H
 
 #include "base/arena.h"
+#include "cells/dates.h"
 #include "cells/spelling.h"
 
 size_t kf_table_rows(const kf_table *table);
@@ -46,8 +47,9 @@ typedef struct {
 } kf_groups;
 
 /* Groups the rows by their value in `column`, in natural order: numbers by size, dates by time, and
- * "week 2" before "week 10". A missing value is an error. */
-kf_status kf_table_group(const kf_table *table, const kf_column *column,
+ * "week 2" before "week 10". With a `period` the values are dates, and those of one period are a
+ * group. A missing value is an error. */
+kf_status kf_table_group(const kf_table *table, const kf_column *column, kf_period period,
                          const kf_settings *settings, kf_arena *arena, kf_error *error,
                          kf_groups *groups);
 

@@ -104,6 +104,7 @@ def test_chunks_are_a_train_and_then_updates_that_never_skip(keepfit, sample, wr
     model = keepfit.train(write_csv("first.csv", first), "y")
     for rows in (second, second, first[:30]):
         keepfit("update", model, write_csv("batch.csv", rows), "--force")
+    keepfit("update", model, "--flush")
     whole = write_csv("all.csv", first + second + second + first[:30])
     args = ["train", "-", "--target", "y", "-o", "chunked.kf", "--chunk-rows", 200, *keepfit.quick]
     report = keepfit.json(*args, input=whole.read_text())

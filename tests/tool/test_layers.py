@@ -13,6 +13,7 @@ LAYERS = [
     "schema",
     "net",
     "memory",
+    "fast",
     "learners",
     "guards",
     "intervals",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-SLOW = ["--set", "epochs=100000", "--set", "epoch_patience=0"]
+SLOW = ["--set", "epochs=100000", "--set", "epoch_patience=0", "--set", "pending_rows=0"]
 
 
 @pytest.fixture

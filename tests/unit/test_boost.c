@@ -41,7 +41,8 @@ static kf_model *train_on(stretch part, const char *lines) {
 static void update_on(kf_model **model, stretch part, const char *lines) {
     kf_table *table = table_of(part);
     kf_settings *settings = settings_of(lines);
-    kf_update_options options = {.size = sizeof options, .settings = settings, .force = 1};
+    kf_update_options options = {
+        .size = sizeof options, .settings = settings, .force = 1, .flush = 1};
     kf_model *old = *model;
     kf_free(report);
     assert_ok(kf_update(old, table, &options, NULL, model, &report, &last_error));
@@ -118,7 +119,7 @@ static void the_papers_three_steps_can_each_be_chosen(void **state) {
     kf_model_free(model);
 }
 
-static void the_memory_keeps_what_a_batch_does_not_show(void **state) {
+static void what_a_batch_does_not_show_lasts_even_without_a_memory(void **state) {
     (void)state;
     for (int remembers = 0; remembers < 2; remembers++) {
         kf_model *model =
@@ -126,8 +127,7 @@ static void the_memory_keeps_what_a_batch_does_not_show(void **state) {
         update_on(&model, (stretch){200, 2, 3, 2, 0.1}, "");
         update_on(&model, (stretch){200, 3, 4, 2, 0.1}, "");
         assert_between(error_on(model, 3, 4, 2), 0, 0.15);
-        assert_true(remembers ? error_on(model, 0, 1.8, 0) < 0.06
-                              : error_on(model, 0, 1.8, 0) > 0.2);
+        assert_between(error_on(model, 0, 1.8, 0), 0, remembers ? 0.06 : 0.15);
         kf_model_free(model);
     }
 }
@@ -216,7 +216,7 @@ int main(void) {
         cmocka_unit_test(boosting_stops_by_patience_or_at_a_threshold),
         cmocka_unit_test(a_network_stops_before_it_learns_the_noise),
         cmocka_unit_test(the_papers_three_steps_can_each_be_chosen),
-        cmocka_unit_test(the_memory_keeps_what_a_batch_does_not_show),
+        cmocka_unit_test(what_a_batch_does_not_show_lasts_even_without_a_memory),
         cmocka_unit_test(new_rows_win_only_where_they_contradict_the_past),
         cmocka_unit_test(a_batch_counts_by_its_rows_when_the_past_is_kept),
         cmocka_unit_test(the_past_can_be_forgotten_everywhere),

@@ -36,13 +36,7 @@ static const kf_boost_state *learn(const kf_boost_state *old, kf_rows rows, size
     kf_job job = kf_job_start(NULL, &last_error);
     kf_outcome outcome = {0};
     const void *state;
-    kf_answers before = {0};
-    if (old) {
-        size_t old_classes = classes ? old->ensemble.layout.outputs : 0;
-        kf_predictor predictor = {&kf_boost, old, &(kf_shape){FEATURES, FEATURE, old_classes}};
-        assert_ok(kf_answer(predictor, &rows, &arena, &job, &before));
-    }
-    input.old_predictions = before.predictions;
+    input.flush = true;
     assert_ok(old ? kf_boost.update(old, &input, &arena, &job, &state, &outcome)
                   : kf_boost.train(&input, &arena, &job, &state, &outcome));
     kf_arena_free(&outcome.arena);

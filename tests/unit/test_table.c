@@ -48,8 +48,8 @@ static void test_an_error_in_a_view_names_the_original_row(void **state) {
 
 static kf_status try_grouping(const char *text, kf_groups *groups) {
     kf_table *table = table_of(text);
-    return kf_table_group(table, kf_table_column(table, 0), &(kf_settings){0}, &arena, &last_error,
-                          groups);
+    return kf_table_group(table, kf_table_column(table, 0), KF_NO_PERIOD, &(kf_settings){0}, &arena,
+                          &last_error, groups);
 }
 
 static void test_groups_come_in_natural_order(void **state) {

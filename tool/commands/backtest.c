@@ -67,14 +67,16 @@ static void print_matrix(const json_t *batches, const json_t *matrix, const char
 }
 
 static void print_overall(const arguments *args, const json_t *report) {
-    static const char *const TITLES[] = {"updated", "frozen", "retrained"};
-    const json_t *scores[] = {json_object_get(report, "overall"), json_object_get(report, "frozen"),
-                              json_object_get(report, "retrained")};
+    static const char *const TITLES[] = {"updated", "networks", "frozen", "retrained"};
+    const json_t *scores[] = {
+        json_object_get(report, "overall"), json_object_get(report, "without_fast_layer"),
+        json_object_get(report, "frozen"), json_object_get(report, "retrained")};
     bool retrain = option(args, "retrain");
     print_heading("Over all %s that were predicted:", rows_at(scores[0], "rows").text);
-    print_scores(scores, TITLES, retrain ? 3 : 2);
+    print_scores(scores, TITLES, retrain ? 4 : 3);
     print_blank_line();
     print_field("updated", "learns each batch, without the old rows");
+    print_field("networks", "the same without its fast layer");
     print_field("frozen", "learns the first batch only");
     if (retrain)
         print_field("retrained", "starts afresh after each batch, on all rows so far");
@@ -105,6 +107,8 @@ static int backtest(const arguments *args) {
     data *test = data_load(args, option(args, "test"));
     replay.test = data_table(test);
     replay.retrain = option(args, "retrain") != NULL;
+    replay.period = option(args, "period");
+    replay.warm_up = option_count(args, "warm-up", 1, SIZE_MAX);
 
     char *text;
     check(kf_backtest(source->table, &replay, settings, run_with_bar(), &text, &failure));
@@ -119,7 +123,9 @@ static int backtest(const arguments *args) {
 static const option_spec OPTIONS[] = {
     TARGET_OPTION,
     BATCH_BY_OPTION,
+    {"period", "PERIOD", "that column holds dates, and each day, week or month is a batch"},
     BATCHES_OPTION,
+    {"warm-up", "N", "learn the first N batches as one, and predict only the later ones"},
     {"test", "DATA", "also score these rows, and every earlier batch, after each batch", READS},
     {"retrain", NULL, "also score a model that is retrained on all rows so far"},
     REPORT_OPTION,

@@ -65,6 +65,7 @@ static void print_summary(const arguments *args, const json_t *report) {
     print_networks(report);
     print_settings(report);
     print_size(report);
+    print_pending(report);
     print_field("kernels", "%s, on this machine", text_at(report, "kernels"));
     if (length_at(report, "history") > 0)
         print_history(json_object_get(report, "history"), text_at(report, "metric"));

@@ -24,13 +24,15 @@ static const char *destination(const arguments *args) {
 
 static void print_headline(const arguments *args, const json_t *report) {
     const char *model = args->operands[0];
-    figure rows = rows_at(report, "rows");
+    figure rows = args->operands[1] ? rows_at(report, "rows") : (figure){"its pending rows"};
     if (action_is(report, "duplicate"))
         print_line(stdout,
                    "Skipped this batch, which %s has learned before. --force learns it again.",
                    model);
     else if (action_is(report, "refused"))
         print_line(stdout, "Refused this batch. %s is unchanged.", model);
+    else if (!args->operands[1] && action_is(report, "kept"))
+        print_line(stdout, "%s has nothing for its networks to learn.", model);
     else if (option(args, "dry-run"))
         print_line(stdout, "Would update %s with %s. Nothing was written.", model, rows.text);
     else if (is_in_place(args))
@@ -71,6 +73,7 @@ static void print_changes(const json_t *report) {
     print_field("networks", "%s%s; there are %s", text_at(report, "action"),
                 distilled ? " and distilled" : "", whole(number_at(report, "networks")).text);
     print_field("seen", "%s in all", rows_at(report, "rows_seen").text);
+    print_pending(report);
 }
 
 static void print_summary(const arguments *args, const json_t *report) {
@@ -109,6 +112,8 @@ static void print_refusal(const json_t *report) {
 }
 
 static int update(const arguments *args) {
+    if (!args->operands[1] && !option(args, "flush"))
+        die_usage("update needs DATA, unless it is given --flush.");
     kf_settings *settings = settings_from(args);
     data *batch = data_load(args, args->operands[1]);
     data *check_rows = data_load(args, option(args, "check"));
@@ -116,10 +121,11 @@ static int update(const arguments *args) {
                                  .settings = settings,
                                  .check = data_table(check_rows),
                                  .force = option(args, "force") != NULL,
-                                 .dry_run = option(args, "dry-run") != NULL};
+                                 .dry_run = option(args, "dry-run") != NULL,
+                                 .flush = option(args, "flush") != NULL};
     char *text;
-    kf_status status = is_in_place(args) ? update_in_place(args, batch->table, &options, &text)
-                                         : update_copy(args, batch->table, &options, &text);
+    kf_status status = is_in_place(args) ? update_in_place(args, data_table(batch), &options, &text)
+                                         : update_copy(args, data_table(batch), &options, &text);
     if (status != KF_REFUSED)
         check(status);
     json_t *report = parse_report(text);
@@ -142,14 +148,15 @@ static const option_spec OPTIONS[] = {
     {"check", "DATA", "refuse the update if the error on these rows gets worse", READS},
     {"dry-run", NULL, "only report what would happen"},
     {"force", NULL, "never refuse a batch, or skip one as a duplicate"},
+    {"flush", NULL, "leave no row pending in the model; DATA is then optional"},
     {0},
 };
 
 const command update_command = {
     .name = "update",
-    .usage = "MODEL DATA [-o NEW]",
+    .usage = "MODEL [DATA] [-o NEW]",
     .summary = "Learn a new batch, without the old rows.",
-    .least_operands = 2,
+    .least_operands = 1,
     .most_operands = 2,
     .options = OPTIONS,
     .makes_model = true,

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/sizes.h"
-#include "learners/predictor.h"
+
 #include "settings/constants.h"
 
 enum { MOST_ROWS = 4096, MOST_NEIGHBOURS = 1024 };
@@ -64,9 +64,9 @@ kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input, kf_are
     KF_TRY(kf_arena_check(arena, job->error));
     kf_permutation(&(kf_random){input->seed}, order, rows->count);
     kf_rows sample = kf_rows_pick(rows, order, count, arena);
-    kf_answers before = {*rows, input->old_predictions, loss->outputs};
-    double *predicted = kf_pick_predictions(&before, order, count, arena);
+    double *predicted = kf_alloc(arena, count, loss->outputs * sizeof *predicted);
     KF_TRY(kf_arena_check(arena, job->error));
+    KF_TRY(kf_ensemble_predict_all(&old->ensemble, NULL, &sample, job, predicted));
     kf_rows_gather(&sample, 0, count, cells);
     for (size_t i = 0; i < count; i++)
         target[i] = kf_target(&sample, i);

@@ -27,6 +27,7 @@ static double cost(const kf_boosting *boosting, double log_inverse_temperature, 
         for (size_t i = 0; i < chain->valid.count; i += stride) {
             apply_temperature(boosting, chain->best_scores + i * outputs, inverse_temperature,
                               scores);
+
             sum += kf_loss_of(&set->loss, &set->labels, chain->valid.row[i], scores);
         }
     }

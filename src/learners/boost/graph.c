@@ -1,6 +1,8 @@
 /* The graph of a `boost` model. */
 #include <math.h>
+#include <string.h>
 
+#include "base/sizes.h"
 #include "learners/boost/state.h"
 
 static kf_graph_feature feature_of_axis(const kf_axis *axis, const kf_feature *kind,
@@ -52,37 +54,84 @@ static void find_steps(kf_graph *graph, kf_arena *arena) {
     graph->step = step;
 }
 
-static kf_graph graph_of(const void *state, const kf_shape *shape, kf_graph_feature *feature,
-                         kf_arena *arena) {
+/* A copy of a tapped network, whose output layer holds the correction's weights. */
+static void copy_tap(const kf_boost_state *state, size_t tap, const float *weights, double factor,
+                     kf_graph_layer *layer, kf_arena *arena) {
+    const kf_layout *layout = &state->ensemble.layout;
+    copy_network(layout, weights, layer, arena);
+    if (arena->failed)
+        return;
+    const kf_graph_layer *output = &layer[layout->depth];
+    for (size_t k = 0; k < layout->outputs; k++) {
+        const float *own = state->correction.weights + k * KF_FAST_INPUTS;
+        output->bias[k] = tap ? 0 : (float)(own[0] / factor);
+        for (size_t unit = 0; unit < layout->units; unit++)
+            output->weights[unit * layout->outputs + k] =
+                unit < KF_TAPPED_UNITS ? (float)(own[1 + tap * KF_TAPPED_UNITS + unit] / factor)
+                                       : 0;
+    }
+}
+
+/* A network that the ensemble lacks is one of zeros, so that no array is empty. */
+static void copy_networks(const kf_boost_state *state, kf_graph *graph, kf_arena *arena) {
+    const kf_ensemble *ensemble = &state->ensemble;
+    size_t count = ensemble->chains * ensemble->rounds;
+    size_t slow = kf_most(count, 1);
+    const float *zeros = KF_NEW(arena, float, ensemble->layout.size);
+    graph->networks = slow + graph->correction.networks;
+    graph->layer = kf_alloc(arena, graph->networks, graph->layers * sizeof *graph->layer);
+    for (size_t n = 0; !arena->failed && n < graph->networks; n++) {
+        size_t source = n < slow ? n : kf_tapped_network(ensemble, n - slow);
+        const float *weights = source < count ? ensemble->network[source] : zeros;
+        kf_graph_layer *layer = graph->layer + n * graph->layers;
+        if (n < slow)
+            copy_network(&ensemble->layout, weights, layer, arena);
+        else
+            copy_tap(state, n - slow, weights, graph->factor, layer, arena);
+    }
+}
+
+static kf_graph_correction correction_of(const kf_boost_state *state, kf_graph_feature *feature,
+                                         kf_arena *arena) {
+    const kf_correction *own = &state->correction;
+    if (!kf_corrects(own))
+        return (kf_graph_correction){0};
+    size_t slots = kf_offset_count(&own->index);
+    float *offset = kf_alloc(arena, 1 + slots, own->outputs * sizeof *offset);
+    if (offset)
+        memcpy(offset + own->outputs, own->offset, slots * own->outputs * sizeof *offset);
+    for (size_t j = 0; j < own->index.features; j++) {
+        feature[j].first_offset = 1 + own->index.first_slot[j];
+        feature[j].offsets = own->index.first_slot[j + 1] - own->index.first_slot[j];
+    }
+    kf_graph_correction correction = {KF_TAPS, own->slope, 1 + slots, offset};
+    if (own->clock.direction) {
+        correction.clock_feature = own->clock.feature;
+        correction.clock_position = kf_present_position(own->clock, &state->ensemble.layout.grid);
+    }
+    return correction;
+}
+
+kf_status kf_boost_graph(const void *opaque, const kf_shape *shape, kf_graph_feature *feature,
+                         kf_arena *arena, kf_error *error, kf_graph *graph) {
     static const kf_link LINKS[KF_LOSS_KINDS] = {
         [KF_TWEEDIE] = KF_LINK_EXP, [KF_SOFTMAX] = KF_LINK_SOFTMAX};
-    const kf_ensemble *ensemble = &((const kf_boost_state *)state)->ensemble;
+    const kf_boost_state *state = opaque;
+    const kf_ensemble *ensemble = &state->ensemble;
     const kf_layout *layout = &ensemble->layout;
-    kf_graph graph = {.float_positions = true,
-                      .networks = ensemble->chains * ensemble->rounds,
-                      .layers = layout->depth + 1,
-                      .activation = KF_SILU,
-                      .base = ensemble->base,
-                      .factor = ensemble->inverse_temperature / (double)ensemble->chains,
-                      .link = LINKS[ensemble->loss.kind],
-                      .centre = ensemble->loss.centre,
-                      .scale = ensemble->loss.scale};
     for (size_t j = 0; j < shape->features; j++)
         feature[j] = feature_of_axis(&layout->grid.axis[j], &shape->feature[j],
                                      layout->grid.first_slot[j], arena);
-    /* A model without networks is its base. It gets one of zeros, so that no array is empty. */
-    const float *zeros = graph.networks ? NULL : KF_NEW(arena, float, layout->size);
-    graph.networks += zeros != NULL;
-    graph.layer = kf_alloc(arena, graph.networks, graph.layers * sizeof *graph.layer);
-    for (size_t n = 0; graph.layer && n < graph.networks; n++)
-        copy_network(layout, zeros ? zeros : ensemble->network[n], graph.layer + n * graph.layers,
-                     arena);
-    find_steps(&graph, arena);
-    return graph;
-}
-
-kf_status kf_boost_graph(const void *state, const kf_shape *shape, kf_graph_feature *feature,
-                         kf_arena *arena, kf_error *error, kf_graph *graph) {
-    *graph = graph_of(state, shape, feature, arena);
+    *graph = (kf_graph){.float_positions = true,
+                        .layers = layout->depth + 1,
+                        .activation = KF_SILU,
+                        .base = ensemble->base,
+                        .factor = ensemble->inverse_temperature / (double)ensemble->chains,
+                        .link = LINKS[ensemble->loss.kind],
+                        .centre = ensemble->loss.centre,
+                        .scale = ensemble->loss.scale,
+                        .correction = correction_of(state, feature, arena)};
+    copy_networks(state, graph, arena);
+    find_steps(graph, arena);
     return kf_arena_check(arena, error);
 }

@@ -144,7 +144,9 @@ kf_retraining kf_retraining_for(const kf_boost_settings *settings, const kf_hype
     plan.descent.fast_decay = settings->fast_decay;
     if (!plan.descent.adaptive)
         return plan;
-    plan.descent.rate *= sqrt(batch_share);
+    plan.descent.rate *= kf_constants.retraining_rate * sqrt(batch_share);
+    plan.descent.decay *= batch_share;
+    plan.descent.spline_decay *= batch_share;
     plan.steps = (size_t)ceil((double)plan.steps * kf_constants.retraining_run *
                               sqrt(fmax(batch_share, 0.01)));
     return plan;

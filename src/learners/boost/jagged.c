@@ -38,7 +38,7 @@ static void tally_block(const kf_fit *fit, const uint32_t *rows, size_t count, f
 
 /* The squared z of each knot's mean against the line through its two neighbours' means. By chance
  * their mean is 1, with a deviation of about 2 / sqrt(their number). */
-static bool is_jagged(const residuals *at_knot, size_t knots) {
+static bool is_jagged(const residuals *at_knot, size_t knots, double deviations) {
     double mean[KF_MOST_KNOTS];
     double variance[KF_MOST_KNOTS];
     double pooled = 0;
@@ -61,10 +61,10 @@ static bool is_jagged(const residuals *at_knot, size_t knots) {
         excess +=
             fmin(kink * kink / (variance[k] + (variance[k - 1] + variance[k + 1]) / 4), 25) - 1;
     }
-    return used >= 12 && excess > kf_constants.jagged_deviations * 2 * sqrt((double)used);
+    return used >= 12 && excess > deviations * 2 * sqrt((double)used);
 }
 
-kf_status kf_find_jagged(const kf_fit *fit, kf_error *error, bool *jagged) {
+kf_status kf_find_jagged(const kf_fit *fit, double deviations, kf_error *error, bool *jagged) {
     const kf_grid *grid = &fit->layout->grid;
     kf_arena scratch = {0};
     residuals *at_slot = KF_NEW(&scratch, residuals, grid->first_slot[grid->features]);
@@ -76,7 +76,7 @@ kf_status kf_find_jagged(const kf_fit *fit, kf_error *error, bool *jagged) {
                     gradient, at_slot);
     for (size_t j = 0; status == KF_OK && j < grid->features; j++)
         if (grid->axis[j].knot && is_jagged(at_slot + grid->first_slot[j] + KF_FIRST_KNOT_SLOT,
-                                            grid->axis[j].slots - KF_FIRST_KNOT_SLOT))
+                                            grid->axis[j].slots - KF_FIRST_KNOT_SLOT, deviations))
             jagged[j] = true;
     kf_arena_free(&scratch);
     return status;

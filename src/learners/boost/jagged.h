@@ -9,6 +9,6 @@
 
 /* Marks each feature where the mean residuals of neighbouring knots differ by more than chance.
  * It clears no mark. */
-kf_status kf_find_jagged(const kf_fit *fit, kf_error *error, bool *jagged);
+kf_status kf_find_jagged(const kf_fit *fit, double deviations, kf_error *error, bool *jagged);
 
 #endif

@@ -20,6 +20,7 @@ static void append_row(const kf_part *part, const kf_rehearsal *own, size_t row,
     for (size_t k = 0; k < outputs; k++)
         all->value[all->count * kf_shape_outputs(shape) +
                    (shape->classes ? part->map.class[k] : 0)] = own->value[row * outputs + k];
+    all->taught[all->count] = own->taught[row];
     all->weight[all->count++] = own->weight[row];
 }
 
@@ -31,17 +32,26 @@ static kf_status join_rehearsals(kf_fit_context *context, const kf_part *parts,
     size_t rows = 0;
     for (size_t p = 0; p < count; p++)
         rows += own[p].count;
-    *all = (kf_rehearsal){0, kf_alloc(scratch, rows, shape->features * sizeof(double)),
+    *all = (kf_rehearsal){0,
+                          kf_alloc(scratch, rows, shape->features * sizeof(double)),
                           KF_NEW(scratch, double, rows),
                           kf_alloc(scratch, rows, kf_shape_outputs(shape) * sizeof(double)),
-                          KF_NEW(scratch, uint32_t, rows)};
+                          KF_NEW(scratch, uint32_t, rows),
+                          .cluster = KF_NEW(scratch, uint32_t, rows),
+                          .taught = KF_NEW(scratch, double, rows)};
     KF_TRY(kf_arena_check(scratch, error));
+    uint32_t clusters_before = 0;
     for (size_t p = 0; p < count; p++) {
         all->rows_seen += own[p].rows_seen;
         for (size_t row = 0; row < own[p].count; row++) {
+            uint32_t cluster = own[p].cluster[row];
+            all->cluster[all->count] =
+                cluster == KF_NO_CLUSTER ? cluster : clusters_before + cluster;
             all->group[all->count] = (uint32_t)(own[p].group[row] * count + p);
             append_row(&parts[p], &own[p], row, shape, all);
         }
+        clusters_before +=
+            (uint32_t)((const kf_boost_state *)parts[p].state)->memory.clusters.count;
     }
     return KF_OK;
 }
@@ -58,10 +68,16 @@ static kf_status rehearse_parts(kf_fit_context *context, const kf_part *parts, s
                 job->error, KF_UNSUPPORTED,
                 "model %zu has no memory of its rows (memory_bytes=0), so it cannot be merged",
                 p + 1);
-        KF_TRY(kf_rehearse(&state->memory, &state->ensemble,
-                           kf_rehearsal_size(&input->settings->boost, &state->memory),
-                           state->ensemble.layout.outputs, kf_seed_for(input->seed, p),
-                           &context->scratch, job, &own[p]));
+        kf_rehearsal_plan plan = {.count =
+                                      kf_rehearsal_size(&input->settings->boost, &state->memory),
+                                  .outputs = state->ensemble.layout.outputs,
+                                  .seed = kf_seed_for(input->seed, p),
+                                  .weight = 1,
+                                  .residual_share = 1,
+                                  .correction = &state->correction,
+                                  .variant_share = kf_constants.variant_share};
+        KF_TRY(
+            kf_rehearse(&state->memory, &state->ensemble, plan, &context->scratch, job, &own[p]));
     }
     return join_rehearsals(context, parts, own, count, job->error, all);
 }
@@ -121,7 +137,7 @@ static kf_status merge(kf_fit_context *context, const kf_part *parts, size_t cou
     join_tuned(parts, count, &context->state->tuned);
     KF_TRY(kf_build(context, &rehearsal, &building));
     context->state->usual_loss = usual_loss(parts, count, &context->state->ensemble.loss);
-    return kf_remember(context, &joined, &remembering);
+    return kf_remember(context, &joined, &rehearsal, &remembering);
 }
 
 kf_status kf_boost_merge(const kf_part *parts, size_t count, const kf_fit_input *input,

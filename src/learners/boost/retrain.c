@@ -45,8 +45,22 @@ static kf_status resume_chain(void *context, size_t index, size_t worker, kf_job
         carry_network(work, work->old->network[index * rounds + round], chain->network[round]);
     KF_TRY(kf_nets_score(&boosting->layout, chain->network, rounds, &boosting->set->examples, job,
                          chain->scores));
-    kf_chain_tally(boosting, index);
     return KF_OK;
+}
+
+/* It is the mean of the chains that predicts, and that labels the rehearsed rows. So each chain
+ * starts from the mean's scores, and learns only what the mean lacks. */
+static void start_from_mean(const kf_boosting *boosting) {
+    size_t chains = boosting->params.chains;
+    for (size_t i = 0; i < boosting->set->examples.count * boosting->layout.outputs; i++) {
+        float sum = 0;
+        for (size_t index = 0; index < chains; index++)
+            sum += boosting->chain[index].scores[i];
+        for (size_t index = 0; index < chains; index++)
+            boosting->chain[index].scores[i] = sum / (float)chains;
+    }
+    for (size_t index = 0; index < chains; index++)
+        kf_chain_tally(boosting, index);
 }
 
 kf_status kf_boosting_resume(kf_boosting *boosting, const kf_ensemble *old, kf_job *job) {
@@ -60,6 +74,7 @@ kf_status kf_boosting_resume(kf_boosting *boosting, const kf_ensemble *old, kf_j
         kf_axis_translate(&old->layout.grid.axis[j], &grid->axis[j],
                           work.source + grid->first_slot[j]);
     KF_TRY(kf_parallel(job, old->chains, resume_chain, &work));
+    start_from_mean(boosting);
     boosting->rounds = boosting->first_round = old->rounds;
     kf_boosting_record(boosting);
     return KF_OK;

@@ -68,7 +68,9 @@ static kf_status fit_preliminary(const search_context *search, kf_job *job, kf_t
         status = kf_boosting_run(&trial, job);
     if (status == KF_OK) {
         kf_fit fit = kf_boosting_fit(&trial, 0, 1);
-        status = kf_find_jagged(&fit, job->error, tuned->jagged);
+        double deviations = search->set->rehearsed ? kf_constants.rehearsed_jagged_deviations
+                                                   : kf_constants.jagged_deviations;
+        status = kf_find_jagged(&fit, deviations, job->error, tuned->jagged);
         if (status == KF_OK)
             status = kf_find_feature_scale(&fit, trial.chain[0].network[0], job->error,
                                            tuned->feature_scale);
@@ -135,6 +137,7 @@ static kf_status run_comparisons(search_context *search, kf_job *job, kf_tuned *
         tuned->stop_fraction = fmax(best.stop_fraction * 0.8, kf_constants.least_stop_fraction);
         KF_TRY(run_trial(search, *tuned, &defending, &best));
     }
+
     KF_TRY(compare_jagged(search, &best, &smoothing, tuned));
     if (has_real_rows(search->set))
         KF_TRY(compare_spline_rates(search, &best, &comparing_rates, tuned));

@@ -2,22 +2,30 @@
 #ifndef KF_LEARNERS_BOOST_STATE_H
 #define KF_LEARNERS_BOOST_STATE_H
 
+#include "fast/layer.h"
 #include "learners/boost/ensemble.h"
 #include "memory/memory.h"
+#include "memory/pending.h"
 
 typedef struct {
+    /* The slow part. An update that leaves it alone shares it with the old state. */
+    kf_shared_arena *slow_arena;
     kf_ensemble ensemble;
     size_t features; /* in a row; the ensemble may not read the newest yet */
     kf_tuned tuned;
     double usual_loss; /* the mean loss of real rows that were held back lately */
     double renewal;    /* the share of the past's weight that came after the networks were built */
     kf_memory memory;
+
+    kf_pending pending;
+    const kf_fast_layer *fast_layer; /* NULL until it has learned, and in a slim model */
+    kf_correction correction;
 } kf_boost_state;
 
 /* A state in the making. */
 typedef struct {
     const kf_fit_input *input;
-    kf_arena *arena;
+    kf_arena *arena; /* of the slow part */
     kf_outcome *outcome;
     kf_boost_state *state;
     kf_arena scratch;
@@ -34,8 +42,14 @@ kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, kf_job *jo
 /* Takes the ensemble and the outcome from finished boosting. */
 kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_error *error);
 
-/* Makes the state's memory of `past` and the fit input's rows, once it has its ensemble. */
-kf_status kf_remember(kf_fit_context *context, const kf_memory *past, kf_job *job);
+/* Makes the state's memory of `past` and the fit input's rows, once it has its ensemble.
+ * `rehearsal` is what was drawn from `past`, and may be empty. */
+kf_status kf_remember(kf_fit_context *context, kf_memory *past, const kf_rehearsal *rehearsal,
+                      kf_job *job);
+
+/* Learns the input's rows into the networks and the memory. The state has no fast layer yet. */
+kf_status kf_full_update(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
+                         kf_job *job, kf_boost_state **state, kf_outcome *outcome);
 
 kf_status kf_boost_train(const kf_fit_input *input, kf_arena *arena, kf_job *job,
                          const void **state, kf_outcome *outcome);

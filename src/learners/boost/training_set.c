@@ -103,6 +103,30 @@ static kf_status label_set(kf_training_set *set, const kf_rehearsal *past, kf_in
     return KF_OK;
 }
 
+static bool spans_a_year(const kf_axis *seconds) {
+    return seconds->knot[seconds->slots - KF_FIRST_KNOT_SLOT - 1] - seconds->knot[0] >
+           365 * 86400.0;
+}
+
+/* Within a year the month says nothing that the date does not. Networks that read both play one
+ * off against the other, and jump when January comes. So the months are shuffled until they recur.
+ */
+static void shuffle_new_months(kf_training_set *set) {
+    kf_random random = {~set->seed};
+    size_t features = set->grid.features;
+    for (size_t j = 1; j < features; j++) {
+        if (!set->shape->feature[j].is_month || spans_a_year(&set->grid.axis[j - 1]))
+            continue;
+        float *month = set->examples.positions + j;
+        for (size_t i = 1; i < set->rows.count; i++) {
+            size_t other = kf_random_below(&random, i + 1);
+            float own = month[i * features];
+            month[i * features] = month[other * features];
+            month[other * features] = own;
+        }
+    }
+}
+
 kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past,
                              kf_inheritance inherited, kf_arena *arena, kf_job *job,
                              kf_training_set *set) {
@@ -125,6 +149,8 @@ kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past
     kf_grid_plan plan = kf_grid_plan_for(settings, input->shape);
     plan.keep_old = past->count == 0;
     KF_TRY(kf_grid_fit(&set->rows, input->shape, plan, inherited.grid, arena, job, &set->grid));
-    return kf_examples_encode(&set->grid, plan.knots == 0, &set->rows, set->valid, arena, job,
-                              &set->examples);
+    KF_TRY(kf_examples_encode(&set->grid, plan.knots == 0, &set->rows, set->valid, arena, job,
+                              &set->examples));
+    shuffle_new_months(set);
+    return KF_OK;
 }

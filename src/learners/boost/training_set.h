@@ -22,6 +22,8 @@ typedef struct {
     kf_examples examples;
 } kf_training_set;
 
+#define KF_NO_CLUSTER UINT32_MAX
+
 /* Rows that stand in for the past. */
 typedef struct {
     size_t count;
@@ -30,6 +32,8 @@ typedef struct {
     double *value;      /* [count][outputs]: a target in its own units, or class probabilities */
     uint32_t *group;    /* rows drawn from the same past rows share a number */
     uint64_t rows_seen; /* that they stand for */
+    uint32_t *cluster;  /* that each row is drawn from, or KF_NO_CLUSTER for a kept row */
+    double *taught;     /* the teacher's prediction, or its probability for the cluster's class */
 } kf_rehearsal;
 
 /* What a training set takes over from the networks that it is to train further. */

@@ -1,229 +1,86 @@
-/* Learning a batch: the paper's three steps (Mohr et al. 2023, Algorithm 3), over the batch and
- * rows rehearsed from the memory.
- *
- *   keep     the networks fit the batch already
- *   retrain  they are trained further
- *   extend   they still do not fit it, so networks are added
- *
- * With a memory there is a fourth, rebuild: new networks learn both (reports say "distilled"). */
+/* Learning a batch. The fast layer learns it at once. The networks learn it in a full update,
+ * together with any rows that are pending, or it joins those. */
 #include <math.h>
 #include <string.h>
 
-#include "base/sizes.h"
-#include "learners/boost/assessment.h"
-#include "learners/boost/calibration.h"
-#include "learners/boost/rehearsal.h"
-#include "learners/boost/retrain.h"
-#include "settings/constants.h"
+#include "learners/boost/fast_layer.h"
+#include "learners/boost/scaling.h"
 
-typedef struct {
-    kf_fit_context context;
-    const kf_boost_state *old;
-    const kf_boost_settings *settings;
-    kf_assessment assessment;
-    kf_memory past;
-    kf_rehearsal rehearsal;
-    double batch_share; /* of the weight of the batch and the past together */
-} updating;
-
-static double past_weight(const kf_memory *memory) {
-    if (memory->clusters.count || !memory->kept.count)
-        return kf_clusters_weight(&memory->clusters);
-    return kf_clusters_weight(&memory->kept) *
-           ((double)memory->rows_seen / (double)memory->kept.count);
+static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input) {
+    return kf_shape_outputs(input->shape) > old->ensemble.layout.outputs;
 }
 
-static kf_status weigh_past(updating *work, kf_job *job) {
-    kf_fit_context *context = &work->context;
-    const kf_fit_input *input = context->input;
-    const kf_memory *memory = &work->old->memory;
-    size_t parts = work->settings->past == KF_PAST_FORGET ? 0 : 1;
-    KF_TRY(kf_memory_join(&memory, NULL, parts, input->shape, &context->scratch, job->error,
-                          &work->past));
-    if (work->settings->past == KF_PAST_AUTO && kf_memory_bytes(memory))
-        KF_TRY(kf_memory_weigh(&work->past, &work->assessment.evidence,
-                               kf_embedder_of(&work->old->ensemble), job));
-    double before = past_weight(memory);
-    double left = past_weight(&work->past);
-    double batch = 0;
-    for (size_t i = 0; i < input->rows->count; i++)
-        batch += kf_weight(input->rows, i);
-    context->outcome->forgotten = before > 0 ? 1 - left / before : (double)!parts;
-    work->batch_share = 1 / (1 + left / batch);
-    context->state->renewal = 1 - (1 - work->old->renewal) * (1 - work->batch_share);
-    return KF_OK;
+/* A young model does not wait long: no more rows wait than its networks have learned. */
+static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
+    const kf_boost_settings *settings = &input->settings->boost;
+    bool urgent = input->flush || settings->past == KF_PAST_FORGET || has_new_classes(old, input) ||
+                  input->shape->features > old->features ||
+                  (!settings->retrain && !settings->extend);
+    double learned = (double)input->rows_seen - (double)old->pending.count;
+    double room = fmin((double)settings->pending_rows, learned);
+    return !urgent && (double)(old->pending.count + input->rows->count) < room;
 }
 
-static bool has_new_classes(const updating *work) {
-    return kf_shape_outputs(work->context.input->shape) > work->old->ensemble.layout.outputs;
+static kf_status adopt_layer(const kf_fast_layer *layer, kf_arena *arena, kf_error *error,
+                             kf_boost_state *state) {
+    state->fast_layer = layer;
+    state->correction = layer ? kf_fast_layer_correction(layer, &state->ensemble.layout.grid, arena)
+                              : (kf_correction){0};
+    return kf_arena_check(arena, error);
 }
 
-/* Few held-back rows may look bad by chance. That is allowed for where the memory makes a further
- * step optional; the paper's test is the plain one. */
-static bool fits_batch(const updating *work, const kf_boosting *boosting) {
-    kf_mean_loss loss = kf_real_loss(boosting);
-    double chance = kf_memory_bytes(&work->past) ? 3 / sqrt((double)loss.rows + 0.01) : 0;
-    return kf_is_usual(work->old, loss.mean, work->settings->keep_tolerance + chance);
+static kf_status update_lightly(const kf_boost_state *old, const kf_fit_input *input,
+                                kf_arena *arena, kf_job *job, kf_boost_state **made) {
+    KF_TRY(kf_check_targets(&input->settings->boost, input->shape, input->rows, job->error));
+    kf_boost_state *state = *made = kf_copy(arena, old, 1, sizeof *old);
+    kf_arena_hold(arena, old->slow_arena);
+    KF_TRY(kf_arena_check(arena, job->error));
+    state->pending = kf_pending_add(&old->pending, input->rows, input->shape, arena);
+    kf_fast_layer *layer = NULL;
+    if (kf_uses_fast_layer(&input->settings->boost))
+        KF_TRY(kf_fast_layer_update(old, input, KF_ALL_FILTERS, arena, job, &layer));
+    return adopt_layer(layer, arena, job->error, state);
 }
 
-/* Rebuilding both changes and adds networks, so it needs leave for both. */
-static bool may_rebuild(const updating *work) {
-    return kf_memory_bytes(&work->past) && work->settings->retrain && work->settings->extend;
-}
-
-/* The knots and the tuned hyperparameters suit the rows that they were found for. Once enough of
- * all weight is newer, it pays to find them again. As the past grows, that comes ever more rarely.
- */
-static bool is_outgrown(const updating *work) {
-    const kf_boost_state *state = work->context.state;
-    return has_new_classes(work) || state->features > work->old->ensemble.layout.grid.features ||
-           state->renewal > kf_constants.most_renewal;
-}
-
-typedef enum { KEEP, RETRAIN, EXTEND, REBUILD, FINISH } step;
-
-/* What the batch calls for. `retrained` is NULL at first, and then the networks after that step. */
-static step decide(const updating *work, const kf_boosting *retrained) {
-    const kf_boost_settings *settings = work->settings;
-    const kf_boost_state *old = work->old;
-    size_t most_networks = kf_most_networks(settings);
-    if (retrained) {
-        if (!settings->extend ||
-            (settings->retrain && !has_new_classes(work) && fits_batch(work, retrained)))
-            return FINISH;
-        bool is_full = retrained->rounds == retrained->params.rounds;
-        return is_full && may_rebuild(work) ? REBUILD : EXTEND;
+/* The outcome speaks of the batch alone. */
+static void drop_pending_from_outcome(size_t pending, size_t outputs, kf_outcome *outcome) {
+    size_t count = 0;
+    for (size_t i = 0; i < outcome->held_count; i++) {
+        if (outcome->held_rows[i] < pending)
+            continue;
+        memmove(outcome->held_predictions + count * outputs,
+                outcome->held_predictions + i * outputs, outputs * sizeof(double));
+        outcome->held_rows[count++] = outcome->held_rows[i] - (uint32_t)pending;
     }
-    if (settings->past == KF_PAST_FORGET)
-        return REBUILD;
-    bool frozen = !settings->retrain && !settings->extend;
-    bool fits =
-        settings->keep && kf_is_usual(old, work->assessment.loss.mean, settings->keep_tolerance);
-    if (!has_new_classes(work) && (frozen || fits))
-        return KEEP;
-    /* Networks that only ever met one value have no scale, and nothing to lose. */
-    bool was_constant = old->usual_loss == 0 && work->assessment.loss.mean > 0;
-    bool too_many = old->ensemble.chains * old->ensemble.rounds > most_networks;
-    if (was_constant || (too_many && kf_memory_bytes(&work->past)) ||
-        (is_outgrown(work) && may_rebuild(work)))
-        return REBUILD;
-    return RETRAIN;
+    outcome->held_count = count;
 }
 
-static kf_status rebuild(updating *work, kf_job *job) {
-    kf_outcome *outcome = work->context.outcome;
-    outcome->distilled = true;
-    outcome->action = KF_RETRAINED;
-    work->context.state->renewal = 0;
-    return kf_build(&work->context, &work->rehearsal, job);
-}
-
-static kf_hyperparameters params_to_continue(const updating *work, const kf_training_set *set) {
-    const kf_ensemble *old = &work->old->ensemble;
-    kf_hyperparameters params =
-        kf_resolve_hyperparameters(work->settings, &work->context.state->tuned, set);
-    params.depth = old->layout.depth;
-    params.units = old->layout.units;
-    params.chains = old->chains;
-    params.rounds = kf_most(kf_most_networks(work->settings) / old->chains, old->rounds);
-    return params;
-}
-
-static kf_status retrain(updating *work, kf_boosting *boosting, kf_job *job) {
-    KF_TRY(kf_boosting_resume(boosting, &work->old->ensemble, job));
-    work->context.outcome->action = work->settings->retrain ? KF_RETRAINED : KF_KEPT;
-    if (!work->settings->retrain)
+static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
+                              kf_job *job, kf_boost_state **state, kf_outcome *outcome) {
+    const kf_boost_settings *settings = &input->settings->boost;
+    kf_arena *scratch = &outcome->arena;
+    KF_TRY(kf_check_targets(settings, input->shape, input->rows, job->error));
+    kf_rows rows = kf_pending_rows(&old->pending, input->rows, &old->ensemble.layout.grid, scratch);
+    KF_TRY(kf_arena_check(scratch, job->error));
+    kf_fit_input all = *input;
+    all.rows = &rows;
+    all.rows_seen -= old->pending.count;
+    KF_TRY(kf_full_update(old, &all, arena, job, state, outcome));
+    drop_pending_from_outcome(old->pending.count, kf_shape_outputs(input->shape), outcome);
+    if (!kf_uses_fast_layer(settings))
         return KF_OK;
-    kf_retraining plan = kf_retraining_for(work->settings, &boosting->params, work->batch_share);
-    return kf_boosting_retrain(boosting, &plan, job);
-}
-
-static kf_status extend(updating *work, kf_boosting *boosting, kf_job *job) {
-    if (boosting->rounds == boosting->params.rounds)
-        kf_notice(work->context.input->notices,
-                  "The model is at max_networks, and can only be distilled with a memory and "
-                  "retrain on, so no networks were added.");
-    KF_TRY(kf_boosting_run(boosting, job));
-    if (boosting->best_rounds > boosting->first_round)
-        work->context.outcome->action = KF_EXTENDED;
-    return KF_OK;
-}
-
-static kf_status conclude(updating *work, const kf_boosting *boosting, kf_error *error) {
-    kf_boost_state *state = work->context.state;
-    KF_TRY(kf_conclude(&work->context, boosting, error));
-    double rows = (double)kf_real_loss(boosting).rows;
-    state->usual_loss = work->old->usual_loss + (state->usual_loss - work->old->usual_loss) * rows /
-                                                    (rows + kf_constants.usual_rows);
-    return KF_OK;
-}
-
-static kf_status retrain_and_go_on(updating *work, kf_boosting *boosting, kf_job *job) {
-    kf_job retraining = kf_job_part(job, 0, 0.5);
-    kf_job going_on = kf_job_part(job, 0.5, 1);
-    KF_TRY(retrain(work, boosting, &retraining));
-    step next = decide(work, boosting);
-    if (next == REBUILD)
-        return rebuild(work, &going_on);
-    if (next == EXTEND)
-        KF_TRY(extend(work, boosting, &going_on));
-    return conclude(work, boosting, job->error);
-}
-
-static kf_status continue_networks(updating *work, kf_job *job) {
-    kf_fit_context *context = &work->context;
-    const kf_ensemble *old = &work->old->ensemble;
-    kf_inheritance inherited = {&old->loss, &old->layout.grid, old->base};
-    kf_training_set set;
-    KF_TRY(kf_training_set_of(context->input, &work->rehearsal, inherited, &context->scratch, job,
-                              &set));
-    kf_hyperparameters params = params_to_continue(work, &set);
-    kf_boosting boosting;
-    kf_status status = kf_boosting_start(&set, &params, job->error, &boosting);
-    if (status == KF_OK)
-        status = retrain_and_go_on(work, &boosting, job);
-    kf_arena_free(&boosting.arena);
-    return status;
-}
-
-static kf_status learn_batch(updating *work, kf_job *job) {
-    kf_fit_context *context = &work->context;
-    const kf_fit_input *input = context->input;
-    step first = decide(work, NULL);
-    if (first == KEEP) {
-        context->outcome->action = KF_KEPT;
-        return kf_ensemble_copy(&work->old->ensemble, context->arena, job->error,
-                                &context->state->ensemble);
-    }
-    KF_TRY(kf_rehearse(&work->past, &work->old->ensemble,
-                       kf_rehearsal_size(work->settings, &work->past),
-                       kf_shape_outputs(input->shape), kf_seed_for(input->seed, 1),
-                       &context->scratch, job, &work->rehearsal));
-    return first == REBUILD ? rebuild(work, job) : continue_networks(work, job);
-}
-
-static kf_status update(updating *work, kf_job *job) {
-    kf_fit_context *context = &work->context;
-    kf_boost_state *state = context->state;
-    kf_job learning = kf_job_part(job, 0.05, 0.95);
-    kf_job remembering = kf_job_part(job, 0.95, 1);
-    memcpy(state->tuned.jagged, work->old->tuned.jagged, work->old->features * sizeof(bool));
-    state->tuned.spline_rate = work->old->tuned.spline_rate;
-    state->tuned.stop_fraction = work->old->tuned.stop_fraction;
-    state->usual_loss = work->old->usual_loss;
-    KF_TRY(kf_assess(work->old, context->input, &context->scratch, job, &work->assessment));
-    KF_TRY(weigh_past(work, job));
-    KF_TRY(learn_batch(work, &learning));
-    return kf_remember(context, &work->past, &remembering);
+    kf_fast_layer *layer = NULL;
+    if (!has_new_classes(old, input) && settings->past != KF_PAST_FORGET)
+        KF_TRY(kf_fast_layer_update(old, input, KF_LEVEL_FILTERS, scratch, job, &layer));
+    KF_TRY(kf_fast_layer_carry(old, layer, *state, &all, arena, job, &layer));
+    return adopt_layer(layer, arena, job->error, *state);
 }
 
 kf_status kf_boost_update(const void *old, const kf_fit_input *input, kf_arena *arena, kf_job *job,
                           const void **state, kf_outcome *outcome) {
-    updating work = {.old = old, .settings = &input->settings->boost};
-    kf_status status = kf_fit_context_start(input, arena, outcome, job->error, &work.context);
-    if (status == KF_OK)
-        status = update(&work, job);
-    kf_arena_free(&work.context.scratch);
-    *state = work.context.state;
+    kf_boost_state *made = NULL;
+    kf_status status = waits(old, input) ? update_lightly(old, input, arena, job, &made)
+                                         : update_fully(old, input, arena, job, &made, outcome);
+    *state = made;
     return status;
 }

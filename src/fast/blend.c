@@ -1,0 +1,79 @@
+#include "fast/blend.h"
+
+#include <math.h>
+
+static const double LEAST_SLOPE = -0.9, MOST_WEIGHT = 2;
+
+static void scale_sums(kf_blend *blend, double factor) {
+    for (size_t a = 0; a < KF_BLEND_TERMS; a++) {
+        blend->moment[a] *= factor;
+        for (size_t b = 0; b < KF_BLEND_TERMS; b++)
+            blend->gram[a][b] *= factor;
+    }
+}
+
+/* The rows of a batch err together, so however large it is, it is only one of several cases. */
+void kf_blend_age(kf_blend *blend, size_t rows) {
+    scale_sums(blend,
+               exp(-fmin((double)rows / kf_constants.blend_rows, 1 / kf_constants.blend_batches)));
+}
+
+void kf_blend_rescale(kf_blend *blend, double factor) {
+    scale_sums(blend, factor * factor);
+}
+
+void kf_blend_add(kf_blend *blend, const double *term, double descent, double curvature) {
+    double blended = 0;
+    for (size_t a = 0; a < KF_BLEND_TERMS; a++)
+        blended += blend->weight[a] * term[a];
+    for (size_t a = 0; a < KF_BLEND_TERMS; a++) {
+        blend->moment[a] += term[a] * (descent + curvature * blended);
+        for (size_t b = 0; b < KF_BLEND_TERMS; b++)
+            blend->gram[a][b] += curvature * term[a] * term[b];
+    }
+}
+
+/* Each filter corrects the whole error by itself. Weights that were found while the filters all
+ * said little could otherwise multiply what they say next. */
+static void limit_total(kf_blend *blend) {
+    double total = 0;
+    for (size_t f = 0; f < KF_FILTERS; f++)
+        total += blend->weight[f];
+    for (size_t f = 0; total > kf_constants.most_blend && f < KF_FILTERS; f++)
+        blend->weight[f] *= kf_constants.most_blend / total;
+}
+
+/* Coordinate descent, from the last solution. */
+void kf_blend_solve(kf_blend *blend, double noise) {
+    enum { SWEEPS = 30 };
+    for (size_t sweep = 0; sweep < SWEEPS; sweep++)
+        for (size_t a = 0; a < KF_BLEND_TERMS; a++) {
+            bool is_slope = a == KF_SLOPE_TERM;
+            double prior = is_slope ? kf_constants.slope_variance : kf_constants.blend_variance;
+            double unexplained = blend->moment[a];
+            for (size_t b = 0; b < KF_BLEND_TERMS; b++)
+                unexplained -= b == a ? 0 : blend->gram[a][b] * blend->weight[b];
+            double weight = unexplained / (blend->gram[a][a] + noise / prior);
+            blend->weight[a] =
+                isfinite(weight) ? fmax(is_slope ? LEAST_SLOPE : 0, fmin(weight, MOST_WEIGHT)) : 0;
+        }
+    limit_total(blend);
+}
+
+void kf_blend_save(const kf_blend *blend, kf_writer *out) {
+    kf_write(out, blend, sizeof *blend);
+}
+
+kf_blend kf_blend_load(kf_reader *in) {
+    kf_blend blend;
+    for (size_t a = 0; a < KF_BLEND_TERMS; a++)
+        for (size_t b = 0; b < KF_BLEND_TERMS; b++)
+            blend.gram[a][b] = kf_read_f64(in);
+    for (size_t a = 0; a < KF_BLEND_TERMS; a++)
+        blend.moment[a] = kf_read_f64(in);
+    for (size_t a = 0; a < KF_BLEND_TERMS; a++) {
+        blend.weight[a] = kf_read_f64(in);
+        kf_expect(in, blend.weight[a] >= LEAST_SLOPE && blend.weight[a] <= MOST_WEIGHT);
+    }
+    return blend;
+}

@@ -1,0 +1,52 @@
+/* kf_learn_row: one row as a table of its own. */
+#include <math.h>
+
+#include "model/model.h"
+
+static kf_status add_cell(kf_table *table, const char *name, kf_type type, const double *number,
+                          const char *const *text, kf_error *error) {
+    static const double MISSING = NAN;
+    kf_column column = {sizeof column, name, type, number ? number : &MISSING};
+    if (text && *text) {
+        column.type = KF_TEXT;
+        column.values = text;
+    }
+    return kf_table_add_column(table, &column, error);
+}
+
+static kf_status add_cells(const kf_model *model, const double *numbers, const char *const *texts,
+                           kf_table *table, kf_error *error) {
+    static const double WEIGHT = 1;
+    const kf_schema *schema = model->schema;
+    for (size_t j = 0; j < kf_schema_columns(schema); j++) {
+        kf_column_kind kind = kf_schema_column_kind(schema, j);
+        bool is_time = kind == KF_COLUMN_DATE || kind == KF_COLUMN_TIME;
+        KF_TRY(add_cell(table, kf_schema_column_name(schema, j), is_time ? KF_TIME : KF_FLOAT64,
+                        numbers ? numbers + j : NULL, texts ? texts + j : NULL, error));
+    }
+    const char *weight = model->settings->weight;
+    return weight ? add_cell(table, weight, KF_FLOAT64, &WEIGHT, NULL, error) : KF_OK;
+}
+
+kf_status kf_learn_row(const kf_model *model, const double *numbers, const char *const *texts,
+                       size_t columns, double target, const char *target_text, const kf_run *run,
+                       kf_model **updated, kf_error *error) {
+    *updated = NULL;
+    KF_TRY(kf_model_check_cells(model, columns, error));
+    kf_table *table;
+    KF_TRY(kf_table_new(1, &table, error));
+    kf_status status = add_cells(model, numbers, texts, table, error);
+    if (status == KF_OK)
+        status = add_cell(table, kf_schema_target(model->schema), KF_FLOAT64, &target, &target_text,
+                          error);
+    kf_update_options forced = {.size = sizeof forced, .force = true};
+    kf_job job = kf_job_start(run, error);
+    if (status == KF_OK)
+        status = kf_model_update(model, table, &forced, &job, updated, NULL, NULL);
+    if (status != KF_OK && error && error->table == table) {
+        error->table = NULL;
+        error->row = -1;
+    }
+    kf_table_free(table);
+    return status;
+}
