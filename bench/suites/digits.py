@@ -44,8 +44,8 @@ def measure(job: Job) -> Figures:
 
 def goals(results: Results) -> Iterator[Goal]:
     accuracy = results.grid("digits", "accuracy")["keepfit"]
-    yield Goal("six batches: % right", accuracy.get("six-batches"), at_least=96.2)
-    yield Goal("varying classes: % right", accuracy.get("varying-classes"), at_least=96.5)
+    yield Goal("six batches: % right", accuracy.get("six-batches"), at_least=96.8)
+    yield Goal("varying classes: % right", accuracy.get("varying-classes"), at_least=97.5)
     yield Goal("batches refused", results.grid("digits", "refused")["keepfit"], 0, over_cases=sum)
 
 

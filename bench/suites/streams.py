@@ -14,6 +14,7 @@ from ..systems import Keepfit, System
 from ..updaters import make_system
 
 NAMES = [line["name"] for line in data.index("streams")]
+MOST_ERROR = {"bike": 57, "electricity": 0.217, "gas": 0.16}
 
 
 def replay(system: System, batches: list[data.Rows]) -> Figures:
@@ -35,6 +36,11 @@ def goals(results: Results) -> Iterator[Goal]:
     errors, times = (results.grid("streams", key) for key in ("error", "cpu_seconds"))
     for name, ratio in (errors["keepfit"] / errors["xgboost-all-rows"]).items():
         yield Goal(f"{name}: error against XGBoost retrained on all rows", ratio, 1)
+    calibration = results.grid("streams", "calibration")["keepfit"]
+    for name, most in MOST_ERROR.items():
+        yield Goal(f"{name}: error", errors["keepfit"].get(name), most)
+    for name in ("electricity", "gas"):
+        yield Goal(f"{name}: calibration error", calibration.get(name), 0.04)
     against = times["keepfit"] / times["catboost-all-rows"]
     yield Goal("time against CatBoost retrained on all rows", against, 0.25)
     yield Goal("batches refused", results.grid("streams", "refused")["keepfit"], 0, over_cases=sum)

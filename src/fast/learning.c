@@ -65,6 +65,15 @@ static void remove_mean(float *values, size_t count) {
         values[k] -= mean;
 }
 
+/* A confident mistake has a steep gradient and next to no curvature, so a Newton step would
+ * overshoot. The squared gradient is large just there. */
+static float cautious_curvature(float curvature, const float *descent, size_t classes) {
+    float squares = 0;
+    for (size_t k = 0; k < classes; k++)
+        squares += descent[k] * descent[k];
+    return fmaxf(curvature, squares);
+}
+
 void kf_fast_validate(kf_fast_learning *work, const kf_fast_layer *old,
                       const kf_scored_rows *block) {
     kf_blend *blend = &work->layer->blend;
@@ -91,6 +100,8 @@ void kf_fast_validate(kf_fast_learning *work, const kf_fast_layer *old,
         double target = kf_target(block->rows, block->first + i);
         float curvature =
             kf_newton_terms(work->loss, work->noise, work->scores, target, work->descent);
+        if (work->loss->kind == KF_SOFTMAX)
+            curvature = cautious_curvature(curvature, work->descent, outputs);
         for (size_t k = 0; k < outputs; k++) {
             double term[KF_BLEND_TERMS];
             for (size_t a = 0; a < KF_BLEND_TERMS; a++)

@@ -8,6 +8,9 @@
 /* Rows are taken in chunks of about this many cells, which bounds the scratch. */
 enum { CHUNK_CELLS = 1 << 21, FEWEST_IN_A_CHUNK = 2048 };
 
+/* More rows than this lie close enough to each other. */
+enum { MOST_LOOSE_ROWS = 128 };
+
 typedef struct {
     kf_memory memory;
     kf_embedder embedder;
@@ -132,6 +135,15 @@ static void offer_rows(intake *work, const kf_clusters *singles, size_t room) {
     }
 }
 
+/* A few rows from all over the table make poor clusters. Left single, they join the nearest. */
+static kf_status dissolve_loose_groups(intake *work, kf_points rows, uint32_t *leader) {
+    kf_points past;
+    uint32_t *unused;
+    KF_TRY(embed(work, &work->memory.clusters, &past, &unused));
+    kf_dissolve_loose_groups(rows, past, leader);
+    return KF_OK;
+}
+
 static kf_status take_chunk(intake *work, const kf_rows *rows, size_t first, size_t count,
                             size_t kept_rows) {
     kf_clusters singles = kf_clusters_new(count, work->memory.clusters.coordinates, &work->scratch);
@@ -146,6 +158,8 @@ static kf_status take_chunk(intake *work, const kf_rows *rows, size_t first, siz
     /* Merging pairs follows the data better than even groups do, so some of it is left to them. */
     size_t size = kf_most(KF_FEWEST_IN_A_CLUSTER, count / (2 * work->capacity + 1));
     KF_TRY(kf_group_evenly(points, size, work->job, leader));
+    if (count <= MOST_LOOSE_ROWS)
+        KF_TRY(dissolve_loose_groups(work, points, leader));
     KF_TRY(combine_groups(work, &singles, leader, &work->memory.clusters));
     kf_arena_free(&work->scratch);
     return fit_budget(work);

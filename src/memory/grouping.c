@@ -233,3 +233,36 @@ void kf_group_remainders(kf_points points, size_t size, uint32_t *leader) {
             leader[i] = leader[i] == cluster ? joined : leader[i];
     }
 }
+
+static float distance_to_nearest(kf_points points, const kf_embedding *from, uint32_t class) {
+    float least = INFINITY;
+    for (size_t i = 0; i < points.clusters->count; i++)
+        if (points.clusters->head[i].class == class)
+            least = fminf(least, kf_distance(&points.embedding[i], from));
+    return least;
+}
+
+/* Half the mean squared distance between two members is their variance. */
+static bool is_loose(kf_points rows, kf_points past, const uint32_t *leader, uint32_t group) {
+    double members = 0;
+    double between = 0;
+    double to_past = 0;
+    for (size_t i = 0; i < rows.clusters->count; i++) {
+        if (leader[i] != group)
+            continue;
+        members++;
+        to_past += distance_to_nearest(past, &rows.embedding[i], rows.clusters->head[i].class);
+        for (size_t other = 0; other < i; other++)
+            between += leader[other] == group
+                           ? kf_distance(&rows.embedding[i], &rows.embedding[other])
+                           : 0;
+    }
+    return members > 1 && to_past / members < 0.5 * between / (members * (members - 1));
+}
+
+void kf_dissolve_loose_groups(kf_points rows, kf_points past, uint32_t *leader) {
+    for (uint32_t group = 0; group < rows.clusters->count; group++)
+        if (is_loose(rows, past, leader, group))
+            for (uint32_t i = 0; i < rows.clusters->count; i++)
+                leader[i] = leader[i] == group ? i : leader[i];
+}

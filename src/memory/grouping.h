@@ -22,4 +22,8 @@ kf_status kf_group_in_pairs(kf_points points, size_t pairs, kf_job *job, uint32_
 /* Each cluster of under `size` rows joins the nearest other one. */
 void kf_group_remainders(kf_points points, size_t size, uint32_t *leader);
 
+/* Undoes each group of `rows` whose members lie far nearer to clusters of `past` than to each
+ * other. */
+void kf_dissolve_loose_groups(kf_points rows, kf_points past, uint32_t *leader);
+
 #endif

@@ -14,19 +14,12 @@ void kf_model_write_size(const kf_model *model, kf_json *json) {
     kf_json_number(json, "pending_rows", (double)kf_model_census(model).pending_rows);
 }
 
-static kf_status measure_file(const kf_model *model, size_t *size, kf_error *error) {
-    void *bytes;
-    KF_TRY(kf_model_to_bytes(model, &bytes, size, error));
-    kf_free(bytes);
-    return KF_OK;
-}
-
 kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error) {
     *json = NULL;
     const kf_kernels *kernels;
     size_t bytes;
     KF_TRY(kf_kernels_choose(&kernels, error));
-    KF_TRY(measure_file(model, &bytes, error));
+    KF_TRY(kf_model_file_size(model, &bytes, error));
 
     kf_json text = {0};
     kf_json_object(&text, NULL);

@@ -102,8 +102,7 @@ static const struct section {
     {0},
 };
 
-kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t *size,
-                          kf_error *error) {
+static kf_writer write_sections(const kf_model *model, bool slim) {
     kf_writer out = {0};
     kf_container_start(&out, &kf_model_format);
     for (const struct section *section = SECTIONS; section->name; section++) {
@@ -111,7 +110,21 @@ kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t
         section->save(model, slim || model->slim, &out);
         kf_section_end(&out, begun);
     }
+    return out;
+}
+
+kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t *size,
+                          kf_error *error) {
+    kf_writer out = write_sections(model, slim);
     return kf_container_finish(&out, &kf_model_format, bytes, size, error);
+}
+
+kf_status kf_model_file_size(const kf_model *model, size_t *size, kf_error *error) {
+    kf_writer out = write_sections(model, false);
+    bool failed = out.failed;
+    *size = kf_container_length(&out);
+    kf_writer_free(&out);
+    return failed ? kf_fail_no_memory(error) : KF_OK;
 }
 
 kf_status kf_model_to_bytes(const kf_model *model, void **bytes, size_t *size, kf_error *error) {

@@ -61,6 +61,7 @@ const kf_learning_constants kf_constants = {
     .rehearsed_weight = 0.5,
     .residual_pull = 3,
     .retraining_rehearsal = 0.3,
+    .class_trust = 0.5,
     .variant_share = 0.1,
     .grid_rows = 2000,
     .young_rows = 30,

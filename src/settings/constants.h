@@ -84,6 +84,7 @@ typedef struct {
     double rehearsed_weight;     /* of the past against new rows, of which it is a blurred copy */
     double residual_pull; /* times the batch's share of all weight: the share of a residual that
                              retraining gets */
+    double class_trust;   /* in the residual of a class's smallest cluster */
     double variant_share; /* of the rows drawn for new networks, which come again in another
                              category */
     size_t grid_rows;     /* pseudo-rows that stand for a past without a memory */

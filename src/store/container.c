@@ -49,9 +49,13 @@ void kf_section_end(kf_writer *out, size_t begun) {
     fill_in_length(out, begun - sizeof(uint64_t), out->size - begun);
 }
 
+size_t kf_container_length(const kf_writer *out) {
+    return out->size + CHECKSUM_BYTES;
+}
+
 kf_status kf_container_finish(kf_writer *out, const kf_file_format *format, void **bytes,
                               size_t *size, kf_error *error) {
-    size_t length = out->size + CHECKSUM_BYTES;
+    size_t length = kf_container_length(out);
     if (length > KF_MOST_FILE_BYTES) {
         *bytes = NULL;
         kf_writer_free(out);

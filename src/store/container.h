@@ -19,6 +19,9 @@ void kf_container_start(kf_writer *out, const kf_file_format *format);
 size_t kf_section_begin(kf_writer *out, const char *name);
 void kf_section_end(kf_writer *out, size_t begun);
 
+/* Of the file, once it is finished. */
+size_t kf_container_length(const kf_writer *out);
+
 /* Hands the bytes over as kf_writer_finish does, and empties the writer whatever happens. */
 kf_status kf_container_finish(kf_writer *out, const kf_file_format *format, void **bytes,
                               size_t *size, kf_error *error);

@@ -24,6 +24,9 @@ ESTIMATORS = {
         **SMALL, preset="mann", settings=MISSING | {"epochs": 20, "categories": "label"}
     ),
     "classes": KeepfitClassifier(**SMALL, settings=MISSING),
+    "drifted": KeepfitRegressor(**SMALL, settings=MISSING),
+    "drifted, dated": KeepfitRegressor(**SMALL, loss="poisson", settings=MISSING),
+    "drifted classes": KeepfitClassifier(**SMALL, settings=MISSING),
     "dual": KeepfitRegressor(learner="dual", categorical=["code"], settings=MISSING),
     "dual classes": KeepfitClassifier(learner="dual", categorical=["code"], settings=MISSING),
 }
@@ -51,6 +54,14 @@ def rows(count, seed, labels):
     return X, (y - y.min()).rename("y")
 
 
+def drifted_rows(seed, classifies, dated):
+    """A small batch for the fast layer, with a new category. Dated rows lie after all others."""
+    X, y = rows(40, seed, [*HOSTILE, "new"][1:])
+    X["when"] += pd.Timedelta(days=40_000 * dated)
+    y = 1.5 * y + X["label"].eq(HOSTILE[1]) + X["label"].eq("new")
+    return X, pd.qcut(y, [0, 0.1, 0.3, 1], [HOSTILE[0], "y", "z"]).astype(str) if classifies else y
+
+
 @pytest.fixture(scope="module", params=ESTIMATORS)
 def model_and_rows(request):
     """The update brings a category and a class, and the rows hold values that neither batch had."""
@@ -59,7 +70,10 @@ def model_and_rows(request):
         X, y = rows(400, seed, HOSTILE[: 3 + seed])
         y = pd.qcut(y, len(classes), classes).astype(str) if "classes" in name else y
         model = model.partial_fit(X, y) if seed else model.fit(X, y)
-    X, _ = rows(300, 2, [*HOSTILE, "never seen"])
+    for seed in range(10, 18) if "drifted" in name else ():
+        model.partial_fit(*drifted_rows(seed, "classes" in name, "dated" in name))
+    X, _ = rows(300, 2, [*HOSTILE, "new", "never seen"])
+    X.loc[200:, "when"] += pd.Timedelta(days=40_000)
     X.loc[1:3, HOSTILE[0]] = [-1e300, 40, 1e300]
     X.loc[4:5, ["code", "constant"]] = [[99, np.nan], [np.nan, 7]]
     return model, X
@@ -132,6 +146,17 @@ def test_onnx(model_and_rows, tmp_path):
         "texts": np.column_stack([X["label"].fillna("").to_numpy(object), codes]),
     }
     assert_predicts_alike(model, X, session.run(None, inputs)[0])
+
+
+def test_a_graph_says_whether_it_has_a_fast_layer(model_and_rows, request, tmp_path):
+    name, model = request.node.callspec.params["model_and_rows"], model_and_rows[0]
+    model.export(tmp_path / "graph.json", "graph")
+    model.export(tmp_path / "graph1.json", "graph1")
+    new, old = (json.loads((tmp_path / f"{n}.json").read_text()) for n in ("graph", "graph1"))
+    assert (old["graph_version"], old.get("correction")) == (1, None)
+    assert new["graph_version"] == (2 if "drifted" in name else 1)
+    if "drifted" in name:
+        assert ("clock" in new["correction"]) == ("dated" in name)
 
 
 def test_onnx_of_a_matrix_with_raw_inputs(make_rows):

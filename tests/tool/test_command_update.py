@@ -2,6 +2,7 @@
 
 import json
 import random
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,49 @@ def test_a_missing_word_of_one_batch_adds_to_those_of_the_model(keepfit, sample,
     rows[1]["a"] = "lost"
     keepfit("update", model, write_csv("batch.csv", rows[:100]), "--missing", "lost")
     assert keepfit.json("info", model)["settings"]["missing"] == ["gone"]
+
+
+def test_flush_with_or_without_data(keepfit, regressor, batch, sample, write_csv):
+    assert "pending" in keepfit("update", regressor, batch).stdout
+    assert keepfit.json("info", regressor)["pending_rows"] == 200
+    assert keepfit.json("update", regressor, "--flush", "--dry-run")["action"] == "retrained"
+    more = write_csv("more.csv", sample(10, seed=2))
+    for data, rows in ([], 600), ([batch], 600), ([more], 610):
+        keepfit("update", regressor, *data, "--flush", "-o", "new.kf")
+        info = keepfit.json("info", "new.kf")
+        assert (info["pending_rows"], info["rows_seen"]) == (0, rows)
+    flushed = Path("new.kf").read_bytes()
+    keepfit("update", "new.kf", "--flush")
+    assert Path("new.kf").read_bytes() == flushed
+    keepfit("update", regressor, status=2)
+
+
+@pytest.mark.parametrize(
+    ("period", "warm_up", "names", "rows"),
+    [
+        ("month", 1, ["2024-02", "2024-03"], [290, 30]),
+        ("week", 8, ["2024-02-26"], [70]),
+        ("day", 61, ["2024-03-02", "2024-03-03"], [10, 10]),
+    ],
+)
+def test_backtest_by_period(keepfit, sample, write_csv, period, warm_up, names, rows):
+    """Ten rows a day from Monday, 1 January, in reverse order. The level rises daily."""
+    days = [(date(2024, 1, 1) + timedelta(days=at // 10), at / 100) for at in range(630)]
+    pairs = zip(sample(630), days, strict=True)
+    write_csv("all.csv", [row | {"day": day, "y": row["y"] + up} for row, (day, up) in pairs][::-1])
+    args = ["--batch-by", "day", "--period", period, "--warm-up", warm_up, *keepfit.quick]
+    report = keepfit.json("backtest", "all.csv", "--target", "y", *args)
+    later = report["batches"][1:]
+    assert [(item["name"], item["rows"]) for item in later] == list(zip(names, rows, strict=True))
+    assert report["overall"]["rows"] == report["without_fast_layer"]["rows"] == sum(rows)
+
+
+def test_backtest_shows_what_the_fast_layer_gains(keepfit, sample, write_csv):
+    write_csv("all.csv", [row | {"y": row["y"] + at / 200} for at, row in enumerate(sample(1800))])
+    args = ["all.csv", "--target", "y", "--batches", 36, "--warm-up", 12, *keepfit.quick]
+    report = keepfit.json("backtest", *args)
+    both, networks, frozen = (report[k]["rmse"] for k in ("overall", "without_fast_layer", "frozen"))
+    assert 2 * both < networks < frozen
 
 
 def test_backtest_prints_each_batch_beside_the_baselines(keepfit, sample, write_csv, batch):

@@ -116,6 +116,24 @@ static kf_status update(kf_model **model, char **report) {
     return kf_update(given.model, given.batch->table, &options, &ALONE, model, report, &last_error);
 }
 
+/* The second batch meets a fast layer and a pending row, which the flush then learns. */
+static kf_status learn_rows_and_flush(kf_model **model, char **report) {
+    static const double NUMBERS[4];
+    kf_update_options flush = {.size = sizeof flush, .flush = true};
+    kf_model *first = NULL, *second = NULL;
+    kf_status status =
+        kf_learn_row(given.model, NUMBERS, NULL, 4, 0,
+                     kf_model_outputs(given.model) > 1 ? "c0" : NULL, &ALONE, &first, &last_error);
+    kf_update_options forced = {.size = sizeof forced, .force = true};
+    if (status == KF_OK)
+        status = kf_update(first, given.few->table, &forced, &ALONE, &second, NULL, &last_error);
+    if (status == KF_OK)
+        status = kf_update(second, NULL, &flush, &ALONE, model, report, &last_error);
+    kf_model_free(first);
+    kf_model_free(second);
+    return status;
+}
+
 static kf_status load_and_describe(kf_model **model, char **json) {
     KF_TRY(kf_model_from_bytes(given.bytes, given.size, model, &last_error));
     kf_status status = kf_model_describe(*model, json, &last_error);
@@ -185,6 +203,7 @@ static void in_an_update(void **state) {
     for (size_t i = 0; i < given.batch->rows; i++)
         given.batch->noise[i] = NAN;
     fail_each_allocation(update);
+    fail_each_allocation(learn_rows_and_flush);
 }
 
 static void in_loading_and_predicting(void **state) {

@@ -7,9 +7,9 @@
  * The colours of the series stay apart for the colour-blind. */
 static const char STYLE[] =
     ":root{color-scheme:light dark;--page:#f4f5f7;--card:#fff;--ink:#1b1f24;--soft:#5b6470;"
-    "--rule:#dfe2e7;--s0:#1668c7;--s1:#c8590a;--s2:#0a8768}\n"
+    "--rule:#dfe2e7;--s0:#1668c7;--s1:#c8590a;--s2:#0a8768;--s3:#8a4fc7}\n"
     "@media(prefers-color-scheme:dark){:root{--page:#111418;--card:#1b2026;--ink:#e8ebef;"
-    "--soft:#9ba5b1;--rule:#333a44;--s0:#5aa5f5;--s1:#f59a52;--s2:#43c9a5}}\n"
+    "--soft:#9ba5b1;--rule:#333a44;--s0:#5aa5f5;--s1:#f59a52;--s2:#43c9a5;--s3:#bd93f2}}\n"
     "body{max-width:68rem;margin:0 auto;padding:1.5rem .75rem;background:var(--page);"
     "color:var(--ink);font:15px/1.45 system-ui,sans-serif;overflow-wrap:anywhere}\n"
     "h1{margin:0 0 1rem;font-size:1.6rem;line-height:1.2}h2{margin:0;font-size:1.05rem}\n"
@@ -28,7 +28,8 @@ static const char STYLE[] =
     "@media(max-width:28rem){.dense rect+text{font-size:9px}}\n"
     "text.on{fill:var(--card)}line{stroke:var(--rule)}line.ideal{stroke:var(--soft);"
     "stroke-dasharray:4 4}\n"
-    ".s0{color:var(--s0)}.s1{color:var(--s1)}.s2{color:var(--s2)}rect,circle{fill:currentColor}\n"
+    ".s0{color:var(--s0)}.s1{color:var(--s1)}.s2{color:var(--s2)}.s3{color:var(--s3)}\n"
+    "rect,circle{fill:currentColor}\n"
     "path{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;"
     "vector-effect:non-scaling-stroke}\n"
     ".key{display:inline-block;margin-right:1rem;font-size:.85rem}.key::before{content:'';"

@@ -20,7 +20,7 @@ const json_t *series_item(series from, size_t index);
 double series_number(series from, size_t index);
 bool series_has_numbers(series from);
 
-enum { MOST_SERIES = 3 };
+enum { MOST_SERIES = 4 };
 
 typedef struct {
     const char *x_title, *y_title;

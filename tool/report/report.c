@@ -101,6 +101,8 @@ static void backtest_page(FILE *page, const json_t *report) {
     const json_t *batches = json_object_get(report, "batches");
     const char *metric = text_at(report, "metric");
     show_error(page, ", updated", metric, number_at(json_object_get(report, "overall"), "error"));
+    show_error(page, ", networks alone", metric,
+               number_at(json_object_get(report, "without_fast_layer"), "error"));
     show_error(page, ", frozen", metric, number_at(json_object_get(report, "frozen"), "error"));
     show_error(page, ", retrained", metric,
                number_at(json_object_get(report, "retrained"), "error"));
@@ -111,9 +113,10 @@ static void backtest_page(FILE *page, const json_t *report) {
     plot.y[0] = (series){batches, "error", "updated at each batch"};
     plot.y[1] = (series){batches, "frozen", "frozen after the first"};
     plot.y[2] = (series){batches, "retrained", "retrained on all rows"};
+    plot.y[3] = (series){batches, "without_fast_layer", "updated, without the fast layer"};
     chart_card(page, "Error on each batch", "Each batch is predicted before it is learned.", &plot);
     plot.y[0].key = "test";
-    plot.y[1] = (series){0};
+    plot.y[1] = plot.y[3] = (series){0};
     plot.y[2].key = "retrained_test";
     chart_card(page, "Error on the test rows", "Measured after each batch is learned.", &plot);
     heatmap_card(

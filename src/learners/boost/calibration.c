@@ -28,7 +28,7 @@ static double cost(const kf_boosting *boosting, double log_inverse_temperature, 
             apply_temperature(boosting, chain->best_scores + i * outputs, inverse_temperature,
                               scores);
 
-            sum += kf_loss_of(&set->loss, &set->labels, chain->valid.row[i], scores);
+            sum += kf_loss_of(&set->loss, &set->calibration_labels, chain->valid.row[i], scores);
         }
     }
     double pull = kf_constants.temperature_prior_rows *

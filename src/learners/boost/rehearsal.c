@@ -43,8 +43,14 @@ typedef struct {
     double own_share; /* of a label that is the drawn target */
 } labelling;
 
-/* Each label moves from the teacher's towards the class, so far that the drawn rows pull on the
- * networks as hard as the real ones would. `head` is NULL for a real row. */
+/* The more rows a cluster has, the more it blurs where its class lies. */
+static double trust_in(const kf_head *head) {
+    return kf_constants.class_trust * KF_FEWEST_IN_A_CLUSTER /
+           fmax(head->rows, KF_FEWEST_IN_A_CLUSTER);
+}
+
+/* Each label moves from the teacher's towards the class, by a share of what would make the drawn
+ * rows pull on the networks as hard as the real ones would. `head` is NULL for a real row. */
 static void label_classes(labelling *work, span rows, const kf_head *head) {
     kf_rehearsal *rehearsal = work->rehearsal;
     size_t known = work->teacher->layout.outputs;
@@ -52,7 +58,8 @@ static void label_classes(labelling *work, span rows, const kf_head *head) {
     for (size_t i = rows.first; i < rows.end; i++)
         rehearsal->taught[i] = class < known ? work->predicted[i * known + class] : 0;
     double drawn_residual = fmax(1 - mean_over(rows, rehearsal->taught, 1), 1e-9);
-    double needed = head ? work->residual_share * fmin(head->residual / drawn_residual, 1) : 1;
+    double needed =
+        head ? work->residual_share * trust_in(head) * fmin(head->residual / drawn_residual, 1) : 1;
     double own = needed + (1 - needed) * work->own_share;
     for (size_t i = rows.first; i < rows.end; i++) {
         for (size_t k = 0; k < known; k++)
@@ -190,6 +197,8 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
                       plan.residual_share * own_share(memory, plan.outputs)};
     label(&work, &memory->clusters, drawn.count);
     label_pseudo_rows(&work, drawn.count);
+    if (teacher->loss.kind == KF_SOFTMAX && teacher->layout.outputs == plan.outputs)
+        rehearsal->probabilities = predicted;
     return KF_OK;
 }
 

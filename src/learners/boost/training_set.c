@@ -74,6 +74,19 @@ static void draw_fold_keys(const kf_training_set *set, const kf_rehearsal *past,
         fold_key[set->rehearsed + i] = (float)((order[i] + 0.5) / (double)real);
 }
 
+/* Drawn rows of different classes overlap more than the real ones did, so their own labels would
+ * make the networks timid. The teacher has been calibrated on real rows. */
+static kf_labels labels_to_calibrate(const kf_training_set *set, const kf_rehearsal *past,
+                                     kf_arena *arena) {
+    kf_labels labels = set->labels;
+    size_t count = past->probabilities ? past->count * set->shape->classes : 0;
+    float *taught = KF_NEW(arena, float, count);
+    for (size_t i = 0; taught && i < count; i++)
+        taught[i] = (float)past->probabilities[i];
+    labels.soft_labels = count ? taught : labels.soft_labels;
+    return labels;
+}
+
 static kf_status label_set(kf_training_set *set, const kf_rehearsal *past, kf_inheritance inherited,
                            kf_arena *arena, kf_error *error) {
     size_t count = set->rows.count;
@@ -100,7 +113,8 @@ static kf_status label_set(kf_training_set *set, const kf_rehearsal *past, kf_in
     draw_fold_keys(set, past, order, fold_key);
     set->base = base;
     set->fold_key = fold_key;
-    return KF_OK;
+    set->calibration_labels = labels_to_calibrate(set, past, arena);
+    return kf_arena_check(arena, error);
 }
 
 static bool spans_a_year(const kf_axis *seconds) {

@@ -14,7 +14,8 @@ typedef struct {
     const kf_rows *valid; /* or NULL */
     kf_loss loss;
     kf_labels labels;
-    const float *base;     /* the best constant scores */
+    kf_labels calibration_labels; /* the same, but a rehearsed row has its teacher's */
+    const float *base;            /* the best constant scores */
     const float *fold_key; /* in [0, 1) for each of `rows`: each chain holds back a range of keys */
     uint64_t seed;
 
@@ -34,6 +35,7 @@ typedef struct {
     uint64_t rows_seen; /* that they stand for */
     uint32_t *cluster;  /* that each row is drawn from, or KF_NO_CLUSTER for a kept row */
     double *taught;     /* the teacher's prediction, or its probability for the cluster's class */
+    const double *probabilities; /* [count][classes]: the teacher's, if it knows every class */
 } kf_rehearsal;
 
 /* What a training set takes over from the networks that it is to train further. */
