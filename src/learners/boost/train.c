@@ -22,10 +22,8 @@ kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_ou
 
 kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_error *error) {
     kf_boost_state *state = context->state;
-    /* Retrained networks keep their temperature: a small batch would only add noise to it. */
-    double inverse_temperature = 1;
-    if (!boosting->first_round || !boosting->set->rehearsed)
-        KF_TRY(kf_find_inverse_temperature(boosting, error, &inverse_temperature));
+    double inverse_temperature;
+    KF_TRY(kf_find_inverse_temperature(boosting, error, &inverse_temperature));
     KF_TRY(kf_ensemble_of(boosting, inverse_temperature, context->arena, error, &state->ensemble));
     state->usual_loss = kf_real_loss(boosting).mean;
     return kf_report_held_back(boosting, inverse_temperature, error, context->outcome);
