@@ -75,7 +75,7 @@ kf_status kf_model_score(const kf_model *model, const kf_table *table, kf_job *j
 kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t *size,
                           kf_error *error);
 
-/* Without the checksum's cost, which is most of a small update's. */
+/* Spares the checksum, which costs more than a small update. */
 kf_status kf_model_file_size(const kf_model *model, size_t *size, kf_error *error);
 
 /* Adds "learner", the schema's keys and "metric" to an open object. */

@@ -33,7 +33,7 @@ typedef struct {
     double *value;      /* [count][outputs]: a target in its own units, or class probabilities */
     uint32_t *group;    /* rows drawn from the same past rows share a number */
     uint64_t rows_seen; /* that they stand for */
-    uint32_t *cluster;  /* that each row is drawn from, or KF_NO_CLUSTER for a kept row */
+    uint32_t *cluster;  /* that each row is drawn from, or KF_NO_CLUSTER for any other row */
     double *taught;     /* the teacher's prediction, or its probability for the cluster's class */
     const double *probabilities; /* [count][classes]: the teacher's, if it knows every class */
 } kf_rehearsal;
