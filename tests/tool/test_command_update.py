@@ -134,7 +134,9 @@ def test_backtest_shows_what_the_fast_layer_gains(keepfit, sample, write_csv):
     write_csv("all.csv", [row | {"y": row["y"] + at / 200} for at, row in enumerate(sample(1800))])
     args = ["all.csv", "--target", "y", "--batches", 36, "--warm-up", 12, *keepfit.quick]
     report = keepfit.json("backtest", *args)
-    both, networks, frozen = (report[k]["rmse"] for k in ("overall", "without_fast_layer", "frozen"))
+    both, networks, frozen = (
+        report[k]["rmse"] for k in ("overall", "without_fast_layer", "frozen")
+    )
     assert 2 * both < networks < frozen
 
 
