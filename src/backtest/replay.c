@@ -84,7 +84,9 @@ kf_status kf_replay_split(const kf_table *table, const kf_replay *replay,
         return kf_fail(error, KF_BAD_ARGUMENT,
                        "give either a column to batch by or a number of batches");
     KF_TRY(split(table, &plan, settings, arena, error, batches));
-    return plan.warm_up > 1 ? join_first(plan.warm_up, arena, error, &batches->groups) : KF_OK;
+    if (plan.warm_up <= 1 || batches->groups.count == 0)
+        return KF_OK;
+    return join_first(plan.warm_up, arena, error, &batches->groups);
 }
 
 kf_status kf_batches_view(const kf_batches *batches, size_t first, size_t end, kf_arena *arena,

@@ -64,7 +64,10 @@ static void clusters_hold_five_rows_and_fit_the_budget(void **state) {
     kf_writer saved = {0};
     kf_memory_save(&learned->memory, &saved);
     assert_int_equal(saved.size, kf_memory_bytes(&learned->memory));
-    assert_between((double)saved.size, 4900, 5000);
+    assert_true(saved.size <= 5000);
+    /* The last row had a place until it joined its nearest cluster. */
+    size_t capacity = kf_memory_capacity(5000, FEATURES);
+    assert_in_range(learned->memory.clusters.count, capacity - 1, capacity);
     kf_writer_free(&saved);
 }
 
