@@ -17,7 +17,7 @@ STYLE = {
     **dict.fromkeys(["text.color", "axes.edgecolor", "axes.labelcolor"], GREY),
     **dict.fromkeys(["xtick.color", "ytick.color"], GREY),
     **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
-    "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE]})",
+    "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREY]})",
     "figure.figsize": (8, 3.2),
     "font.size": 11,
     "legend.labelcolor": "linecolor",

@@ -146,8 +146,10 @@ def backtest(result: Any, ax: Axes | None = None) -> Axes:
         "retrained": "retrained on all rows",
         "without_fast_layer": "updated, without the fast layer",
     }
-    known = {key: label for key, label in labels.items() if key in batches[0]}  # an old report
-    ax = _lines(_axes(ax, "batch", _metric(result)), _columns(batches, known), first=0)
+    # Older reports lack this figure, and for a model with no fast layer it repeats the first.
+    if all(batch.get("without_fast_layer", batch["error"]) == batch["error"] for batch in batches):
+        del labels["without_fast_layer"]
+    ax = _lines(_axes(ax, "batch", _metric(result)), _columns(batches, labels), first=0)
     _name_ticks(ax.xaxis, [batch["name"] for batch in batches], 6)
     ax.set_ylim(bottom=0)
     return ax

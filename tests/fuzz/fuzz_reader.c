@@ -103,7 +103,9 @@ static void learn(trial *t, const kf_table *table, const char *target) {
     const kf_schema *schema;
     kf_rows rows;
     kf_groups groups;
-    kf_table_group(table, kf_table_column(table, 0), &settings, &t->arena, &t->error, &groups);
+    for (kf_period period = KF_NO_PERIOD; period <= KF_MONTH; period++)
+        kf_table_group(table, kf_table_column(table, 0), period, &settings, &t->arena, &t->error,
+                       &groups);
     if (kf_schema_infer(table, &settings, &t->arena, &t->notices, &t->job, &schema) != KF_OK ||
         kf_schema_read(schema, table, KF_READ_LABELLED, &t->arena, &t->notices, &t->job, &rows) !=
             KF_OK)

@@ -58,7 +58,7 @@ kf_status kf_boost_update(const void *old, const kf_fit_input *input, kf_arena *
 kf_status kf_boost_merge(const kf_part *parts, size_t count, const kf_fit_input *input,
                          kf_arena *arena, kf_job *job, const void **state);
 
-kf_status kf_boost_graph(const void *state, const kf_shape *shape, kf_graph_feature *feature,
+kf_status kf_boost_graph(const void *opaque, const kf_shape *shape, kf_graph_feature *feature,
                          kf_arena *arena, kf_error *error, kf_graph *graph);
 
 static inline kf_embedder kf_embedder_of(const kf_ensemble *ensemble) {
