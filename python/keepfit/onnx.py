@@ -187,6 +187,11 @@ def _add_offsets(op: _Nodes, graph: Report, cells: dict[int, str], total: str) -
     return total
 
 
+def _curves(op: _Nodes, graph: Report, blend: str) -> str:
+    table = np.array(graph["correction"]["curves"], np.float32).reshape(-1, len(graph["base"]))
+    return op("Cast", op("MatMul", blend, table), to=DOUBLE)
+
+
 def _if_present(op: _Nodes, clock: Report, positions: str, correction: str) -> str:
     at = op("Gather", positions, [clock["feature"]], axis=1)
     present = op("Or", op("Equal", at, 0.0), op("Equal", at, float(clock["position"])))
@@ -201,7 +206,7 @@ def _scores(op: _Nodes, graph: Report) -> str:
     if fast := graph.get("correction"):
         sloped = op("Mul", total, float(fast["slope"]))
         dense = op("Add", sloped, _sum_of(op, graph, fast["networks"], blend))
-        correction = _add_offsets(op, graph, cells, dense)
+        correction = _add_offsets(op, graph, cells, op("Add", dense, _curves(op, graph, blend)))
         if "clock" in fast:
             correction = _if_present(op, fast["clock"], positions, correction)
         total = op("Add", total, correction)

@@ -134,7 +134,7 @@ static void write_tables(const kf_graph *graph, kf_writer *out) {
     kf_print(out, "};\n");
 }
 
-/* Without a correction, it has no networks and only the row of zeros. */
+/* Without a correction, it has no networks and only rows of zeros. */
 static void write_correction(const kf_graph *graph, kf_writer *out) {
     const kf_graph_correction *correction = &graph->correction;
     kf_print(out, "\nenum { SLOW_NETWORKS = %zu, CLOCK_FEATURE = %zu, CLOCK_POSITION = %d };\n",
@@ -145,6 +145,10 @@ static void write_correction(const kf_graph *graph, kf_writer *out) {
              real(correction->slope).text, kf_most(correction->offsets, 1));
     kf_graph_write_offsets(graph, out);
     kf_print(out, "%s\n};\n", correction->offsets ? "" : "0");
+    kf_print(out, "static const double CURVES[%zu * OUTPUTS] = {\n", graph->layer->inputs);
+    if (correction->curves)
+        kf_graph_write_curves(graph, out);
+    kf_print(out, "%s\n};\n", correction->curves ? "" : "0");
 }
 
 static void write_functions(const kf_graph *graph, kf_writer *out) {

@@ -97,14 +97,23 @@ void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer,
     }
 }
 
-void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out) {
-    size_t count = graph->correction.offsets * kf_shape_outputs(kf_schema_shape(graph->schema));
+static void write_floats(const float *values, size_t count, kf_writer *out) {
     for (size_t i = 0; i < count; i++)
         kf_print(out, "%s%s",
                  i == 0                ? ""
                  : i % FLOATS_PER_LINE ? ","
                                        : ",\n",
-                 kf_format_rounded(graph->correction.offset[i], FLOAT_DIGITS).text);
+                 kf_format_rounded(values[i], FLOAT_DIGITS).text);
+}
+
+void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out) {
+    size_t outputs = kf_shape_outputs(kf_schema_shape(graph->schema));
+    write_floats(graph->correction.offset, graph->correction.offsets * outputs, out);
+}
+
+void kf_graph_write_curves(const kf_graph *graph, kf_writer *out) {
+    size_t outputs = kf_shape_outputs(kf_schema_shape(graph->schema));
+    write_floats(graph->correction.curves, graph->layer->inputs * outputs, out);
 }
 
 static kf_status write_graph(const kf_model *model, const char *format, kf_arena *scratch,

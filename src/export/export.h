@@ -21,8 +21,9 @@ static inline size_t kf_graph_offset(const kf_graph_feature *feature, size_t slo
     return slot < feature->offsets ? feature->first_offset + slot : 0;
 }
 
-/* Writes the correction's offsets, with commas and line breaks between them. */
+/* These write a table of the correction, with commas and line breaks between its numbers. */
 void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out);
+void kf_graph_write_curves(const kf_graph *graph, kf_writer *out);
 
 /* What a feature takes from its column: "number", "category", "month", "weekday" or "hour". */
 const char *kf_graph_reading(const kf_graph *graph, size_t feature);

@@ -98,6 +98,9 @@ static void write_correction(const kf_graph *graph, kf_json *json) {
     kf_json_array(json, "offsets");
     kf_graph_write_offsets(graph, &json->out);
     kf_json_end_array(json);
+    kf_json_array(json, "curves");
+    kf_graph_write_curves(graph, &json->out);
+    kf_json_end_array(json);
     write_networks(graph, graph->networks - correction->networks, graph->networks, json);
     kf_json_end_object(json);
 }

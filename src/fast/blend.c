@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double LEAST_SLOPE = -0.9, MOST_WEIGHT = 2;
+static const double LEAST_SLOPE = -0.95, MOST_WEIGHT = 2;
 
 static void scale_sums(kf_blend *blend, double factor) {
     for (size_t a = 0; a < KF_BLEND_TERMS; a++) {
@@ -43,19 +43,36 @@ static void limit_total(kf_blend *blend) {
         blend->weight[f] *= kf_constants.most_blend / total;
 }
 
+void kf_blend_expect_additive(kf_blend *blend, double noise) {
+    double precision = noise / kf_constants.first_additive_variance;
+    blend->gram[KF_ADDITIVE_TERM][KF_ADDITIVE_TERM] += precision;
+    blend->moment[KF_ADDITIVE_TERM] += precision * kf_constants.first_additive_weight;
+}
+
+static double prior_variance(size_t term) {
+    return term == KF_SLOPE_TERM      ? kf_constants.slope_variance
+           : term == KF_ADDITIVE_TERM ? kf_constants.additive_variance
+                                      : kf_constants.blend_variance;
+}
+
+/* The slope and the additive model together leave some of the networks' scores standing. */
+static double within_bounds(const kf_blend *blend, size_t term, double weight) {
+    double least = term == KF_SLOPE_TERM ? LEAST_SLOPE + blend->weight[KF_ADDITIVE_TERM] : 0;
+    double most = term == KF_ADDITIVE_TERM ? fmin(blend->weight[KF_SLOPE_TERM] - LEAST_SLOPE, 1)
+                                           : MOST_WEIGHT;
+    return isfinite(weight) ? fmax(least, fmin(weight, most)) : fmax(least, 0);
+}
+
 /* Coordinate descent, from the last solution. */
 void kf_blend_solve(kf_blend *blend, double noise) {
     enum { SWEEPS = 30 };
     for (size_t sweep = 0; sweep < SWEEPS; sweep++)
         for (size_t a = 0; a < KF_BLEND_TERMS; a++) {
-            bool is_slope = a == KF_SLOPE_TERM;
-            double prior = is_slope ? kf_constants.slope_variance : kf_constants.blend_variance;
             double unexplained = blend->moment[a];
             for (size_t b = 0; b < KF_BLEND_TERMS; b++)
                 unexplained -= b == a ? 0 : blend->gram[a][b] * blend->weight[b];
-            double weight = unexplained / (blend->gram[a][a] + noise / prior);
-            blend->weight[a] =
-                isfinite(weight) ? fmax(is_slope ? LEAST_SLOPE : 0, fmin(weight, MOST_WEIGHT)) : 0;
+            double precision = blend->gram[a][a] + noise / prior_variance(a);
+            blend->weight[a] = within_bounds(blend, a, unexplained / precision);
         }
     limit_total(blend);
 }

@@ -1,4 +1,5 @@
-/* How much each filter counts, and whether the networks are too sure or too timid.
+/* How much each filter and the additive model count, and whether the networks are too sure or too
+ * timid.
  *
  * This is stacking: a small regression of the targets on what each proposed for rows that it had
  * not learned. No filter counts negatively, and a prior pulls all towards 0, which is no
@@ -9,8 +10,9 @@
 #include "base/bytes.h"
 #include "settings/constants.h"
 
-/* The terms are the filters and then the networks' own scores, less their base. */
-enum { KF_SLOPE_TERM = KF_FILTERS, KF_BLEND_TERMS };
+/* The terms are the filters; the networks' own scores, less their base; and the additive model's,
+ * less the networks'. */
+enum { KF_SLOPE_TERM = KF_FILTERS, KF_ADDITIVE_TERM, KF_BLEND_TERMS };
 
 /* Starts as {0}. */
 typedef struct {
@@ -23,6 +25,10 @@ void kf_blend_age(kf_blend *blend, size_t rows);
 
 /* Adds one output of one row. `descent` is the negative gradient at the blend's own prediction. */
 void kf_blend_add(kf_blend *blend, const double *term, double descent, double curvature);
+
+/* Adds the belief that the additive model is about as good as the networks, which a few noisy rows
+ * should not overturn. */
+void kf_blend_expect_additive(kf_blend *blend, double noise);
 
 /* `noise` is the variance of a residual. */
 void kf_blend_solve(kf_blend *blend, double noise);

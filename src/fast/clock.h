@@ -27,6 +27,9 @@ static inline bool kf_is_present(kf_clock clock, const kf_grid *grid, const floa
 /* Moves each feature's `trend`: the share of recent rows above its knots, less the share below. */
 void kf_follow_trends(const kf_grid *grid, const kf_rows *rows, float *trend);
 
+/* Whether all the rows lie beyond one end of some feature's knots. */
+bool kf_lie_beyond_knots(const kf_grid *grid, const kf_rows *rows);
+
 kf_clock kf_clock_of(const kf_grid *grid, const float *trend);
 
 #endif

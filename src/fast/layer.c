@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "fast/newton.h"
 
 static kf_fast_layer *without_filters(const kf_shape *shape, kf_arena *arena) {
     kf_fast_layer *layer = KF_NEW(arena, kf_fast_layer, 1);
@@ -18,32 +19,43 @@ static kf_fast_layer *without_filters(const kf_shape *shape, kf_arena *arena) {
 
 /* A row has an offset in each categorical column, and together they must not outweigh it. */
 static kf_filter_prior prior_for(const kf_fast_layer *layer, size_t filter) {
-    const uint32_t *first_slot = layer->index.first_slot;
     size_t columns = 0;
     for (size_t j = 0; j < layer->index.features; j++)
-        columns += first_slot[j + 1] > first_slot[j];
+        columns += kf_has_offsets(&layer->index, j);
     kf_filter_prior prior = kf_constants.filter[filter];
     prior.category /= sqrtf((float)kf_most(columns, 1) / 3);
     return prior;
 }
 
-kf_fast_layer *kf_fast_layer_new(const kf_shape *shape, kf_arena *arena) {
-    kf_fast_layer *layer = without_filters(shape, arena);
-    for (size_t f = 0; layer && f < KF_FILTERS; f++)
+static void start_filters(kf_fast_layer *layer, kf_arena *arena) {
+    for (size_t f = 0; f < KF_FILTERS; f++)
         layer->filter[f] = kf_filter_new(prior_for(layer, f), kf_offset_count(&layer->index),
                                          layer->outputs, arena);
+}
+
+kf_fast_layer *kf_fast_layer_new(const kf_shape *shape, const float *base, kf_arena *arena) {
+    kf_fast_layer *layer = without_filters(shape, arena);
+    if (!layer)
+        return NULL;
+    start_filters(layer, arena);
+    layer->additive = kf_additive_new(layer->index, layer->outputs, base, arena);
     return arena->failed ? NULL : layer;
 }
 
 kf_fast_layer *kf_fast_layer_copy(const kf_fast_layer *old, const kf_shape *shape,
                                   kf_arena *arena) {
-    kf_fast_layer *layer = kf_fast_layer_new(shape, arena);
+    kf_fast_layer *layer = without_filters(shape, arena);
     if (!layer)
+        return NULL;
+    start_filters(layer, arena);
+    layer->additive = kf_additive_copy(&old->additive, layer->index, arena);
+    if (arena->failed)
         return NULL;
     for (size_t f = 0; f < KF_FILTERS; f++)
         kf_filter_copy(&old->filter[f], &old->index, &layer->index, &layer->filter[f]);
     memcpy(layer->centre, old->centre, sizeof layer->centre);
     memcpy(layer->trend, old->trend, old->index.features * sizeof *layer->trend);
+    layer->has_filters = old->has_filters;
     layer->scale = old->scale;
     layer->blend = old->blend;
     layer->mean_weight = old->mean_weight;
@@ -64,6 +76,7 @@ void kf_fast_layer_centre(kf_fast_layer *layer, const float *hidden, size_t coun
         layer->centre[unit] = isfinite(mean) ? (float)mean : 0;
     }
     layer->scale = variance > 1e-12 ? (float)(1 / sqrt(variance)) : 0;
+    layer->has_filters = true;
 }
 
 /* The correction reads the hidden units as they are, so their centre and scale go into its weights.
@@ -83,15 +96,16 @@ static void add_filter(const kf_fast_layer *layer, const kf_filter *filter, floa
         correction->offset[i] += share * filter->offset[i];
 }
 
-static bool all_finite(const float *values, size_t count) {
-    bool finite = true;
-    for (size_t i = 0; i < count; i++)
-        finite &= fabsf(values[i]) < 1e20F;
-    return finite;
+static void add_additive(const kf_additive *additive, const kf_grid *grid, const float *base,
+                         float share, kf_correction *correction) {
+    correction->slope -= share;
+    for (size_t k = 0; k < additive->outputs; k++)
+        correction->weights[k * KF_FAST_INPUTS] += share * (additive->effect[k] - base[k]);
+    kf_additive_add_to(additive, grid, share, correction->curve, correction->offset);
 }
 
 kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_grid *grid,
-                                       kf_arena *arena) {
+                                       const float *base, kf_arena *arena) {
     const double *share = layer->blend.weight;
     bool counts = false;
     for (size_t term = 0; term < KF_BLEND_TERMS; term++)
@@ -106,13 +120,16 @@ kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_grid
                                 (float)share[KF_SLOPE_TERM],
                                 KF_NEW(arena, float, weights),
                                 KF_NEW(arena, float, offsets)};
+    correction.curve = KF_NEW(arena, float, kf_curve_floats(&correction));
     if (arena->failed)
         return (kf_correction){0};
     for (size_t f = 0; f < KF_FILTERS; f++)
         add_filter(layer, &layer->filter[f], (float)share[f], &correction);
-    if (!all_finite(correction.weights, weights) || !all_finite(correction.offset, offsets))
-        return (kf_correction){0};
-    return correction;
+    add_additive(&layer->additive, grid, base, (float)share[KF_ADDITIVE_TERM], &correction);
+    bool sound = kf_scores_are_sound(correction.weights, weights) &&
+                 kf_scores_are_sound(correction.offset, offsets) &&
+                 kf_scores_are_sound(correction.curve, kf_curve_floats(&correction));
+    return sound ? correction : (kf_correction){0};
 }
 
 void kf_fast_layer_save(const kf_fast_layer *layer, kf_writer *out) {
@@ -125,7 +142,9 @@ void kf_fast_layer_save(const kf_fast_layer *layer, kf_writer *out) {
     kf_write_f64(out, layer->rows_weighed);
     kf_write(out, layer->trend, layer->index.features * sizeof *layer->trend);
     kf_blend_save(&layer->blend, out);
-    for (size_t f = 0; f < KF_FILTERS; f++)
+    kf_additive_save(&layer->additive, out);
+    kf_write_u8(out, layer->has_filters);
+    for (size_t f = 0; layer->has_filters && f < KF_FILTERS; f++)
         kf_filter_save(&layer->filter[f], out);
 }
 
@@ -143,7 +162,11 @@ const kf_fast_layer *kf_fast_layer_load(kf_reader *in, const kf_shape *shape, kf
     kf_expect(in, layer->mean_weight >= 0 && layer->rows_weighed >= 0);
     layer->trend = kf_read_floats(in, arena, shape->features);
     layer->blend = kf_blend_load(in);
-    for (size_t f = 0; f < KF_FILTERS; f++)
+    layer->additive = kf_additive_load(in, layer->index, layer->outputs, arena);
+    layer->has_filters = kf_read_u8(in);
+    if (!layer->has_filters && layer->additive.effect)
+        start_filters(layer, arena);
+    for (size_t f = 0; layer->has_filters && f < KF_FILTERS; f++)
         layer->filter[f] = kf_filter_load(in, prior_for(layer, f), kf_offset_count(&layer->index),
                                           layer->outputs, arena);
     return layer;

@@ -8,9 +8,10 @@
 typedef struct {
     const kf_rows *rows;
     size_t first, count;
-    const double *cells; /* [count][rows->features] */
-    const float *scores; /* [count][outputs] */
-    const float *hidden; /* [count][KF_FAST_UNITS] */
+    const double *cells;    /* [count][rows->features] */
+    const float *positions; /* [count][the grid's features] */
+    const float *scores;    /* [count][outputs] */
+    const float *hidden;    /* [count][KF_FAST_UNITS] */
 } kf_scored_rows;
 
 /* The filters that read hidden units serve only the networks that have those units. */
@@ -23,22 +24,36 @@ static inline bool kf_filter_is_in(const kf_filter *filter, kf_filter_set set) {
 typedef struct {
     kf_fast_layer *layer;
     const kf_loss *loss;
+    const kf_grid *grid;
     const float *base;
     double noise;
     uint32_t *slot;
+    kf_additive_row additive_row;
+    double *cells;
+    float *positions;
     float *scores, *descent, *proposal; /* [outputs], twice, and [KF_BLEND_TERMS][outputs] */
 } kf_fast_learning;
 
 /* Check the scratch afterwards. */
 kf_fast_learning kf_fast_learning_start(kf_fast_layer *layer, const kf_loss *loss,
-                                        const float *base, double usual_loss, kf_arena *scratch);
+                                        const kf_grid *grid, const float *base, double usual_loss,
+                                        kf_arena *scratch);
 
-/* Tells the blend how the filters of `old`, which has not learned these rows, would have done on
+/* Tells the blend how the parts of `old`, which has not learned these rows, would have done on
  * them. */
 void kf_fast_validate(kf_fast_learning *work, const kf_fast_layer *old,
                       const kf_scored_rows *block);
 
+/* The same for the additive model alone, given its scores for a row and those of the networks. */
+void kf_fast_compare(kf_fast_learning *work, const kf_rows *rows, size_t row, const float *networks,
+                     const float *additive);
+
 void kf_fast_learn(kf_fast_learning *work, kf_filter_set set, const kf_scored_rows *block);
+
+/* Fills `additive_row`. */
+void kf_fast_read_additive(kf_fast_learning *work, const kf_rows *rows, size_t row);
+
+void kf_fast_learn_additive(kf_fast_learning *work, const kf_rows *rows, size_t row);
 
 /* Makes the level filters follow `wanted` less the block's scores, in place of the residuals. */
 void kf_fast_learn_scores(kf_fast_learning *work, const kf_scored_rows *block, const float *wanted);

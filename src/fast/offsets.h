@@ -24,6 +24,10 @@ static inline size_t kf_offset_count(const kf_offset_index *index) {
     return index->first_slot[index->features];
 }
 
+static inline bool kf_has_offsets(const kf_offset_index *index, size_t feature) {
+    return index->first_slot[feature + 1] > index->first_slot[feature];
+}
+
 /* KF_NO_OFFSET for a number, and for a category that the index lacks. */
 static inline uint32_t kf_offset_slot(const kf_offset_index *index, size_t feature, double cell) {
     uint32_t first = index->first_slot[feature];

@@ -29,13 +29,14 @@ typedef struct {
     float *bias;
 } kf_graph_layer;
 
-/* For a row of the present, scores += slope * (scores - base) + its offsets + factor * the sum over
- * the correction's networks. */
+/* For a row of the present, scores += slope * (scores - base) + its offsets + its rows of the
+ * curves + factor * the sum over the correction's networks. */
 typedef struct {
     size_t networks; /* the last so many of the graph; 0 without a correction */
     double slope;
     size_t offsets;
     const float *offset; /* [offsets][outputs]; row 0 is zeros, for categories that have none */
+    const float *curves; /* a table like those of the networks, as wide as the outputs */
     /* A row is of the present if this feature is at this position or at 0. If that is 0, all are.
      */
     size_t clock_feature;

@@ -24,6 +24,8 @@ typedef struct {
     /* For an update. */
     uint64_t rows_seen; /* before this batch */
     bool flush;         /* leave no row pending; `rows` may then be empty, if some are */
+    /* The state will only predict, and the update that it stands in for kept its networks. */
+    bool is_kept_trial;
 } kf_fit_input;
 
 typedef enum { KF_KEPT, KF_RETRAINED, KF_EXTENDED } kf_action;

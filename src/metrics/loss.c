@@ -167,3 +167,13 @@ void kf_loss_predict(const kf_loss *loss, const float *scores, double *out) {
     for (size_t k = 0; k < loss->outputs; k++)
         out[k] /= total;
 }
+
+void kf_loss_scores(const kf_loss *loss, const double *prediction, float *scores) {
+    if (loss->kind == KF_SOFTMAX) {
+        for (size_t k = 0; k < loss->outputs; k++)
+            scores[k] = (float)log(prediction[k]);
+        return;
+    }
+    float scaled = kf_scaled_target(loss, *prediction);
+    *scores = loss->kind == KF_TWEEDIE ? logf(scaled) : scaled;
+}

@@ -49,4 +49,7 @@ double kf_plain_error_of(const kf_loss *loss, const kf_labels *labels, size_t ro
 /* One row's value in the target's units, or its probabilities. They are always finite. */
 void kf_loss_predict(const kf_loss *loss, const float *scores, double *out);
 
+/* Scores that give this prediction. */
+void kf_loss_scores(const kf_loss *loss, const double *prediction, float *scores);
+
 #endif

@@ -96,6 +96,7 @@ static kf_status run_trial(kf_updating *update, kf_job *job) {
     split.held.weight = update->rows.weight;
     input.rows = &split.learned;
     input.notices = NULL;
+    input.is_kept_trial = update->outcome.action == KF_KEPT;
     kf_predictor trial = {kf_learner_of(input.settings), .shape = input.shape};
     kf_outcome outcome = {0};
     kf_status status =

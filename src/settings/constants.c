@@ -52,6 +52,8 @@ const kf_learning_constants kf_constants = {
     .rehearsed_jagged_deviations = 3,
 
     .most_renewal = 0.45,
+    .most_put_off = 0.1,
+    .put_off_tolerance = 0.05,
     .usual_rows = 200,
     .retraining_run = 0.5,
     .surprise = 0.2,
@@ -74,6 +76,15 @@ const kf_learning_constants kf_constants = {
     .most_blend = 1.3,
     .widest_residual = 8,
     .longest_log_step = 2,
+
+    .effect_variance = 0.01F,
+    .effect_prior_count = 2,
+    .effect_rows = 200000,
+    .constant_drift = 2e-5F,
+    .most_log_variance = 8,
+    .additive_variance = 1,
+    .first_additive_weight = 0.5,
+    .first_additive_variance = 0.05,
 
     .bend_step = 0.02,
     .slope_share = 0.05,

@@ -71,7 +71,10 @@ typedef struct {
     double rehearsed_jagged_deviations; /* fewer, since rehearsed rows dilute the proof */
 
     /* ---- Updating */
-    double most_renewal;   /* the share of all weight that may be newer than the networks */
+    double most_renewal; /* the share of all weight that may be newer than the networks */
+    double most_put_off; /* and that they may not have been retrained on */
+    /* By which the error of a batch that the fast layer explains may exceed the usual one. */
+    double put_off_tolerance;
     double usual_rows;     /* held-back rows that the usual loss remembers */
     double retraining_run; /* the share of a network's steps, if the batch is all there is */
     /* By which the error of a surprising batch exceeds the usual one, beyond chance. */
@@ -98,6 +101,15 @@ typedef struct {
     double most_blend;       /* the sum of the filters' weights: over 1, since each lags a trend */
     double widest_residual;  /* in deviations */
     double longest_log_step; /* by which one row moves its own log odds or log mean */
+
+    /* ---- The additive model */
+    float effect_variance;    /* the prior of a column, before any row */
+    float effect_prior_count; /* the effects that this guess counts as */
+    float effect_rows;        /* over which an effect fades */
+    float constant_drift;     /* the variance that the constant gains with each row */
+    float most_log_variance;  /* of all columns together, under a log link */
+    double additive_variance; /* of the prior on its weight in the blend */
+    double first_additive_weight, first_additive_variance; /* a further prior, at a first fit */
 
     /* ---- The memory */
     /* A feature counts in grouping rows by how much the model bends along it, over this share of

@@ -154,7 +154,8 @@ def test_a_graph_says_whether_it_has_a_fast_layer(model_and_rows, request, tmp_p
     model.export(tmp_path / "graph1.json", "graph1")
     new, old = (json.loads((tmp_path / f"{n}.json").read_text()) for n in ("graph", "graph1"))
     assert (old["graph_version"], old.get("correction")) == (1, None)
-    assert new["graph_version"] == (2 if "drifted" in name else 1)
+    assert new["graph_version"] == (2 if "correction" in new else 1)
+    assert ("correction" in new) == (name not in ("mann", "classes", "dual", "dual classes"))
     if "drifted" in name:
         assert ("clock" in new["correction"]) == ("dated" in name)
 

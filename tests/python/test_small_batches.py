@@ -170,6 +170,22 @@ def test_sorted_rows_do_not_mislead_it(make_rows, quick, by):
     assert losses[0] < 1.05 * losses[1]
 
 
+def test_a_few_rows_beyond_the_data_do_not_mislead_it(model, make_rows):
+    (X, y), test = make_rows(40, 1), make_rows(500, 20)
+    before = rmse(model, *test)
+    model.partial_fit(X.assign(a=X["a"] + 4.1), y - 3 * X["a"])
+    assert rmse(model, *test) < 1.05 * before
+
+
+def test_retraining_is_put_off_while_batches_hold_no_surprise(make_rows, quick):
+    model = KeepfitRegressor(**quick, settings={"pending_rows": 100}).fit(*make_rows(10_000))
+    reports = [model.update(*make_rows(400, seed)) for seed in (1, 2, 3)]
+    assert [report["action"] for report in reports] == ["kept", "kept", "retrained"]
+    assert [report["pending_rows"] for report in reports] == [0, 0, 0]
+    assert reports[0]["after"] == pytest.approx(0.2, rel=0.2)
+    assert model.update(*shifted(make_rows, 400, 4))["action"] == "retrained"
+
+
 def test_the_turn_of_the_first_year_is_no_jump(quick):
     """Sales rise within each month, which month and trend could mimic by opposite slopes."""
     days = pd.DataFrame({"day": pd.date_range("2023-01-01", "2024-01-01").repeat(4)})

@@ -87,7 +87,8 @@ static void a_network_stops_before_it_learns_the_noise(void **state) {
     sample *data = sample_new(200, 0, 1);
     sample_shuffle_target(data);
     const char *lines =
-        "target=y\neffort=fast\nmax_networks=1\npatience=0\nepochs=300\nvalidation_share=0.3";
+        "target=y\neffort=fast\nmax_networks=1\npatience=0\nepochs=300\nvalidation_share=0.3\n"
+        "fast_layer=off";
     kf_model *guarded = trained(data->table, lines, "epoch_patience=5");
     kf_model *unguarded = trained(data->table, lines, "epoch_patience=0");
     sample *fresh = sample_new(1000, 0, 2);

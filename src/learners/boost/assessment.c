@@ -20,8 +20,8 @@ static double loss_of_prediction(const kf_loss *loss, const double *predicted, d
         return -log(predicted[(size_t)target]);
     const float weight = 1;
     float scaled = kf_scaled_target(loss, target);
-    float score = kf_scaled_target(loss, *predicted);
-    score = loss->kind == KF_TWEEDIE ? logf(score) : score;
+    float score;
+    kf_loss_scores(loss, predicted, &score);
     return kf_loss_of(loss, &(kf_labels){&scaled, &weight}, 0, &score);
 }
 
@@ -66,6 +66,8 @@ kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input, kf_are
     kf_rows sample = kf_rows_pick(rows, order, count, arena);
     double *predicted = kf_alloc(arena, count, loss->outputs * sizeof *predicted);
     KF_TRY(kf_arena_check(arena, job->error));
+    KF_TRY(kf_ensemble_predict_all(&old->ensemble, &old->correction, &sample, job, predicted));
+    assessment->corrected_loss = mean_loss(loss, &sample, predicted).mean;
     KF_TRY(kf_ensemble_predict_all(&old->ensemble, NULL, &sample, job, predicted));
     kf_rows_gather(&sample, 0, count, cells);
     for (size_t i = 0; i < count; i++)

@@ -7,7 +7,8 @@
 #include "memory/forgetting.h"
 
 typedef struct {
-    kf_mean_loss loss; /* over rows of classes that the model knows */
+    kf_mean_loss loss;     /* over rows of classes that the model knows */
+    double corrected_loss; /* the same, with the fast layer */
     kf_evidence evidence;
 } kf_assessment;
 

@@ -23,6 +23,7 @@ static void save(const void *opaque, bool slim, kf_writer *out) {
     kf_write_f64(out, state->usual_loss);
     kf_write_f64(out, state->renewal);
     kf_memory_save(slim ? &(kf_memory){0} : &state->memory, out);
+    kf_write_f64(out, state->put_off);
     kf_correction_save(&state->correction, out);
     kf_fast_layer_save(slim ? NULL : state->fast_layer, out);
     kf_pending_save(slim ? &(kf_pending){0} : &state->pending, out);
@@ -58,6 +59,8 @@ static kf_status load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_
     KF_TRY(load_slow_part(in, shape, error, state));
     if (in->version == 1)
         return KF_OK;
+    state->put_off = kf_read_f64(in);
+    kf_expect(in, state->put_off >= 0 && state->put_off <= 1);
     state->correction = kf_correction_load(in, shape, &state->ensemble.layout.grid, arena);
     state->fast_layer = kf_fast_layer_load(in, shape, arena);
     KF_TRY(kf_reader_check(in, arena, "fast layer", error));

@@ -3,13 +3,24 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "base/sizes.h"
 #include "fast/newton.h"
 
 /* Of a long batch, the filters would have forgotten all but so many rows at its end. */
 enum { MOST_LEVEL_ROWS = 32768, MOST_HIDDEN_ROWS = 4096 };
 enum { FEWEST_LACKING_ROWS = 64 };
-enum { BLOCK = 32, CENTRE_ROWS = KF_PREDICT_BLOCK };
+enum { BLOCK = 32, ROWS_PER_POLL = 1024, CENTRE_ROWS = KF_PREDICT_BLOCK };
+
+kf_status kf_adopt_fast_layer(const kf_fast_layer *layer, kf_arena *arena, kf_error *error,
+                              kf_boost_state *state) {
+    const kf_ensemble *ensemble = &state->ensemble;
+    state->fast_layer = layer;
+    state->correction =
+        layer ? kf_fast_layer_correction(layer, &ensemble->layout.grid, ensemble->base, arena)
+              : (kf_correction){0};
+    return kf_arena_check(arena, error);
+}
 
 bool kf_uses_fast_layer(const kf_boost_settings *settings) {
     if (settings->fast_layer != KF_FAST_LAYER_AUTO)
@@ -37,7 +48,8 @@ static kf_scored_rows score_block(const scorer *source, size_t first) {
     kf_rows_gather(source->rows, first, count, source->cells);
     kf_activations run = kf_ensemble_run(source->ensemble, source->cells, count,
                                          source->rows->features, true, source->scratch);
-    return (kf_scored_rows){source->rows, first, count, source->cells, run.scores, run.hidden};
+    return (kf_scored_rows){source->rows,  first,      count,     source->cells,
+                            run.positions, run.scores, run.hidden};
 }
 
 static size_t first_of_last(const kf_rows *rows, size_t count) {
@@ -70,8 +82,24 @@ static void centre_units(const kf_boost_state *state, const scorer *source, uint
 
 static kf_fast_learning start_learning(const kf_boost_state *state, kf_fast_layer *layer,
                                        kf_arena *scratch) {
-    return kf_fast_learning_start(layer, &state->ensemble.loss, state->ensemble.base,
-                                  state->usual_loss, scratch);
+    return kf_fast_learning_start(layer, &state->ensemble.loss, &state->ensemble.layout.grid,
+                                  state->ensemble.base, state->usual_loss, scratch);
+}
+
+/* In a random order, since the rows may be sorted. */
+kf_status kf_learn_additive(kf_fast_learning *work, const kf_fit_input *input, const bool *skipped,
+                            kf_arena *scratch, kf_job *job) {
+    const kf_rows *rows = input->rows;
+    uint32_t *order = KF_NEW(scratch, uint32_t, rows->count);
+    KF_TRY(kf_arena_check(scratch, job->error));
+    kf_permutation(&(kf_random){kf_seed_for(input->seed, 2)}, order, rows->count);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (!skipped || !skipped[order[i]])
+            kf_fast_learn_additive(work, rows, order[i]);
+        if (i % ROWS_PER_POLL == 0)
+            KF_TRY(kf_poll(job));
+    }
+    return KF_OK;
 }
 
 static kf_status learn_batch(const kf_boost_state *old, const kf_fit_input *input,
@@ -81,20 +109,23 @@ static kf_status learn_batch(const kf_boost_state *old, const kf_fit_input *inpu
     scorer source = scorer_of(&old->ensemble, rows, scratch);
     kf_fast_learning work = start_learning(old, layer, scratch);
     KF_TRY(kf_arena_check(scratch, job->error));
-    if (!old->fast_layer)
+    if (!layer->has_filters)
         centre_units(old, &source, input->seed, layer);
-    kf_follow_trends(&old->ensemble.layout.grid, rows, layer->trend);
+    const kf_grid *grid = &old->ensemble.layout.grid;
+    kf_follow_trends(grid, rows, layer->trend);
+    /* Until a clock confines the correction, errors of extrapolation must not reach other rows. */
+    bool misleads = !kf_clock_of(grid, layer->trend).direction && kf_lie_beyond_knots(grid, rows);
     kf_fast_weigh(layer, rows);
     kf_blend_age(&layer->blend, rows->count);
     for (size_t first = first_of_last(rows, MOST_LEVEL_ROWS); first < rows->count; first += BLOCK) {
         kf_scored_rows block = score_block(&source, first);
-        if (old->fast_layer)
+        if (old->fast_layer && !misleads)
             kf_fast_validate(&work, old->fast_layer, &block);
         kf_fast_learn(&work, set, &block);
         KF_TRY(kf_poll(job));
     }
     kf_blend_solve(&layer->blend, work.noise);
-    return KF_OK;
+    return misleads ? KF_OK : kf_learn_additive(&work, input, NULL, scratch, job);
 }
 
 /* A long batch that lacks common classes was picked by its class, as from a sorted file. It says
@@ -123,7 +154,7 @@ kf_status kf_fast_layer_update(const kf_boost_state *old, const kf_fit_input *in
     if (is_picked_by_class(&old->ensemble, input->rows, arena))
         return KF_OK;
     *layer = old->fast_layer ? kf_fast_layer_copy(old->fast_layer, input->shape, arena)
-                             : kf_fast_layer_new(input->shape, arena);
+                             : kf_fast_layer_new(input->shape, old->ensemble.base, arena);
     KF_TRY(kf_arena_check(arena, job->error));
     if (input->rows->count == 0)
         return KF_OK;
@@ -190,10 +221,22 @@ static void inherit_levels(const kf_fast_layer *old, float ratio, kf_fast_layer 
             kf_filter_inherit(&layer->filter[f], &old->filter[f], ratio);
 }
 
+static void inherit_additive(carrying *carry, const kf_additive *additive, kf_arena *arena,
+                             kf_fast_layer *layer) {
+    const kf_ensemble *old = &carry->old->ensemble;
+    const kf_ensemble *now = &carry->now->ensemble;
+    layer->additive = kf_additive_copy(additive, layer->index, arena);
+    if (arena->failed)
+        return;
+    kf_additive_regrid(&layer->additive, &old->layout.grid, &now->layout.grid, &carry->scratch);
+    kf_additive_rescale(&layer->additive, (float)score_ratio(&old->loss, &now->loss),
+                        in_new_scale(&old->loss, &now->loss, 0));
+}
+
 kf_status kf_fast_layer_carry(const kf_boost_state *old, const kf_fast_layer *old_layer,
                               const kf_boost_state *now, const kf_fit_input *input, kf_arena *arena,
                               kf_job *job, kf_fast_layer **layer) {
-    *layer = kf_fast_layer_new(input->shape, arena);
+    *layer = kf_fast_layer_new(input->shape, now->ensemble.base, arena);
     KF_TRY(kf_arena_check(arena, job->error));
     /* A target that was all but constant has taught nothing that holds at the new scale. */
     double ratio = score_ratio(&old->ensemble.loss, &now->ensemble.loss);
@@ -205,7 +248,11 @@ kf_status kf_fast_layer_carry(const kf_boost_state *old, const kf_fast_layer *ol
     if ((*layer)->rows_weighed == 0)
         kf_fast_weigh(*layer, input->rows);
     carrying carry = {old, now, input};
-    kf_status status = replay(&carry, inherits, job, *layer);
+    if (inherits)
+        inherit_additive(&carry, &old_layer->additive, arena, *layer);
+    kf_status status = kf_arena_check(arena, job->error);
+    if (status == KF_OK)
+        status = replay(&carry, inherits, job, *layer);
     kf_arena_free(&carry.scratch);
     if (inherits)
         inherit_levels(old_layer, (float)ratio, *layer);

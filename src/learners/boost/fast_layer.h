@@ -7,6 +7,21 @@
 
 bool kf_uses_fast_layer(const kf_boost_settings *settings);
 
+/* Gives the state a layer, which may be NULL, and its correction. */
+kf_status kf_adopt_fast_layer(const kf_fast_layer *layer, kf_arena *arena, kf_error *error,
+                              kf_boost_state *state);
+
+/* Teaches the additive model the input's rows, but for those marked in `skipped`, if it is given.
+ */
+kf_status kf_learn_additive(kf_fast_learning *work, const kf_fit_input *input, const bool *skipped,
+                            kf_arena *scratch, kf_job *job);
+
+/* The layer of a first fit, in which only the additive model has learned. The outcome's held-back
+ * rows decide its weight, and their predictions become those of the blend. */
+kf_status kf_fast_layer_start(const kf_boost_state *state, const kf_fit_input *input,
+                              kf_arena *arena, kf_job *job, kf_outcome *outcome,
+                              kf_fast_layer **layer);
+
 /* The layer of `old`, or a new one, once it has learned the input's rows. They have no new class.
  * Only the filters of `set` learn. The layer lies in `arena`, and is NULL if it must start afresh.
  */

@@ -1,7 +1,7 @@
 /* Learning a batch: the paper's three steps (Mohr et al. 2023, Algorithm 3), over the batch and
  * rows rehearsed from the memory.
  *
- *   keep     the networks fit the batch already
+ *   keep     the networks fit the batch already, or the fast layer explains it
  *   retrain  they are trained further
  *   extend   they still do not fit it, so networks are added
  *
@@ -13,6 +13,7 @@
 #include "base/sizes.h"
 #include "learners/boost/assessment.h"
 #include "learners/boost/calibration.h"
+#include "learners/boost/fast_layer.h"
 #include "learners/boost/rehearsal.h"
 #include "learners/boost/retrain.h"
 #include "settings/constants.h"
@@ -26,6 +27,7 @@ typedef struct {
     kf_rehearsal rehearsal;
     double grid_weight; /* of the pseudo-rows that stand for a past without a memory */
     double batch_share; /* of the weight of the batch and the past together */
+    double new_share;   /* the same, with the rows that were put off */
 } updating;
 
 static double past_weight(const kf_memory *memory) {
@@ -56,6 +58,7 @@ static kf_status weigh_past(updating *work, kf_job *job) {
         work->grid_weight = (double)kf_least(input->rows_seen, kf_constants.grid_rows) * batch /
                             (double)input->rows->count;
     work->batch_share = 1 / (1 + (left + work->grid_weight) / batch);
+    work->new_share = 1 - (1 - work->old->put_off) * (1 - work->batch_share);
     context->state->renewal = 1 - (1 - work->old->renewal) * (1 - work->batch_share);
     return KF_OK;
 }
@@ -86,6 +89,15 @@ static bool is_outgrown(const updating *work) {
            state->renewal > kf_constants.most_renewal;
 }
 
+/* A few rows that hold no surprise would barely move the networks. The fast layer serves for them,
+ * and the memory keeps their residuals until retraining is worth its time. */
+static bool is_explained(const updating *work) {
+    return kf_uses_fast_layer(work->settings) && kf_memory_bytes(&work->past) &&
+           work->settings->pending_rows > 0 && !work->context.input->flush &&
+           work->new_share < kf_constants.most_put_off &&
+           kf_is_usual(work->old, work->assessment.corrected_loss, kf_constants.put_off_tolerance);
+}
+
 typedef enum { KEEP, RETRAIN, EXTEND, REBUILD, FINISH } step;
 
 /* What the batch calls for. `retrained` is NULL at first, and then the networks after that step. */
@@ -110,7 +122,7 @@ static step decide(const updating *work, const kf_boosting *retrained) {
     if (was_constant || (too_many && kf_memory_bytes(&work->past)) ||
         (is_outgrown(work) && may_rebuild(work)))
         return REBUILD;
-    return RETRAIN;
+    return !is_outgrown(work) && is_explained(work) ? KEEP : RETRAIN;
 }
 
 static kf_status rebuild(updating *work, kf_job *job) {
@@ -137,7 +149,7 @@ static kf_status retrain(updating *work, kf_boosting *boosting, kf_job *job) {
     work->context.outcome->action = work->settings->retrain ? KF_RETRAINED : KF_KEPT;
     if (!work->settings->retrain)
         return KF_OK;
-    kf_retraining plan = kf_retraining_for(work->settings, &boosting->params, work->batch_share);
+    kf_retraining plan = kf_retraining_for(work->settings, &boosting->params, work->new_share);
     return kf_boosting_retrain(boosting, &plan, job);
 }
 
@@ -197,7 +209,7 @@ static kf_rehearsal_plan plan_rehearsal(const updating *work, step next) {
         .outputs = kf_shape_outputs(input->shape),
         .weight = work->settings->past == KF_PAST_KEEP ? 1 : kf_constants.rehearsed_weight,
         .residual_share =
-            next == REBUILD ? 1 : fmin(kf_constants.residual_pull * work->batch_share, 1),
+            next == REBUILD ? 1 : fmin(kf_constants.residual_pull * work->new_share, 1),
         .seed = kf_seed_for(input->seed, 1),
         .variant_share = next == REBUILD ? kf_constants.variant_share : 0,
         .from_grid = work->grid_weight > 0 ? kf_constants.grid_rows : 0,
@@ -209,6 +221,7 @@ static kf_status learn_batch(updating *work, kf_job *job) {
     step first = decide(work, NULL);
     if (first == KEEP) {
         context->outcome->action = KF_KEPT;
+        context->state->put_off = work->new_share;
         return kf_ensemble_copy(&work->old->ensemble, context->arena, job->error,
                                 &context->state->ensemble);
     }

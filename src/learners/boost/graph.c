@@ -91,6 +91,16 @@ static void copy_networks(const kf_boost_state *state, kf_graph *graph, kf_arena
     }
 }
 
+static const float *curves_on_grid(const kf_correction *own, const kf_grid *grid, kf_arena *arena) {
+    float *table =
+        kf_alloc(arena, (size_t)grid->first_slot[grid->features] + 1, own->outputs * sizeof *table);
+    for (size_t j = 0; table && j < grid->features; j++)
+        for (size_t slot = 0; slot < grid->axis[j].slots; slot++)
+            kf_correct_by_curve(own, grid, j, (float)slot,
+                                table + (grid->first_slot[j] + slot) * own->outputs);
+    return table;
+}
+
 static kf_graph_correction correction_of(const kf_boost_state *state, kf_graph_feature *feature,
                                          kf_arena *arena) {
     const kf_correction *own = &state->correction;
@@ -104,7 +114,8 @@ static kf_graph_correction correction_of(const kf_boost_state *state, kf_graph_f
         feature[j].first_offset = 1 + own->index.first_slot[j];
         feature[j].offsets = own->index.first_slot[j + 1] - own->index.first_slot[j];
     }
-    kf_graph_correction correction = {KF_TAPS, own->slope, 1 + slots, offset};
+    kf_graph_correction correction = {KF_TAPS, own->slope, 1 + slots, offset,
+                                      curves_on_grid(own, &state->ensemble.layout.grid, arena)};
     if (own->clock.direction) {
         correction.clock_feature = own->clock.feature;
         correction.clock_position = kf_present_position(own->clock, &state->ensemble.layout.grid);

@@ -59,9 +59,10 @@ void kf_ensemble_predict(const kf_ensemble *ensemble, const kf_correction *corre
     kf_activations run = kf_ensemble_run(ensemble, cells, count, stride, corrects, scratch);
     for (size_t i = 0; i < count; i++) {
         float *scores = run.scores + i * outputs;
-        if (corrects && kf_is_present(correction->clock, grid, run.positions + i * grid->features))
-            kf_correct(correction, ensemble->base, cells + i * stride,
-                       run.hidden + i * KF_FAST_UNITS, scores);
+        kf_network_row row = {cells + i * stride, run.positions + i * grid->features,
+                              run.hidden + i * KF_FAST_UNITS};
+        if (corrects)
+            kf_correct(correction, grid, ensemble->base, row, scores);
         kf_loss_predict(&ensemble->loss, scores, out + i * outputs);
     }
 }

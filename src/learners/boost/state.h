@@ -15,6 +15,7 @@ typedef struct {
     kf_tuned tuned;
     double usual_loss; /* the mean loss of real rows that were held back lately */
     double renewal;    /* the share of the past's weight that came after the networks were built */
+    double put_off;    /* the share that came after they were last trained */
     kf_memory memory;
 
     kf_pending pending;

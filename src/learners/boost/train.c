@@ -1,6 +1,7 @@
 /* Building a state from nothing. Updates and merges share these steps. */
 #include "base/sizes.h"
 #include "learners/boost/calibration.h"
+#include "learners/boost/fast_layer.h"
 #include "learners/boost/scaling.h"
 #include "learners/boost/search.h"
 #include "learners/boost/state.h"
@@ -60,13 +61,18 @@ kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, kf_job *jo
     return status;
 }
 
-static kf_status train(kf_fit_context *context, kf_job *job) {
+static kf_status train(kf_fit_context *context, kf_arena *arena, kf_job *job) {
     kf_job building = kf_job_part(job, 0, 0.95);
     kf_job remembering = kf_job_part(job, 0.95, 1);
     kf_memory nothing = kf_memory_empty(context->input->shape, &context->scratch);
     KF_TRY(kf_arena_check(&context->scratch, job->error));
     KF_TRY(kf_build(context, NULL, &building));
-    return kf_remember(context, &nothing, &(kf_rehearsal){0}, &remembering);
+    KF_TRY(kf_remember(context, &nothing, &(kf_rehearsal){0}, &remembering));
+    kf_fast_layer *layer = NULL;
+    if (kf_uses_fast_layer(&context->input->settings->boost))
+        KF_TRY(kf_fast_layer_start(context->state, context->input, arena, job, context->outcome,
+                                   &layer));
+    return kf_adopt_fast_layer(layer, arena, job->error, context->state);
 }
 
 kf_status kf_boost_train(const kf_fit_input *input, kf_arena *arena, kf_job *job,
@@ -74,7 +80,7 @@ kf_status kf_boost_train(const kf_fit_input *input, kf_arena *arena, kf_job *job
     kf_fit_context context;
     kf_status status = kf_fit_context_start(input, arena, outcome, job->error, &context);
     if (status == KF_OK)
-        status = train(&context, job);
+        status = train(&context, arena, job);
     kf_arena_free(&context.scratch);
     *state = context.state;
     return status;

@@ -13,20 +13,13 @@ static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input
 /* A young model does not wait long: no more rows wait than its networks have learned. */
 static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
     const kf_boost_settings *settings = &input->settings->boost;
-    bool urgent = input->flush || settings->past == KF_PAST_FORGET || has_new_classes(old, input) ||
-                  input->shape->features > old->features ||
-                  (!settings->retrain && !settings->extend);
+    if (settings->past == KF_PAST_FORGET || has_new_classes(old, input) ||
+        input->shape->features > old->features || (!settings->retrain && !settings->extend))
+        return false;
     double learned = (double)input->rows_seen - (double)old->pending.count;
     double room = fmin((double)settings->pending_rows, learned);
-    return !urgent && (double)(old->pending.count + input->rows->count) < room;
-}
-
-static kf_status adopt_layer(const kf_fast_layer *layer, kf_arena *arena, kf_error *error,
-                             kf_boost_state *state) {
-    state->fast_layer = layer;
-    state->correction = layer ? kf_fast_layer_correction(layer, &state->ensemble.layout.grid, arena)
-                              : (kf_correction){0};
-    return kf_arena_check(arena, error);
+    return input->is_kept_trial ||
+           (!input->flush && (double)(old->pending.count + input->rows->count) < room);
 }
 
 static kf_status update_lightly(const kf_boost_state *old, const kf_fit_input *input,
@@ -39,7 +32,7 @@ static kf_status update_lightly(const kf_boost_state *old, const kf_fit_input *i
     kf_fast_layer *layer = NULL;
     if (kf_uses_fast_layer(&input->settings->boost))
         KF_TRY(kf_fast_layer_update(old, input, KF_ALL_FILTERS, arena, job, &layer));
-    return adopt_layer(layer, arena, job->error, state);
+    return kf_adopt_fast_layer(layer, arena, job->error, state);
 }
 
 /* The outcome speaks of the batch alone. */
@@ -70,10 +63,14 @@ static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *inp
     if (!kf_uses_fast_layer(settings))
         return KF_OK;
     kf_fast_layer *layer = NULL;
+    if ((*state)->put_off > 0) {
+        KF_TRY(kf_fast_layer_update(old, input, KF_ALL_FILTERS, arena, job, &layer));
+        return kf_adopt_fast_layer(layer, arena, job->error, *state);
+    }
     if (!has_new_classes(old, input) && settings->past != KF_PAST_FORGET)
         KF_TRY(kf_fast_layer_update(old, input, KF_LEVEL_FILTERS, scratch, job, &layer));
     KF_TRY(kf_fast_layer_carry(old, layer, *state, &all, arena, job, &layer));
-    return adopt_layer(layer, arena, job->error, *state);
+    return kf_adopt_fast_layer(layer, arena, job->error, *state);
 }
 
 kf_status kf_boost_update(const void *old, const kf_fit_input *input, kf_arena *arena, kf_job *job,
