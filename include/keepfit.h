@@ -162,9 +162,10 @@ typedef struct {
     size_t size;
     const kf_settings *settings; /* those that are set replace the model's; a list gains values */
     const kf_table *check;       /* refuse the update if the error on these rows gets worse */
-    int force;                   /* never refuse or skip */
+    int force;                   /* never refuse, or skip a duplicate batch */
     int dry_run;                 /* only report: give no model and write no file */
     int flush;                   /* leave no row pending; the batch may then be NULL */
+    const char *source;          /* the batch's name in the log of kf_update_file */
 } kf_update_options;
 
 /* Makes a new model that has also learned `batch`. A refusal returns KF_REFUSED, and still gives
@@ -182,10 +183,16 @@ KF_API kf_status kf_learn_row(const kf_model *model, const double *numbers,
                               kf_error *error);
 
 /* Loads, updates and saves while holding a lock on PATH.lock, and leaves the previous version in
- * PATH.prev. Whatever happens, PATH is the old model or the new one, whole. */
+ * PATH.prev. Whatever happens, PATH is the old model or the new one, whole. The last
+ * `keep_versions` are kept in PATH.versions, and the report is added to PATH.log.jsonl. */
 KF_API kf_status kf_update_file(const char *path, const kf_table *batch,
                                 const kf_update_options *options, const kf_run *run, char **report,
                                 kf_error *error);
+
+/* Undoes the last `steps` calls of kf_update_file that changed PATH, as safely as those were made.
+ * The model that it replaces stays in PATH.prev. */
+KF_API kf_status kf_rollback(const char *path, size_t steps, const kf_run *run, char **report,
+                             kf_error *error);
 
 /* Joins models of one target into one, with the settings of the first. Each counts by its rows. */
 KF_API kf_status kf_merge(const kf_model *const *models, size_t count, const kf_run *run,

@@ -38,8 +38,8 @@ typedef struct {
     int (*run)(const arguments *args);    /* returns the exit status */
 } command;
 
-extern const command train_command, update_command, merge_command, predict_command, eval_command,
-    info_command, backtest_command, evolve_command, explain_command, export_command,
-    settings_command;
+extern const command train_command, update_command, rollback_command, merge_command,
+    predict_command, eval_command, info_command, backtest_command, evolve_command, explain_command,
+    export_command, settings_command;
 
 #endif

@@ -102,6 +102,16 @@ void data_close(data *source) {
     free(source);
 }
 
+void data_tell_outliers(const data *source, const json_t *report) {
+    tell_notices(report);
+    for (size_t i = 0; i < length_at(report, "outliers"); i++) {
+        const json_t *outlier = json_array_get(json_object_get(report, "outliers"), i);
+        notice("%s, line %zu, column \"%s\": %g is an outlier.", source->name,
+               reader_line(source->in, (size_t)number_at(outlier, "row")),
+               text_at(outlier, "column"), number_at(outlier, "value"));
+    }
+}
+
 const char *data_at_fault(const kf_error *error, size_t *line) {
     for (const data *source = open_files; source; source = source->next) {
         if (error->table && error->table == source->table) {

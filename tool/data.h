@@ -2,6 +2,8 @@
 #ifndef KEEPFIT_TOOL_DATA_H
 #define KEEPFIT_TOOL_DATA_H
 
+#include <jansson.h>
+
 #include "options.h"
 #include "read/reader.h"
 
@@ -31,6 +33,9 @@ data *data_load(const arguments *args, const char *path);
 /* These two accept NULL. */
 const kf_table *data_table(const data *source);
 void data_close(data *source);
+
+/* Tells the line of each of a report's "outliers", which are among the rows read last. */
+void data_tell_outliers(const data *source, const json_t *report);
 
 /* The open file that an error is about, or NULL, and the line if it names a row. */
 const char *data_at_fault(const kf_error *error, size_t *line);

@@ -80,7 +80,7 @@ void print_json(FILE *to, const json_t *value, bool on_screen) {
 void show_result(const arguments *args, json_t *report, summary_printer *summary) {
     progress_clear();
     gather_notices(report);
-    if (option(args, "report"))
+    if (option(args, "report") && has_report_page(args->command->name))
         write_report_page(option(args, "report"), args->command->name, report);
     if (option(args, "json")) {
         print_json(stdout, report, isatty(STDOUT_FILENO));

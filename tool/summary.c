@@ -72,9 +72,17 @@ void print_networks(const json_t *report) {
 }
 
 void print_scores(const json_t *const *scores, const char *const *titles, size_t count) {
-    static const char *const KEYS[] = {
-        "accuracy", "log_loss", "auc", "poisson_deviance", "tweedie_deviance", "huber", "pinball",
-        "rmse",     "mae",      "r2"};
+    static const char *const KEYS[] = {"accuracy",
+                                       "log_loss",
+                                       "auc",
+                                       "average_precision",
+                                       "poisson_deviance",
+                                       "tweedie_deviance",
+                                       "huber",
+                                       "pinball",
+                                       "rmse",
+                                       "mae",
+                                       "r2"};
     grid table = {.columns = count + 1, .left_columns = 1};
     for (size_t i = 0; titles && i <= count; i++)
         grid_add(&table, "%s", i ? titles[i - 1] : "");

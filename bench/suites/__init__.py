@@ -1,6 +1,18 @@
 """Every suite by name, in the order of the page."""
 
-from . import arrivals, bike, cluster, digits, drift, intervals, lifetime, scale, streams, tables
+from . import (
+    arrivals,
+    bike,
+    cluster,
+    digits,
+    drift,
+    faults,
+    intervals,
+    lifetime,
+    scale,
+    streams,
+    tables,
+)
 
 SUITES = {
     suite.name: suite
@@ -13,6 +25,7 @@ SUITES = {
         drift.BY_STEP,
         bike.SPLIT,
         bike.YEARS,
+        faults.FAULTS,
         bike.REFUSAL,
         digits.DIGITS,
         intervals.INTERVALS,

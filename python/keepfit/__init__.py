@@ -1,7 +1,7 @@
 """Learn from a table, then keep learning from each new batch without the old rows."""
 
 from ._estimators import KeepfitClassifier, KeepfitRegressor
-from ._files import load, merge, update_file
+from ._files import load, merge, rollback, update_file
 from ._header import function as _function
 from ._replay import Backtest, backtest
 from ._settings import describe_settings
@@ -21,5 +21,6 @@ __all__ = [
     "evolve",
     "load",
     "merge",
+    "rollback",
     "update_file",
 ]

@@ -52,6 +52,8 @@ def call(name: str, *arguments: Any) -> None:
 def log_notices(report: Report) -> Report:
     for notice in report["notices"]:
         logger.warning("keepfit: %s", notice)
+    for outlier in report.get("outliers", ()):
+        logger.warning("keepfit: row %(row)d, column %(column)r: %(value)g is an outlier.", outlier)
     return report
 
 

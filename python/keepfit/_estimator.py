@@ -27,6 +27,9 @@ Estimator = TypeVar("Estimator", bound="KeepfitEstimator")
 # Every other keyword argument is the core's setting of the same name.
 OWN_KEYWORDS = ("settings", "random_state", "n_jobs", "verbose")
 
+# The checks that a forced update warns of.
+CONTRADICTIONS = ("other_units", "relabelled", "swapped_columns")
+
 
 @dataclass(frozen=True)
 class Update:
@@ -41,6 +44,14 @@ class Update:
 def warn_if_refused(report: Report) -> Report:
     if report["refusal"]:
         warnings.warn(f"The update was refused. {report['refusal']['message']}", stacklevel=3)
+    return warn_if_contradicted(report, 4)
+
+
+def warn_if_contradicted(report: Report, stacklevel: int) -> Report:
+    if (forced := report["forced"]) and forced["check"] in CONTRADICTIONS:
+        warnings.warn(
+            f"The batch was learned, although {forced['message']}.", stacklevel=stacklevel
+        )
     return report
 
 
@@ -70,7 +81,7 @@ class KeepfitEstimator(BaseEstimator):
         return self
 
     def partial_fit(self: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Estimator:
-        """Also learns this batch, or starts with it. It never skips or refuses one."""
+        """Also learns this batch, or starts with it. It never refuses one, or skips a duplicate."""
         self._learn(X, y, sample_weight)
         return self
 
@@ -87,8 +98,9 @@ class KeepfitEstimator(BaseEstimator):
     ) -> Report:
         """Learns this batch if it passes the checks, and returns the report.
 
-        Its "action" is "refused", with a warning, if the labels hold no signal, a needed column is
-        empty, or the error on `X_check` and `y_check` gets worse. It is "duplicate" if the batch
+        Its "action" is "refused", with a warning, if the target is in other units, the labels are
+        swapped, renamed or hold no signal, a needed column is empty, or the error on `X_check` and
+        `y_check` gets worse. It is "duplicate" if the batch
         was learned before. The model then stays as it was. `force` skips the checks, and `dry_run`
         only reports. Without `y`, the target is the column of X that has its name.
         """
@@ -242,7 +254,7 @@ class KeepfitEstimator(BaseEstimator):
             self._train(data, (None, None, None), declared)
         else:
             update = self._prepare_update(data, (None, None), force=True, dry_run=False)
-            self._apply(update, declared)
+            warn_if_contradicted(self._apply(update, declared), 4)
 
     def _prepare_update(
         self,

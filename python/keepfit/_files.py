@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.base import clone
 
 from ._calls import Run, log_notices
+from ._cells import encode
 from ._estimator import Estimator, warn_if_refused
 from ._estimators import KeepfitClassifier, KeepfitRegressor
 from ._fitted import Fitted
@@ -48,6 +49,7 @@ def update_file(
     force: bool = False,
     dry_run: bool = False,
     settings: SettingsArgument = None,
+    source: str | None = None,
     n_jobs: int | None = None,
     verbose: int = False,
 ) -> Report:
@@ -55,6 +57,7 @@ def update_file(
 
     Like the tool, it holds a lock on PATH.lock, so that updates at the same time take turns, and
     leaves the previous version in PATH.prev. `settings` replace the model's from now on.
+    `source` names the batch in PATH.log.jsonl.
     """
     estimator = load(path)  # only to name the columns: the core loads it again under the lock
     layout = estimator._fitted.layout
@@ -62,9 +65,19 @@ def update_file(
     update = estimator._prepare_update(
         (X, y, sample_weight), (X_check, y_check), force, dry_run, changes
     )
+    update.options.source = None if source is None else encode(source)
     run, report = Run(n_jobs, verbose), Buffer()
     run.call("kf_update_file", c_path(path), update.batch, update.options, run, report)
     return warn_if_refused(log_notices(report.json()))
+
+
+def rollback(path: FilePath, steps: int = 1) -> Report:
+    """Undoes the last updates of a model file, and leaves the model that it replaces in PATH.prev."""
+    if steps < 1:
+        raise ValueError(f"A rollback takes at least 1 step, not {steps}.")
+    run, report = Run(), Buffer()
+    run.call("kf_rollback", c_path(path), steps, run, report)
+    return report.json()
 
 
 def merge(estimators: Iterable[Estimator]) -> Estimator:

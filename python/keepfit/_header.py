@@ -136,6 +136,7 @@ class UpdateOptions(Struct):
         ("force", c_int),
         ("dry_run", c_int),
         ("flush", c_int),
+        ("source", c_char_p),
     )
 
 
@@ -173,6 +174,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "kf_update": [_model, _table, _update, _run, POINTER(_model), _out],
     "kf_learn_row": [_model, c_pointer, _texts, _size, c_double, _text, _run, POINTER(_model)],
     "kf_update_file": [_text, _table, _update, _run, _out],
+    "kf_rollback": [_text, c_size_t, _run, _out],
     "kf_merge": [POINTER(_model), _size, _run, POINTER(_model), _out],
     "kf_model_save": [_model, _text],
     "kf_model_load": [_text, POINTER(_model)],

@@ -61,7 +61,8 @@ class Backtest:
         Scores over every row that was predicted before it was learned: of the updated model, of
         the first batch's, and of one retrained on all earlier rows (None unless asked for).
     batches : dict of arrays
-        A row for each batch. An error that was not measured is NaN.
+        A row for each batch. An error that was not measured is NaN. The columns that end in
+        "_score" are in the terms of the setting `metric`.
     matrix : array or None
         With test rows, `matrix[batch, stage]` is the error on a batch once `stage` is learned.
     report : dict
@@ -118,6 +119,9 @@ def backtest(
     table = {
         key: np.array([batch[key] for batch in report["batches"]], float if key in ERRORS else None)
         for key in report["batches"][0]
+        if key != "score"
     }
+    for key in report["batches"][0]["score"]:
+        table[f"{key}_score"] = np.array([each["score"][key] for each in report["batches"]], float)
     matrix = None if report["matrix"] is None else np.array(report["matrix"], float)
     return Backtest(report["overall"], report["frozen"], report["retrained"], table, matrix, report)

@@ -38,7 +38,7 @@ def _spell(name: str, value: Any, columns: Sequence[str]) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{spell(key)}={item}" for key, item in value.items()]
     values = list(value) if isinstance(value, set | range) or np.ndim(value) else [value]
-    if name in ("ignore", "categorical"):
+    if name in ("ignore", "categorical", "key"):
         return [_column_name(name, item, columns) for item in values]
     return [
         str(item).lower() if isinstance(item, bool | np.bool_) else str(item) for item in values

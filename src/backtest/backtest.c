@@ -3,6 +3,7 @@
 #include "backtest/replay.h"
 #include "metrics/diagnostics.h"
 #include "model/model.h"
+#include "table/table.h"
 
 /* The matrix costs a pass over all earlier rows after each batch. */
 enum { MOST_MATRIX_BATCHES = 200 };
@@ -10,11 +11,16 @@ enum { MOST_MATRIX_BATCHES = 200 };
 /* The last is the updated model without its fast layer. */
 enum { UPDATED, FROZEN, RETRAINED, NETWORKS, CONTENDERS };
 
+/* Both are NaN without a model or rows. */
+typedef struct {
+    double error, score;
+} figures;
+
 typedef struct {
     kf_update_result result;
     size_t networks;
-    double error[CONTENDERS]; /* on this batch, before learning it */
-    double test[CONTENDERS];  /* on the test rows, after learning it */
+    figures before[CONTENDERS]; /* on this batch, before learning it */
+    figures test[CONTENDERS];   /* on the test rows, after learning it */
 } stage;
 
 typedef struct {
@@ -49,21 +55,34 @@ static kf_status split(backtest *work, const kf_table *table) {
     return KF_OK;
 }
 
-/* The error is NaN without a model or a table. `overall` may be NULL. */
+/* Unless a metric is chosen, the score is the error. */
+static kf_metric metric_of(const kf_model *model) {
+    kf_metric metric = kf_metric_of(model->settings);
+    if (metric.classifies && metric.chosen == KF_METRIC_AUTO)
+        metric.chosen = KF_METRIC_ERROR_RATE;
+    return metric;
+}
+
+/* `model`, `table` and `overall` may be NULL. */
 static kf_status score(const kf_model *model, const kf_table *table, kf_scores *overall,
-                       kf_job *job, double *error) {
-    *error = NAN;
+                       kf_job *job, figures *found) {
+    *found = (figures){NAN, NAN};
     if (!model || !table)
         return KF_OK;
-    kf_scores own = {kf_metric_of(model->settings)};
-    KF_TRY(kf_model_score(model, table, job, (kf_scores *[]){&own, overall}, overall ? 2 : 1));
-    *error = kf_scores_error(&own);
-    return KF_OK;
+    kf_arena scratch = {0};
+    kf_scores own = kf_scores_new(metric_of(model), kf_table_rows(table), &scratch);
+    kf_status status =
+        kf_model_score(model, table, job, (kf_scores *[]){&own, overall}, overall ? 2 : 1);
+    *found = (figures){kf_scores_error(&own), kf_scores_score(&own, &scratch)};
+    if (status == KF_OK)
+        status = kf_arena_check(&scratch, job->error);
+    kf_arena_free(&scratch);
+    return status;
 }
 
 static kf_status score_networks(backtest *work, size_t batch, kf_job *job) {
-    double *error = &work->stages[batch].error[NETWORKS];
-    *error = NAN;
+    figures *found = &work->stages[batch].before[NETWORKS];
+    *found = (figures){NAN, NAN};
     if (!work->models[UPDATED])
         return KF_OK;
     kf_arena scratch = {0};
@@ -72,7 +91,7 @@ static kf_status score_networks(backtest *work, size_t batch, kf_job *job) {
     if (learner->without_fast_layer)
         bare.state = learner->without_fast_layer(bare.state, &scratch);
     KF_TRY(kf_arena_check(&scratch, job->error));
-    kf_status status = score(&bare, work->views[batch], &work->overall[NETWORKS], job, error);
+    kf_status status = score(&bare, work->views[batch], &work->overall[NETWORKS], job, found);
     kf_arena_free(&scratch);
     return status;
 }
@@ -85,7 +104,7 @@ static kf_status train_first(backtest *work, kf_job *job) {
     kf_resolve_objective(work->settings, kf_metric_of(first->settings).parameter);
     work->stages[0].result.action = kf_event_name(KF_EVENT_TRAINED);
     for (size_t i = 0; i < CONTENDERS; i++) {
-        work->overall[i].metric = kf_metric_of(first->settings);
+        work->overall[i].metric = metric_of(first);
         if (work->overall[i].metric.classifies)
             work->overall[i].auc.points = KF_NEW(&work->arena, kf_auc_point, KF_AUC_POINTS);
     }
@@ -131,9 +150,11 @@ static kf_status score_stage(backtest *work, size_t latest, kf_job *job) {
     now->networks = kf_model_census(model).networks;
     KF_TRY(score(model, work->replay.test, NULL, job, &now->test[UPDATED]));
     KF_TRY(score(work->models[RETRAINED], work->replay.test, NULL, job, &now->test[RETRAINED]));
-    for (size_t batch = 0; work->matrix && batch < count; batch++)
-        KF_TRY(score(model, batch <= latest ? work->views[batch] : NULL, NULL, job,
-                     &work->matrix[batch * count + latest]));
+    for (size_t batch = 0; work->matrix && batch < count; batch++) {
+        figures found;
+        KF_TRY(score(model, batch <= latest ? work->views[batch] : NULL, NULL, job, &found));
+        work->matrix[batch * count + latest] = found.error;
+    }
     return KF_OK;
 }
 
@@ -145,7 +166,7 @@ static kf_status run_stage(backtest *work, size_t batch) {
     KF_TRY(kf_progress(&job, "scoring", 0));
     for (size_t i = 0; i < NETWORKS; i++)
         KF_TRY(score(work->models[i], work->views[batch], &work->overall[i], &job,
-                     &work->stages[batch].error[i]));
+                     &work->stages[batch].before[i]));
     KF_TRY(score_networks(work, batch, &job));
     KF_TRY(batch == 0 ? train_first(work, &learning) : update(work, batch, &learning));
     KF_TRY(retrain(work, batch, &retraining));
@@ -160,7 +181,24 @@ static void write_scores(const kf_scores *scores, const char *key, kf_json *json
     }
     kf_json_object(json, key);
     kf_scores_write(scores, json);
+    kf_arena scratch = {0};
+    kf_json_number(json, "score", kf_scores_score(scores, &scratch));
+    json->out.failed = json->out.failed || scratch.failed;
+    kf_arena_free(&scratch);
     kf_json_end_object(json);
+}
+
+static double either(figures both, bool score) {
+    return score ? both.score : both.error;
+}
+
+static void write_figures(const stage *done, bool scores, kf_json *json) {
+    kf_json_number(json, scores ? "updated" : "error", either(done->before[UPDATED], scores));
+    kf_json_number(json, "without_fast_layer", either(done->before[NETWORKS], scores));
+    kf_json_number(json, "frozen", either(done->before[FROZEN], scores));
+    kf_json_number(json, "retrained", either(done->before[RETRAINED], scores));
+    kf_json_number(json, "test", either(done->test[UPDATED], scores));
+    kf_json_number(json, "retrained_test", either(done->test[RETRAINED], scores));
 }
 
 static void write_batch(const backtest *work, size_t batch, kf_json *json) {
@@ -169,12 +207,10 @@ static void write_batch(const backtest *work, size_t batch, kf_json *json) {
     kf_json_text(json, "name", work->batches.groups.label[batch]);
     kf_json_number(json, "rows", (double)kf_table_rows(work->views[batch]));
     kf_json_text(json, "action", done->result.action);
-    kf_json_number(json, "error", done->error[UPDATED]);
-    kf_json_number(json, "without_fast_layer", done->error[NETWORKS]);
-    kf_json_number(json, "frozen", done->error[FROZEN]);
-    kf_json_number(json, "retrained", done->error[RETRAINED]);
-    kf_json_number(json, "test", done->test[UPDATED]);
-    kf_json_number(json, "retrained_test", done->test[RETRAINED]);
+    write_figures(done, false, json);
+    kf_json_object(json, "score");
+    write_figures(done, true, json);
+    kf_json_end_object(json);
     kf_json_text(json, "refusal", done->result.failed_check);
     kf_json_number(json, "networks", (double)done->networks);
     kf_json_end_object(json);
@@ -196,6 +232,7 @@ static kf_status write_report(const backtest *work, char **report) {
     kf_json json = {0};
     kf_json_object(&json, NULL);
     kf_model_write_identity(work->models[UPDATED], &json);
+    kf_json_text(&json, "score_metric", kf_score_name(work->overall[UPDATED].metric));
     write_scores(&work->overall[UPDATED], "overall", &json);
     write_scores(&work->overall[NETWORKS], "without_fast_layer", &json);
     write_scores(&work->overall[FROZEN], "frozen", &json);

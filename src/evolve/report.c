@@ -58,10 +58,12 @@ static void write_generation(const kf_evolution *evolution, size_t index, kf_jso
     kf_json_end_object(json);
 }
 
+/* Lower is better for every error, so a ranking's is what it lacks of 1. */
 static const char *metric_of(const kf_evolution *evolution) {
-    if (evolution->data.classes && evolution->settings->evolve.fitness == KF_FITNESS_LOG_LOSS)
-        return "log_loss";
-    return kf_metric_name(kf_metric_of(evolution->settings));
+    kf_metric metric = kf_fitness_metric(evolution->settings);
+    return metric.chosen == KF_METRIC_AUC                 ? "one_minus_auc"
+           : metric.chosen == KF_METRIC_AVERAGE_PRECISION ? "one_minus_average_precision"
+                                                          : kf_score_name(metric);
 }
 
 static double error_of(const kf_individual *individual) {

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "model/fit_input.h"
+#include "settings/table.h"
 
 /* ---- The data ------------------------------------------------------------------------------- */
 
@@ -55,7 +56,12 @@ kf_status kf_trial_data_prepare(const kf_table *table, const kf_replay *replay,
     kf_status status = survey(data, settings, &scratch, notices, job);
     kf_arena_free(&scratch);
     settings->task = data->classes ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
-    return status;
+    KF_TRY(status);
+    kf_metric metric = kf_fitness_metric(settings);
+    if (kf_score_ranks(metric) && data->classes > 2)
+        return kf_fail(job->error, KF_BAD_ARGUMENT, "metric=%s needs two classes, not %zu",
+                       kf_score_name(metric), data->classes);
+    return kf_check_metric(kf_metric_of(settings), job->error);
 }
 
 /* ---- Running -------------------------------------------------------------------------------- */
@@ -108,8 +114,10 @@ static kf_status learn(trial *t, const kf_table *batch) {
     kf_update_options options = {.size = sizeof options, .force = true};
     kf_model *updated;
     KF_TRY(kf_model_update(t->model, batch, &options, t->job, &updated, NULL, NULL));
-    kf_model_free(t->model);
-    t->model = updated;
+    if (updated) {
+        kf_model_free(t->model);
+        t->model = updated;
+    }
     return KF_OK;
 }
 
@@ -123,15 +131,25 @@ static kf_status learn_batch(trial *t) {
     return status;
 }
 
+kf_metric kf_fitness_metric(const kf_settings *settings) {
+    kf_metric metric = kf_metric_of(settings);
+    bool is_set = settings->source[KF_FIELD(evolve.fitness)] != KF_BY_DEFAULT;
+    if (metric.classifies && (is_set || metric.chosen == KF_METRIC_AUTO))
+        metric.chosen = settings->evolve.fitness == KF_FITNESS_LOG_LOSS ? KF_METRIC_LOG_LOSS
+                                                                        : KF_METRIC_ERROR_RATE;
+    return metric;
+}
+
 static kf_status score(trial *t, double *error) {
     const kf_table *held;
-    kf_scores scores = {kf_metric_of(t->model->settings)};
+    kf_metric metric = kf_metric_of(t->model->settings);
+    metric.chosen = kf_fitness_metric(t->settings).chosen;
+    kf_scores scores = kf_scores_new(metric, t->held_count, &t->arena);
     KF_TRY(view(t, t->held, t->held_count, &t->arena, &held));
     KF_TRY(kf_model_score(t->model, held, t->job, (kf_scores *[]){&scores}, 1));
-    bool by_log_loss = t->data->classes && t->settings->evolve.fitness == KF_FITNESS_LOG_LOSS;
-    *error = by_log_loss ? scores.log_loss / scores.weight : kf_scores_error(&scores);
-    *error = isnan(*error) ? INFINITY : *error;
-    return KF_OK;
+    double value = kf_scores_score(&scores, &t->arena);
+    *error = isnan(value) ? INFINITY : kf_score_ranks(metric) ? 1 - value : value;
+    return kf_arena_check(&t->arena, t->job->error);
 }
 
 static kf_status run(trial *t, double bar, kf_trial_errors *errors) {

@@ -4,6 +4,7 @@
 
 #include "backtest/replay.h"
 #include "base/bytes.h"
+#include "metrics/scores.h"
 
 /* What all trials share. It borrows from the caller's table. */
 typedef struct {
@@ -33,5 +34,8 @@ kf_status kf_trial_run(const kf_trial_data *data, const kf_settings *settings, d
 void kf_trial_write(const kf_trial_data *data, const kf_settings *settings, double bar,
                     kf_writer *out);
 bool kf_trial_read_result(const char *trial, const char *result, kf_trial_errors *errors);
+
+/* What trials are judged by: `evolve_fitness` where that is set, and else `metric`. */
+kf_metric kf_fitness_metric(const kf_settings *settings);
 
 #endif

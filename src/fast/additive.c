@@ -186,6 +186,8 @@ static void renew_priors(kf_additive *model, const kf_loss *loss) {
         replace_prior(model, slots, model->prior[index], prior, kept);
         model->prior[index] = prior;
     }
+    float *constant = &model->variance[CONSTANT_SLOT];
+    *constant += (1 - kept * kept) * (kf_constants.effect_variance - *constant);
     model->recent_rows = 0;
 }
 
@@ -241,7 +243,6 @@ void kf_additive_learn(kf_additive *model, const kf_loss *loss, const kf_additiv
     weight *= kf_variance_unit(loss, model->noise) / model->noise;
     for (size_t k = 0; k < model->outputs; k++)
         descent[k] *= weight;
-    model->variance[CONSTANT_SLOT] += kf_constants.constant_drift;
     take_step(model, row, descent, weight * curvature, kf_longest_step(loss));
     /* So seldom that it costs a row no more than a few slots. */
     if (++model->recent_rows >= 32 + slot_count(model) / 16)

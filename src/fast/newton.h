@@ -7,8 +7,8 @@
 #include "metrics/loss.h"
 #include "settings/constants.h"
 
-/* Writes the negative gradient for each output, and returns the curvature. A residual counts as no
- * more than a few times the root of `noise`, so that one wild target does little. */
+/* Writes the negative gradient for each output, and returns the curvature. A residual is bounded by
+ * a multiple of the root of `noise`. */
 float kf_newton_terms(const kf_loss *loss, double noise, const float *scores, double target,
                       float *descent);
 

@@ -37,12 +37,15 @@ static uint64_t hash_target(const kf_schema *schema, double target) {
 /* Sums do not depend on order. Each row's sum is mixed before the rows are summed, so that moving a
  * cell to another row changes the result. */
 kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena *scratch,
-                         kf_job *job, uint64_t *fingerprint) {
+                         kf_job *job, uint64_t *fingerprint, const uint64_t **row_hashes) {
     *fingerprint = 0;
+    *row_hashes = NULL;
     if (rows->count < FEWEST_ROWS)
         return KF_OK;
     uint64_t *salts = KF_NEW(scratch, uint64_t, rows->features);
-    if (!salts)
+    uint64_t *hashes = KF_NEW(scratch, uint64_t, rows->count);
+    *row_hashes = hashes;
+    if (!salts || !hashes)
         return kf_fail_no_memory(job->error);
     for (size_t j = 0; j < rows->features; j++)
         salts[j] = hash_text(kf_schema_feature_name(schema, j), 0);
@@ -51,7 +54,8 @@ kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena 
         for (size_t j = 0; j < rows->features; j++)
             cells += hash_cell(schema, j, kf_cell(rows, i, j), salts[j]);
         uint64_t label = hash_target(schema, kf_target(rows, i));
-        *fingerprint += kf_seed_for(cells, label + hash_number(kf_weight(rows, i), WEIGHT_SALT));
+        hashes[i] = kf_seed_for(cells, label + hash_number(kf_weight(rows, i), WEIGHT_SALT));
+        *fingerprint += hashes[i];
         if (i % ROWS_PER_POLL == 0)
             KF_TRY(kf_poll(job));
     }

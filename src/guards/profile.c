@@ -11,6 +11,10 @@ static size_t categories_of(kf_feature feature) {
     return feature.categorical ? feature.categories : 0;
 }
 
+static size_t monthly_count(const kf_profile *profile) {
+    return KF_MONTHS * (profile->features + 1);
+}
+
 kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error,
                          kf_profile *profile) {
     size_t categories = shape->classes;
@@ -27,7 +31,12 @@ kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error
     }
     *profile = (kf_profile){shape->features, summaries,
                             .target = {.categories = shape->classes, .counts = counts}};
-    return KF_OK;
+    while (profile->month_feature < shape->features &&
+           !shape->feature[profile->month_feature].is_month)
+        profile->month_feature++;
+    if (profile->month_feature < shape->features)
+        profile->monthly = KF_NEW(arena, kf_summary, monthly_count(profile));
+    return kf_arena_check(arena, error);
 }
 
 static void count_up(double *count, double more) {
@@ -62,6 +71,13 @@ static void add_cell(kf_summary *summary, double cell, double weight) {
     }
 }
 
+static void add_to_month(kf_profile *profile, const kf_rows *rows, size_t row) {
+    double month = kf_cell(rows, row, profile->month_feature) - 1;
+    for (size_t j = 0; month >= 0 && month < KF_MONTHS && j <= profile->features; j++)
+        add_cell(kf_monthly(profile, (size_t)month, j),
+                 j < profile->features ? kf_cell(rows, row, j) : kf_target(rows, row), 1);
+}
+
 kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena, kf_job *job,
                         kf_profile *profile) {
     KF_TRY(kf_profile_new(shape, arena, job->error, profile));
@@ -69,17 +85,31 @@ kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *ar
         for (size_t j = 0; j < shape->features; j++)
             add_cell(&profile->feature[j], kf_cell(rows, i, j), 1);
         add_cell(&profile->target, kf_target(rows, i), kf_weight(rows, i));
+        profile->largest_weight = fmax(profile->largest_weight, kf_weight(rows, i));
+        if (profile->monthly)
+            add_to_month(profile, rows, i);
         if (i % ROWS_PER_POLL == 0)
             KF_TRY(kf_poll(job));
     }
     return KF_OK;
 }
 
-static void add_summary(kf_summary *summary, const kf_summary *part, const uint32_t *map) {
+void kf_summary_add(kf_summary *summary, const kf_summary *part) {
     add_numbers(summary, part);
     count_up(&summary->missing, part->missing);
+}
+
+static void add_summary(kf_summary *summary, const kf_summary *part, const uint32_t *map) {
+    kf_summary_add(summary, part);
     for (size_t c = 0; c < part->categories; c++)
         count_up(&summary->counts[map ? map[c] : c], part->counts[c]);
+}
+
+double kf_class_share(const kf_summary *target, size_t class) {
+    double total = 0;
+    for (size_t c = 0; c < target->categories; c++)
+        total += target->counts[c];
+    return target->counts[class] / total;
 }
 
 void kf_label_signal_add(kf_label_signal *signal, kf_label_signal more) {
@@ -89,12 +119,24 @@ void kf_label_signal_add(kf_label_signal *signal, kf_label_signal more) {
     signal->correlation += (more.correlation - signal->correlation) * (more.rows / signal->rows);
 }
 
+static void add_months(kf_profile *profile, const kf_profile *part, const kf_shape_map *map) {
+    for (size_t month = 0; month < KF_MONTHS; month++)
+        for (size_t j = 0; j <= part->features; j++) {
+            size_t own = j == part->features ? profile->features : map ? map->feature[j] : j;
+            kf_summary_add(kf_monthly(profile, month, own), kf_monthly(part, month, j));
+        }
+}
+
 void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_map *map) {
     for (size_t j = 0; j < part->features; j++)
         add_summary(&profile->feature[map ? map->feature[j] : j], &part->feature[j],
                     map ? map->category[j] : NULL);
     add_summary(&profile->target, &part->target, map ? map->class : NULL);
     kf_label_signal_add(&profile->signal, part->signal);
+    profile->largest_weight = fmax(profile->largest_weight, part->largest_weight);
+    profile->recent_outliers = fmax(profile->recent_outliers, part->recent_outliers);
+    if (profile->monthly && part->monthly)
+        add_months(profile, part, map);
 }
 
 static void save_summary(const kf_summary *summary, kf_writer *out) {
@@ -110,6 +152,10 @@ void kf_profile_save(const kf_profile *profile, kf_writer *out) {
     save_summary(&profile->target, out);
     kf_write_f64(out, profile->signal.correlation);
     kf_write_f64(out, profile->signal.rows);
+    kf_write_f64(out, profile->largest_weight);
+    kf_write_f64(out, profile->recent_outliers);
+    for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
+        save_summary(&profile->monthly[i], out);
 }
 
 static double load_between(kf_reader *in, double low, double high) {
@@ -138,5 +184,11 @@ kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena,
     load_summary(in, &profile->target);
     profile->signal.correlation = load_between(in, -2, 2);
     profile->signal.rows = load_between(in, 0, LARGEST);
+    if (in->version == 1)
+        return KF_OK;
+    profile->largest_weight = load_between(in, 0, INFINITY);
+    profile->recent_outliers = load_between(in, 0, LARGEST);
+    for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
+        load_summary(in, &profile->monthly[i]);
     return KF_OK;
 }

@@ -23,7 +23,23 @@ typedef struct {
     kf_summary *feature;
     kf_summary target;
     kf_label_signal signal;
+    double largest_weight;  /* or 0 if it is not known */
+    double recent_outliers; /* see guards/outliers.h */
+
+    /* With a date, each month's numbers again: [KF_MONTHS][features + 1], with the target last. */
+    size_t month_feature;
+    kf_summary *monthly; /* or NULL */
 } kf_profile;
+
+enum { KF_MONTHS = 12 };
+
+/* A month counts from 0. The target is the feature after the last. */
+static inline kf_summary *kf_monthly(const kf_profile *profile, size_t month, size_t feature) {
+    return &profile->monthly[month * (profile->features + 1) + feature];
+}
+
+/* Adds all but the counts of categories. */
+void kf_summary_add(kf_summary *summary, const kf_summary *part);
 
 /* The profile of no rows. */
 kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error,
@@ -43,8 +59,11 @@ static inline double kf_missing_share(const kf_summary *summary) {
     return summary->present > 0 ? summary->missing / (summary->present + summary->missing) : 1;
 }
 
+/* Of the weight of all classes. */
+double kf_class_share(const kf_summary *target, size_t class);
+
 /* Marks, in `drifted`, each column of `schema` whose values in `rows` differ sharply from the past,
- * and says how in a notice. `batch` is the profile of `rows`. */
+ * and says how in a notice. The target comes after the last. `batch` is the profile of `rows`. */
 void kf_find_drift(const kf_schema *schema, const kf_profile *past, const kf_profile *batch,
                    const kf_rows *rows, kf_notices *notices, bool *drifted);
 

@@ -19,6 +19,7 @@ typedef struct {
     bool *class_met; /* in the batch */
     kf_clusters *clusters;
     kf_embedding *cluster_embedding;
+    double residual_variance;
 } weighing;
 
 typedef struct {
@@ -74,15 +75,18 @@ static double cover(const weighing *work, const neighbours *near) {
     return 1 - ramp(near->distance[NEIGHBOURS / 4] / reach, 1, 2.5);
 }
 
-/* Student's t of the neighbours' mean residual. */
-static double value_surprise(const kf_evidence *evidence, const neighbours *near) {
+/* Student's t of the neighbours' mean residual. Under a heavy tail most residuals are small and of
+ * one sign, so the neighbours count as varying no less than the whole batch does. */
+static double value_surprise(const weighing *work, const neighbours *near) {
+    const kf_evidence *evidence = work->evidence;
     double mean = 0;
     double square = 0;
     for (size_t w = 0; w < NEIGHBOURS; w++)
         mean += evidence->predicted[near->row[w]] / NEIGHBOURS;
     for (size_t w = 0; w < NEIGHBOURS; w++)
         square += pow(evidence->predicted[near->row[w]] - mean, 2);
-    return fabs(mean) / sqrt(square / (NEIGHBOURS - 1) / NEIGHBOURS + 1e-12);
+    return fabs(mean) /
+           sqrt(fmax(square / (NEIGHBOURS - 1), work->residual_variance) / NEIGHBOURS + 1e-12);
 }
 
 /* By how many deviations the cluster's class is rarer among the neighbours than was predicted. Rows
@@ -106,7 +110,7 @@ static double share_forgotten(const weighing *work, size_t index) {
     neighbours near = find_neighbours(work, &work->cluster_embedding[index]);
     double surprise = evidence->classes
                           ? class_surprise(evidence, &near, work->clusters->head[index].class)
-                          : value_surprise(evidence, &near);
+                          : value_surprise(work, &near);
     double contradiction = evidence->surprising ? ramp(surprise, 1.5, 3.5) : ramp(surprise, 5, 8);
     return contradiction > 0 ? contradiction * cover(work, &near) : 0;
 }
@@ -139,6 +143,16 @@ static void survey_batch(const weighing *work) {
     }
 }
 
+static double variance_of(const double *values, size_t count) {
+    double mean = 0;
+    double variance = 0;
+    for (size_t i = 0; i < count; i++)
+        mean += values[i] / (double)count;
+    for (size_t i = 0; i < count; i++)
+        variance += pow(values[i] - mean, 2) / (double)count;
+    return variance;
+}
+
 static kf_status weigh_list(weighing *work, kf_clusters *clusters, kf_embedder embedder,
                             kf_job *job) {
     work->clusters = clusters;
@@ -158,6 +172,8 @@ static kf_status weigh_in(kf_memory *memory, const kf_evidence *evidence, kf_emb
     KF_TRY(kf_embed_rows(embedder, evidence->cells, evidence->count, memory->features, job->error,
                          work.row_embedding));
     survey_batch(&work);
+    if (!evidence->classes)
+        work.residual_variance = variance_of(evidence->predicted, evidence->count);
     KF_TRY(weigh_list(&work, &memory->clusters, embedder, job));
     return weigh_list(&work, &memory->kept, embedder, job);
 }

@@ -43,11 +43,32 @@ void kf_auc_add(kf_auc *auc, double score, bool positive, double weight) {
     auc->points[auc->count++] = (kf_auc_point){score, positive ? weight : 0, positive ? 0 : weight};
 }
 
-double kf_auc_area(const kf_auc *auc, kf_arena *scratch) {
+/* It has no points if the arena fails. */
+static kf_auc sorted_copy(const kf_auc *auc, kf_arena *scratch) {
     kf_auc sorted = {kf_copy(scratch, auc->points, auc->count, sizeof *auc->points), auc->count};
     if (!sorted.points)
-        return NAN;
+        return (kf_auc){0};
     pool(&sorted, 0);
+    return sorted;
+}
+
+double kf_average_precision(const kf_auc *auc, bool reversed, kf_arena *scratch) {
+    kf_auc sorted = sorted_copy(auc, scratch);
+    double found = 0;
+    double flagged = 0;
+    double sum = 0;
+    for (size_t i = 0; i < sorted.count; i++) {
+        kf_auc_point point = sorted.points[reversed ? i : sorted.count - 1 - i];
+        double positive = reversed ? point.negative : point.positive;
+        found += positive;
+        flagged += weight_of(point);
+        sum += positive > 0 ? positive * (found / flagged) : 0;
+    }
+    return found > 0 ? sum / found : NAN;
+}
+
+double kf_auc_area(const kf_auc *auc, kf_arena *scratch) {
+    kf_auc sorted = sorted_copy(auc, scratch);
     double positives = 0;
     double negatives = 0;
     double ordered_pairs = 0;

@@ -24,4 +24,8 @@ void kf_auc_add(kf_auc *auc, double score, bool positive, double weight);
 /* NaN unless both classes occur. It sorts a copy in `scratch`: check that arena. */
 double kf_auc_area(const kf_auc *auc, kf_arena *scratch);
 
+/* The mean, over the positives, of the precision among the rows that score as high. NaN without a
+ * positive. If `reversed`, the negatives and the low scores take those parts. Check the scratch. */
+double kf_average_precision(const kf_auc *auc, bool reversed, kf_arena *scratch);
+
 #endif

@@ -3,19 +3,52 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/sizes.h"
+
 static const double LEAST_PROBABILITY = 1e-15;
 
 kf_metric kf_metric_of(const kf_settings *settings) {
     if (settings->task == KF_TASK_CLASSIFICATION)
-        return (kf_metric){.classifies = true};
+        return (kf_metric){.classifies = true, .chosen = settings->metric};
     kf_objective objective = kf_objective_of(settings);
-    return (kf_metric){.loss = objective.loss, .parameter = objective.parameter};
+    return (kf_metric){
+        .loss = objective.loss, .parameter = objective.parameter, .chosen = settings->metric};
 }
 
 const char *kf_metric_name(kf_metric metric) {
     static const char *const NAMES[] = {"rmse", "poisson_deviance", "tweedie_deviance", "huber",
                                         "pinball"};
     return metric.classifies ? "error_rate" : NAMES[metric.loss];
+}
+
+const char *kf_score_name(kf_metric metric) {
+    static const char *const NAMES[] = {
+        "log_loss", "rmse", "mae", "log_loss", "error_rate", "auc", "average_precision"};
+    return metric.chosen == KF_METRIC_AUTO && !metric.classifies ? kf_metric_name(metric)
+                                                                 : NAMES[metric.chosen];
+}
+
+kf_status kf_check_metric(kf_metric metric, kf_error *error) {
+    if (metric.chosen == KF_METRIC_AUTO ||
+        metric.classifies == (metric.chosen >= KF_METRIC_LOG_LOSS))
+        return KF_OK;
+    return kf_fail(error, KF_BAD_ARGUMENT, "metric=%s does not suit a %s", kf_score_name(metric),
+                   metric.classifies ? "classifier" : "regression");
+}
+
+bool kf_score_worsens(kf_metric metric, double before, double after, double tolerance) {
+    if (metric.chosen == KF_METRIC_AUC)
+        return 1 - after > (1 - before) * (1 + tolerance);
+    if (metric.chosen == KF_METRIC_AVERAGE_PRECISION)
+        return after * (1 + tolerance) < before;
+    return after > before * (1 + tolerance);
+}
+
+kf_scores kf_scores_new(kf_metric metric, size_t rows, kf_arena *arena) {
+    kf_scores scores = {metric};
+    if (kf_score_ranks(metric))
+        scores.auc.points = KF_NEW(arena, kf_auc_point, kf_least(rows, KF_AUC_POINTS));
+    return scores;
 }
 
 /* The deviances are not defined for a target below 0. */
@@ -65,15 +98,35 @@ size_t kf_likeliest(const double *probabilities, size_t classes) {
     return best;
 }
 
+double kf_row_loss(kf_metric metric, const double *prediction, size_t outputs, double target) {
+    if (!metric.classifies)
+        return regression_loss(metric, *prediction, target);
+    bool known = target >= 0 && target < (double)outputs;
+    return -log(fmax(known ? prediction[(size_t)target] : 0, LEAST_PROBABILITY));
+}
+
+/* A model may know more classes than these rows have. Which two they have is not known yet, so they
+ * are ranked by the probability of the first that comes. */
+static void rank(kf_scores *scores, const double *probabilities, size_t classes, size_t class,
+                 double weight) {
+    if (scores->ranked_classes == 0)
+        scores->ranked[scores->ranked_classes++] = classes == 2 ? 1 : class;
+    if (class != scores->ranked[0] && scores->ranked_classes == 1)
+        scores->ranked[scores->ranked_classes++] = class;
+    if (class != scores->ranked[0] && class != scores->ranked[1])
+        scores->ranked_classes = 3;
+    if (scores->ranked_classes <= 2 && scores->ranked[0] < classes)
+        kf_auc_add(&scores->auc, probabilities[scores->ranked[0]], class == scores->ranked[0],
+                   weight);
+}
+
 static void add_class(kf_scores *scores, const double *probabilities, size_t classes, double target,
                       double weight) {
-    bool known = target >= 0 && target < (double)classes;
     if ((double)kf_likeliest(probabilities, classes) != target)
         scores->loss += weight;
-    double probability = known ? probabilities[(size_t)target] : 0;
-    scores->log_loss -= weight * log(fmax(probability, LEAST_PROBABILITY));
-    if (scores->auc.points && known && classes == 2)
-        kf_auc_add(&scores->auc, probabilities[1], target == 1, weight);
+    scores->log_loss += weight * kf_row_loss(scores->metric, probabilities, classes, target);
+    if (scores->auc.points && classes >= 2 && target >= 0 && target < (double)classes)
+        rank(scores, probabilities, classes, (size_t)target, weight);
 }
 
 void kf_scores_add(kf_scores *scores, const double *prediction, size_t outputs, double target,
@@ -97,13 +150,43 @@ double kf_scores_error(const kf_scores *scores) {
     return !scores->metric.classifies && scores->metric.loss == KF_LOSS_SQUARED ? sqrt(mean) : mean;
 }
 
+static double area_of(const kf_scores *scores, kf_arena *scratch) {
+    return scores->ranked_classes == 2 ? kf_auc_area(&scores->auc, scratch) : NAN;
+}
+
+/* The later of the two classes is the positive one. */
+static double average_precision_of(const kf_scores *scores, kf_arena *scratch) {
+    return scores->ranked_classes == 2
+               ? kf_average_precision(&scores->auc, scores->ranked[0] < scores->ranked[1], scratch)
+               : NAN;
+}
+
+double kf_scores_score(const kf_scores *scores, kf_arena *scratch) {
+    switch (scores->metric.chosen) {
+    case KF_METRIC_RMSE:
+        return sqrt(mean_of(scores, scores->squared));
+    case KF_METRIC_MAE:
+        return mean_of(scores, scores->absolute);
+    case KF_METRIC_ERROR_RATE:
+        return kf_scores_error(scores);
+    case KF_METRIC_AUC:
+        return area_of(scores, scratch);
+    case KF_METRIC_AVERAGE_PRECISION:
+        return average_precision_of(scores, scratch);
+    default:
+        return scores->metric.classifies ? mean_of(scores, scores->log_loss)
+                                         : kf_scores_error(scores);
+    }
+}
+
 static void write_classification(const kf_scores *scores, kf_json *json) {
     kf_json_number(json, "accuracy", mean_of(scores, scores->weight - scores->loss));
     kf_json_number(json, "log_loss", mean_of(scores, scores->log_loss));
-    if (scores->most_outputs != 2)
+    if (scores->most_outputs != 2 && scores->ranked_classes != 2)
         return;
     kf_arena scratch = {0};
-    kf_json_number(json, "auc", kf_auc_area(&scores->auc, &scratch));
+    kf_json_number(json, "auc", area_of(scores, &scratch));
+    kf_json_number(json, "average_precision", average_precision_of(scores, &scratch));
     json->out.failed = json->out.failed || scratch.failed;
     kf_arena_free(&scratch);
 }

@@ -5,19 +5,32 @@
 #include "metrics/auc.h"
 #include "settings/settings.h"
 
-/* The one figure that a model is judged by: the share of wrong classes, or what its loss means. */
+/* A model's *error* is the share of wrong classes, or what its loss means. Its *score* is what the
+ * setting `metric` chooses; by default that is log loss, or a regression's error. */
 typedef struct {
     bool classifies;
     int loss;         /* KF_LOSS_... */
     double parameter; /* the loss's power, delta or quantile */
+    int chosen;       /* KF_METRIC_... */
 } kf_metric;
 
 /* `settings` are a model's, so `task` and `huber_delta` are resolved. */
 kf_metric kf_metric_of(const kf_settings *settings);
 const char *kf_metric_name(kf_metric metric);
+const char *kf_score_name(kf_metric metric);
+
+/* KF_BAD_ARGUMENT if the chosen metric does not suit the task. */
+kf_status kf_check_metric(kf_metric metric, kf_error *error);
+
+static inline bool kf_score_ranks(kf_metric metric) {
+    return metric.chosen == KF_METRIC_AUC || metric.chosen == KF_METRIC_AVERAGE_PRECISION;
+}
+
+/* Whether a score has become worse by more than a share. That is of 1 - AUC, for an AUC. */
+bool kf_score_worsens(kf_metric metric, double before, double after, double tolerance);
 
 /* Weighted sums over the rows so far. Starts as {.metric = ...}; with room in `auc`, it keeps that
- * too, until it meets a third class. */
+ * too, until its rows have a third class. */
 typedef struct {
     kf_metric metric;
     size_t rows, most_outputs;
@@ -25,7 +38,11 @@ typedef struct {
     double log_loss;
     double squared, absolute, target_mean, target_squares;
     kf_auc auc;
+    size_t ranked_classes, ranked[2]; /* the first is the one whose probability `auc` holds */
 } kf_scores;
+
+/* Scores that can give the chosen metric of so many rows. Check the arena afterwards. */
+kf_scores kf_scores_new(kf_metric metric, size_t rows, kf_arena *arena);
 
 /* The index of the highest probability, or the first of several. */
 size_t kf_likeliest(const double *probabilities, size_t classes);
@@ -36,6 +53,12 @@ void kf_scores_add(kf_scores *scores, const double *prediction, size_t outputs, 
 
 /* The metric. NaN without rows. */
 double kf_scores_error(const kf_scores *scores);
+
+/* The score. NaN without rows, or if it is not defined for them. Check the scratch afterwards. */
+double kf_scores_score(const kf_scores *scores, kf_arena *scratch);
+
+/* One row's share of the default score, before any root is taken. */
+double kf_row_loss(kf_metric metric, const double *prediction, size_t outputs, double target);
 
 /* Adds the keys of a scores object to an open object. */
 void kf_scores_write(const kf_scores *scores, kf_json *json);

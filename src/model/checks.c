@@ -5,12 +5,13 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "guards/contradiction.h"
 #include "model/update.h"
 #include "table/table.h"
 
 /* In fewer rows, a column may be blank by chance. So may one that usually is. */
 enum { FEWEST_BLANK_ROWS = 10, RELIANCE_ROWS = 512, NAMES_LISTED = 5 };
-static const double MOST_USUAL_MISSING = 0.5;
+static const double MOST_USUAL_MISSING = 0.5, GAP_FACTOR = 4, LONGEST_GAP = 0.01;
 
 /* A model relies on a column if blanking it moves predictions by this share of the target's
  * variance. Near a sharp boundary even a column of noise moves probabilities, so classes take more.
@@ -30,11 +31,15 @@ static const char *column_name(const kf_model *model, size_t feature) {
     return kf_schema_column_name(model->schema, kf_schema_column_of(model->schema, feature));
 }
 
+/* A column that has had gaps of about this length before may have another. */
 static bool has_gone_missing(const kf_updating *update, size_t feature) {
+    const kf_summary *past = &update->old->profile.feature[feature];
+    size_t rows = update->rows.count;
+    bool is_a_gap = rows < FEWEST_BLANK_ROWS ||
+                    (double)rows < fmin(GAP_FACTOR * past->missing, LONGEST_GAP * past->present);
     return update->batch_profile.feature[feature].present == 0 &&
-           kf_missing_share(&update->old->profile.feature[feature]) < MOST_USUAL_MISSING &&
-           (update->rows.count >= FEWEST_BLANK_ROWS ||
-            !kf_table_find(update->batch, column_name(update->old, feature)));
+           kf_missing_share(past) < MOST_USUAL_MISSING &&
+           (!is_a_gap || !kf_table_find(update->batch, column_name(update->old, feature)));
 }
 
 static double draw_value(const kf_summary *past, kf_random *random) {
@@ -151,8 +156,8 @@ static kf_status check_signal(kf_updating *update) {
     bool lacks;
     kf_job probing = kf_job_part(update->job, 0.02, 0.05);
     KF_TRY(kf_lacks_signal(update->old->profile.signal, update->old_association,
-                           kf_model_shape(update->model), &update->rows, update->fingerprint,
-                           &probing, &lacks));
+                           kf_model_shape(update->model), &update->rows,
+                           update->screening.fingerprint, &probing, &lacks));
     if (!lacks)
         return KF_OK;
     kf_error_start(&update->refusal, KF_REFUSED,
@@ -162,35 +167,98 @@ static kf_status check_signal(kf_updating *update) {
     return refuse(update, "no_signal");
 }
 
-kf_status kf_check_batch(kf_updating *update) {
-    if (!update->runs_checks)
-        return KF_OK;
-    KF_TRY(check_columns(update));
-    return update->failed_check ? KF_OK : check_signal(update);
+static kf_status check_contradiction(kf_updating *update) {
+    kf_batch_evidence batch = {update->model->schema, &update->old->profile, &update->batch_profile,
+                               &update->old_answers};
+    const char *check = kf_find_contradiction(&batch, &update->scratch, &update->refusal);
+    KF_TRY(kf_arena_check(&update->scratch, update->job->error));
+    update->contradicts = check != NULL;
+    return check ? refuse(update, check) : KF_OK;
 }
 
-static kf_status error_on_check_rows(kf_updating *update, const kf_model *model, double *error) {
+static void tell_new_classes(const kf_updating *update) {
+    const kf_model *model = update->model;
+    size_t known = kf_model_shape(update->old)->classes;
+    size_t count = kf_model_shape(model)->classes - known;
+    size_t rows = 0;
+    for (size_t i = 0; i < update->rows.count; i++)
+        rows += kf_target(&update->rows, i) >= (double)known;
+    kf_notice(update->notices,
+              "Column \"%s\" has %zu new %s \"%s\", in %zu of %zu rows. To refuse a stray label, "
+              "set new_classes to refuse.",
+              kf_schema_target(model->schema), count, count == 1 ? "class:" : "classes, such as",
+              kf_schema_class(model->schema, known), rows, update->rows.count);
+}
+
+/* The user has asked for this, so force does not override it. It only makes it an error, since a
+ * forced update is never refused. */
+static kf_status check_classes(kf_updating *update) {
+    const kf_model *model = update->model;
+    size_t known = kf_model_shape(update->old)->classes;
+    if (kf_model_shape(model)->classes == known)
+        return KF_OK;
+    if (model->settings->new_classes == KF_NEW_CLASSES_LEARN) {
+        tell_new_classes(update);
+        return KF_OK;
+    }
+    kf_status status = update->options.force ? KF_BAD_DATA : KF_REFUSED;
+    kf_error *error = update->options.force ? update->job->error : &update->refusal;
+    kf_error_start(error, status, "\"%s\" has the new class \"%s\", and new_classes is refuse",
+                   kf_schema_target(model->schema), kf_schema_class(model->schema, known));
+    kf_error_remedy(error, "If the class is sound", "new_classes", "learn");
+    update->failed_check = "new_class";
+    return status;
+}
+
+kf_status kf_check_batch(kf_updating *update) {
+    KF_TRY(check_classes(update));
+    KF_TRY(check_contradiction(update));
+    if (update->runs_checks && !update->failed_check)
+        KF_TRY(check_columns(update));
+    return update->runs_checks && !update->failed_check ? check_signal(update) : KF_OK;
+}
+
+static kf_status figures_on_check_rows(kf_updating *update, const kf_model *model,
+                                       kf_figures *figures) {
     kf_answers answers;
-    KF_TRY(kf_answer(kf_model_predictor(model), &update->check_rows, &update->scratch, update->job,
-                     &answers));
-    *error = kf_answers_error(&answers, kf_metric_of(model->settings));
-    return KF_OK;
+    if (model == update->given && update->fallback)
+        KF_TRY(kf_model_answer(model, update->options.check, &update->scratch, NULL, update->job,
+                               &answers));
+    else
+        KF_TRY(kf_answer(kf_model_predictor(model), &update->check_rows, &update->scratch,
+                         update->job, &answers));
+    *figures = kf_figures_of(update, &answers);
+    return kf_arena_check(&update->scratch, update->job->error);
+}
+
+static kf_status refuse_as_worse(kf_updating *update, const char *metric, double before,
+                                 double after) {
+    kf_error_start(&update->refusal, KF_REFUSED,
+                   "the %s on the check rows %s from %s to %s, more than check_tolerance=%s allows",
+                   metric, after > before ? "rises" : "falls", kf_format_rounded(before, 5).text,
+                   kf_format_rounded(after, 5).text,
+                   kf_format(update->model->settings->check_tolerance).text);
+    return refuse(update, "worse_on_check");
 }
 
 kf_status kf_check_result(kf_updating *update) {
     if (!update->runs_checks || !update->options.check)
         return KF_OK;
-    KF_TRY(error_on_check_rows(update, update->old, &update->check_before));
-    KF_TRY(error_on_check_rows(update, update->model, &update->check_after));
-    const kf_settings *settings = update->model->settings;
-    bool worse = update->check_after > update->check_before * (1 + settings->check_tolerance);
-    if (!worse || update->failed_check)
+    KF_TRY(figures_on_check_rows(update, update->given, &update->check_before));
+    KF_TRY(figures_on_check_rows(update, update->model, &update->check_after));
+    if (update->failed_check)
         return KF_OK;
-    kf_error_start(
-        &update->refusal, KF_REFUSED,
-        "the %s on the check rows rises from %s to %s, more than check_tolerance=%s "
-        "allows",
-        kf_metric_name(kf_metric_of(settings)), kf_format_rounded(update->check_before, 5).text,
-        kf_format_rounded(update->check_after, 5).text, kf_format(settings->check_tolerance).text);
-    return refuse(update, "worse_on_check");
+    kf_figures before = update->check_before;
+    kf_figures after = update->check_after;
+    kf_metric metric = kf_metric_of(update->model->settings);
+    double tolerance = update->model->settings->check_tolerance;
+    if (kf_score_ranks(metric) && (isnan(before.score) || isnan(after.score)))
+        return kf_fail(update->job->error, KF_BAD_DATA,
+                       "metric=%s needs check rows of exactly two classes that the model knows",
+                       kf_score_name(metric));
+    if (metric.chosen == KF_METRIC_AUTO && after.error > before.error * (1 + tolerance))
+        return refuse_as_worse(update, kf_metric_name(metric), before.error, after.error);
+    if (kf_score_worsens(metric, before.score, after.score, tolerance))
+        return refuse_as_worse(update, kf_score_name(metric), before.score, after.score);
+    return KF_OK;
 }

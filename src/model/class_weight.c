@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/sizes.h"
 #include "model/fit_input.h"
 
 static const double LEAST_WEIGHT = 1e-9, MOST_WEIGHT = 1e9;
@@ -57,13 +56,6 @@ static kf_status find_factors(const kf_model *model, kf_arena *scratch, kf_notic
     return KF_OK;
 }
 
-static size_t entries_of(const kf_rows *rows) {
-    size_t entries = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        entries = kf_most(entries, kf_row_entry(rows, i) + 1);
-    return entries;
-}
-
 kf_status kf_weigh_classes(const kf_model *model, kf_arena *scratch, kf_notices *notices,
                            kf_error *error, kf_rows *rows) {
     if (model->settings->class_weight.count == 0)
@@ -74,7 +66,7 @@ kf_status kf_weigh_classes(const kf_model *model, kf_arena *scratch, kf_notices 
         return KF_BAD_ARGUMENT;
     }
     double *factors = KF_NEW(scratch, double, kf_model_outputs(model));
-    double *weights = KF_NEW(scratch, double, entries_of(rows));
+    double *weights = KF_NEW(scratch, double, kf_rows_entries(rows));
     if (!factors || !weights)
         return kf_fail_no_memory(error);
     KF_TRY(find_factors(model, scratch, notices, error, factors));

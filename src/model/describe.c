@@ -14,6 +14,15 @@ void kf_model_write_size(const kf_model *model, kf_json *json) {
     kf_json_number(json, "pending_rows", (double)kf_model_census(model).pending_rows);
 }
 
+void kf_model_write_running_score(const kf_model *model, kf_json *json) {
+    kf_metric metric = kf_metric_of(model->settings);
+    kf_arena scratch = {0};
+    kf_json_text(json, "metric", kf_score_name(metric));
+    kf_json_number(json, "running", kf_running_score(&model->running, metric, &scratch));
+    json->out.failed = json->out.failed || scratch.failed;
+    kf_arena_free(&scratch);
+}
+
 kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error) {
     *json = NULL;
     const kf_kernels *kernels;
@@ -28,6 +37,10 @@ kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error)
     kf_json_number(&text, "batches_seen", (double)model->history.batches_seen);
     kf_json_number(&text, "bytes", (double)bytes);
     kf_json_number(&text, "memory_bytes", (double)kf_model_census(model).memory_bytes);
+    kf_json_number(&text, "fallback_bytes", (double)model->fallback.size);
+    kf_json_object(&text, "score");
+    kf_model_write_running_score(model, &text);
+    kf_json_end_object(&text);
     kf_json_bool(&text, "slim", model->slim);
     kf_json_number(&text, "format_version", kf_model_format.version);
     kf_json_text(&text, "kernels", kernels->name);

@@ -43,6 +43,7 @@ static kf_status load_schema(kf_reader *in, kf_model *model, kf_error *error) {
     KF_TRY(kf_schema_load(in, &model->arena, error, &model->schema));
     int task = kf_model_shape(model)->classes ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
     kf_expect(in, model->settings->task == task);
+    kf_expect(in, kf_check_metric(kf_metric_of(model->settings), NULL) == KF_OK);
     return KF_OK;
 }
 
@@ -87,19 +88,37 @@ static kf_status load_learner(kf_reader *in, kf_model *model, kf_error *error) {
     return learner->load(in, kf_model_shape(model), &model->arena, error, &model->state);
 }
 
+static void save_guards(const kf_model *model, bool slim, kf_writer *out) {
+    if (slim)
+        return;
+    kf_running_save(&model->running, kf_model_shape(model)->classes > 0, out);
+    kf_sketch_save(&model->last_batch, out);
+    kf_keys_save(model->keys, out);
+    kf_fallback_save(model->fallback, out);
+}
+
+static kf_status load_guards(kf_reader *in, kf_model *model, kf_error *error) {
+    (void)error;
+    if (model->slim)
+        return KF_OK;
+    model->running = kf_running_load(in, kf_model_shape(model)->classes > 0);
+    model->last_batch = kf_sketch_load(in);
+    model->keys = kf_keys_load(in, &model->arena);
+    model->fallback = kf_fallback_load(in, &model->arena);
+    return KF_OK;
+}
+
 /* In the order of the file. Loading one may need those before it. */
 static const struct section {
     const char *name;
     void (*save)(const kf_model *model, bool slim, kf_writer *out);
     kf_status (*load)(kf_reader *in, kf_model *model, kf_error *error);
+    uint32_t since; /* the format version that brought it, if not the first */
 } SECTIONS[] = {
-    {"settings", save_settings, load_settings},
-    {"schema", save_schema, load_schema},
-    {"history", save_history, load_history},
-    {"profile", save_profile, load_profile},
-    {"intervals", save_intervals, load_intervals},
-    {"learner", save_learner, load_learner},
-    {0},
+    {"settings", save_settings, load_settings},    {"schema", save_schema, load_schema},
+    {"history", save_history, load_history},       {"profile", save_profile, load_profile},
+    {"intervals", save_intervals, load_intervals}, {"learner", save_learner, load_learner},
+    {"guards", save_guards, load_guards, 2},       {0},
 };
 
 static kf_writer write_sections(const kf_model *model, bool slim) {
@@ -133,6 +152,8 @@ kf_status kf_model_to_bytes(const kf_model *model, void **bytes, size_t *size, k
 
 static kf_status load_sections(kf_reader *sections, kf_model *model, kf_error *error) {
     for (const struct section *section = SECTIONS; section->name; section++) {
+        if (section->since > sections->version)
+            continue;
         kf_reader in = kf_section_next(sections, section->name);
         KF_TRY(kf_reader_check(&in, &model->arena, section->name, error));
         KF_TRY(section->load(&in, model, error));

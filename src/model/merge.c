@@ -54,14 +54,19 @@ static kf_status join_records(merging *work, kf_part *parts) {
     KF_TRY(kf_schema_merge(schemas, work->count, &merged->arena, error, &merged->schema, maps));
     KF_TRY(kf_profile_new(kf_model_shape(merged), &merged->arena, error, &merged->profile));
     merged->history = work->models[0]->history;
+    kf_keys keys = {0};
     for (size_t i = 0; i < work->count; i++) {
         parts[i] = (kf_part){work->models[i]->state, maps[i]};
         intervals[i] = (kf_intervals_part){work->models[i]->intervals, &maps[i],
                                            (double)work->models[i]->history.rows_seen};
         kf_profile_add(&merged->profile, &work->models[i]->profile, &maps[i]);
+        keys = kf_keys_join(keys, work->models[i]->keys, &work->scratch);
         if (i > 0)
             kf_history_absorb(&merged->history, &work->models[i]->history);
     }
+    merged->keys = kf_keys_join(keys, (kf_keys){0}, &merged->arena);
+    KF_TRY(kf_arena_check(&work->scratch, error));
+    KF_TRY(kf_arena_check(&merged->arena, error));
     return kf_intervals_merge(kf_intervals_context_of(merged), intervals, work->count, error,
                               &merged->intervals);
 }

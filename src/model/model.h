@@ -3,9 +3,13 @@
 #define KF_MODEL_MODEL_H
 
 #include "base/random.h"
+#include "guards/keys.h"
+#include "guards/overlap.h"
 #include "guards/profile.h"
 #include "intervals/intervals.h"
 #include "learners/predictor.h"
+#include "metrics/running.h"
+#include "model/fallback.h"
 #include "model/history.h"
 #include "schema/schema.h"
 
@@ -17,8 +21,12 @@ struct kf_model {
     kf_history history;
     kf_profile profile;            /* empty in a slim model */
     const kf_intervals *intervals; /* or NULL */
-    bool slim;                     /* it can only predict */
-    bool throwaway;                /* see kf_model_train */
+    kf_running running;            /* these four are empty in a slim model */
+    kf_sketch last_batch;
+    kf_keys keys;
+    kf_fallback fallback;
+    bool slim;      /* it can only predict */
+    bool throwaway; /* see kf_model_train */
 };
 
 kf_predictor kf_model_predictor(const kf_model *model);
@@ -67,6 +75,10 @@ kf_status kf_model_update(const kf_model *model, const kf_table *batch,
                           const kf_update_options *options, kf_job *job, kf_model **updated,
                           char **report, kf_update_result *result);
 
+/* Predicts the labelled rows of `table`, into `arena`. */
+kf_status kf_model_answer(const kf_model *model, const kf_table *table, kf_arena *arena,
+                          kf_notices *notices, kf_job *job, kf_answers *answers);
+
 /* Predicts the labelled rows of `table` and adds them to each of `count` sets of scores. */
 kf_status kf_model_score(const kf_model *model, const kf_table *table, kf_job *job,
                          kf_scores *const *scores, size_t count);
@@ -80,6 +92,9 @@ kf_status kf_model_file_size(const kf_model *model, size_t *size, kf_error *erro
 
 /* Adds "learner", the schema's keys and "metric" to an open object. */
 void kf_model_write_identity(const kf_model *model, kf_json *json);
+
+/* Adds the "metric" of the score, and its "running" value. */
+void kf_model_write_running_score(const kf_model *model, kf_json *json);
 
 /* Adds "networks", "rows_seen" and "pending_rows". */
 void kf_model_write_size(const kf_model *model, kf_json *json);

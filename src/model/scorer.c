@@ -11,8 +11,8 @@ struct kf_scorer {
     kf_notices notices;
 };
 
-static kf_status answer_table(const kf_model *model, const kf_table *table, kf_arena *arena,
-                              kf_notices *notices, kf_job *job, kf_answers *answers) {
+kf_status kf_model_answer(const kf_model *model, const kf_table *table, kf_arena *arena,
+                          kf_notices *notices, kf_job *job, kf_answers *answers) {
     kf_rows rows;
     KF_TRY(kf_schema_read(model->schema, table, KF_READ_LABELLED, arena, notices, job, &rows));
     return kf_answer(kf_model_predictor(model), &rows, arena, job, answers);
@@ -22,7 +22,7 @@ kf_status kf_model_score(const kf_model *model, const kf_table *table, kf_job *j
                          kf_scores *const *scores, size_t count) {
     kf_arena scratch = {0};
     kf_answers answers;
-    kf_status status = answer_table(model, table, &scratch, NULL, job, &answers);
+    kf_status status = kf_model_answer(model, table, &scratch, NULL, job, &answers);
     for (size_t i = 0; status == KF_OK && i < count; i++)
         kf_answers_score(&answers, scores[i]);
     kf_arena_free(&scratch);
@@ -34,7 +34,7 @@ kf_status kf_scorer_new(const kf_model *model, kf_scorer **scorer, kf_error *err
     kf_scorer made = {.model = model,
                       .scores = {kf_metric_of(model->settings), .most_outputs = classes}};
     made.diagnostics = kf_diagnostics_new(classes, &made.arena);
-    if (classes == 2)
+    if (classes >= 2)
         made.scores.auc.points = KF_NEW(&made.arena, kf_auc_point, KF_AUC_POINTS);
     *scorer = KF_NEW(&made.arena, kf_scorer, 1);
     if (!*scorer || made.arena.failed) {
@@ -67,7 +67,7 @@ kf_status kf_scorer_add(kf_scorer *scorer, const kf_table *table, const kf_run *
     kf_notices *notices = scorer->notices.sentences.size ? NULL : &scorer->notices;
     kf_arena scratch = {0};
     kf_answers answers;
-    kf_status status = answer_table(scorer->model, table, &scratch, notices, &job, &answers);
+    kf_status status = kf_model_answer(scorer->model, table, &scratch, notices, &job, &answers);
     if (status == KF_OK) {
         record(scorer, &answers);
         scorer->rows_skipped += kf_table_rows(table) - answers.rows.count;

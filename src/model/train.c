@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "base/sort.h"
-#include "guards/fingerprint.h"
 #include "guards/signal.h"
 #include "intervals/intervals.h"
 #include "model/fit_input.h"
+#include "model/screening.h"
 #include "table/table.h"
 
 enum { FEWEST_SIGNAL_ROWS = 50 };
@@ -16,6 +16,7 @@ typedef struct {
     kf_arena scratch;
     kf_notices *notices;
     kf_rows rows, valid;
+    kf_screening screening;
     kf_outcome outcome;
     kf_answers held;
 } training;
@@ -57,7 +58,10 @@ static kf_status read_tables(training *work) {
                            &model->schema));
     bool classifies = kf_model_shape(model)->classes > 0;
     model->settings->task = classifies ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
+    KF_TRY(kf_check_metric(kf_metric_of(model->settings), work->job->error));
     KF_TRY(read_labelled(work, work->table, work->notices, &work->rows));
+    KF_TRY(kf_screen(NULL, model, work->table, &work->rows, &work->scratch, work->notices,
+                     work->job, &work->screening));
     if (!work->valid_table)
         return KF_OK;
     KF_TRY(read_labelled(work, work->valid_table, NULL, &work->valid));
@@ -120,12 +124,9 @@ static kf_status measure_signal(training *work) {
 
 static kf_status take_stock(training *work) {
     kf_model *model = work->model;
-    uint64_t fingerprint = 0;
-    if (!model->throwaway) {
+    if (!model->throwaway)
         KF_TRY(measure_signal(work));
-        KF_TRY(kf_fingerprint(model->schema, &work->rows, &work->scratch, work->job, &fingerprint));
-    }
-    kf_history_count_batch(&model->history, work->rows.count, fingerprint);
+    kf_history_count_batch(&model->history, work->rows.count, work->screening.fingerprint);
     kf_history_add_event(
         &model->history,
         (kf_event){KF_EVENT_TRAINED, .rows = work->rows.count,
@@ -143,7 +144,7 @@ static void write_held_back(training *work, kf_json *json) {
         return;
     }
     kf_scores scores = {kf_metric_of(work->model->settings)};
-    if (work->held.outputs == 2)
+    if (work->held.outputs >= 2)
         scores.auc.points = KF_NEW(&work->scratch, kf_auc_point, KF_AUC_POINTS);
     json->out.failed = json->out.failed || work->scratch.failed;
     kf_answers_score(&work->held, &scores);
@@ -159,6 +160,7 @@ static kf_status write_report(training *work, char **report) {
     kf_json_number(&json, "rows", (double)work->rows.count);
     kf_json_number(&json, "rows_skipped", (double)(kf_table_rows(work->table) - work->rows.count));
     kf_json_number(&json, "networks", (double)kf_model_census(work->model).networks);
+    kf_outliers_write(work->model, &work->screening.outliers, &json);
     write_held_back(work, &json);
     kf_curves_write(&work->outcome, &json);
     kf_notices_write(work->notices, &json);

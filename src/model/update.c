@@ -3,12 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "guards/fingerprint.h"
 #include "intervals/intervals.h"
 #include "model/fit_input.h"
+#include "model/format.h"
 
 enum { FEWEST_ROWS_FOR_AFTER = 50 };
 static const double TRIAL_HELD_SHARE = 0.2;
+
+/* An update that forgets more of the past has overturned the model. */
+static const double MOST_FORGOTTEN = 0.25;
 
 static kf_status read_check_rows(kf_updating *update) {
     const kf_table *table = update->options.check;
@@ -24,6 +27,21 @@ static kf_status change_settings(kf_updating *update) {
     KF_TRY(kf_settings_overlay(settings, update->options.settings, update->job->error));
     kf_settings_drop_unread(settings, update->notices);
     kf_resolve_pending_rows(settings, update->options.settings);
+    return kf_check_metric(kf_metric_of(settings), update->job->error);
+}
+
+/* The batches since the fallback was kept are dropped, but the history still tells of them. */
+static kf_status consider_fallback(kf_updating *update) {
+    KF_TRY(kf_fallback_if_better(update->given, update->batch, update->job, &update->fallback));
+    if (!update->fallback)
+        return KF_OK;
+    update->old = update->fallback;
+    kf_history *history = &update->model->history;
+    kf_notice(update->notices,
+              "The model from before batch %llu fits this batch far better, so it is back, and "
+              "the rows that were learned since are dropped.",
+              (unsigned long long)update->old->history.batches_seen + 1);
+    history->rows_seen = update->old->history.rows_seen;
     return KF_OK;
 }
 
@@ -37,6 +55,8 @@ static kf_status read_batch(kf_updating *update) {
                           update->notices, job, &update->rows));
     if (!update->options.force)
         KF_TRY(kf_require_rows(update->batch, &update->rows, job->error));
+    KF_TRY(kf_screen(update->old, model, update->batch, &update->rows, &update->scratch,
+                     update->notices, job, &update->screening));
     KF_TRY(kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, job,
                          &update->batch_profile));
     return read_check_rows(update);
@@ -44,7 +64,7 @@ static kf_status read_batch(kf_updating *update) {
 
 static kf_status find_drift(kf_updating *update) {
     const kf_schema *schema = update->model->schema;
-    update->drifted = KF_NEW(&update->scratch, bool, kf_schema_columns(schema));
+    update->drifted = KF_NEW(&update->scratch, bool, kf_schema_columns(schema) + 1);
     if (!update->drifted)
         return kf_fail_no_memory(update->job->error);
     kf_find_drift(schema, &update->old->profile, &update->batch_profile, &update->rows,
@@ -58,15 +78,50 @@ static kf_status score_batch(kf_updating *update) {
                      &update->old_answers);
 }
 
-/* How the batch looks to the old model. */
+kf_figures kf_figures_of(kf_updating *update, const kf_answers *answers) {
+    kf_metric metric = kf_metric_of(update->model->settings);
+    return (kf_figures){kf_answers_error(answers, metric),
+                        kf_answers_chosen_score(answers, metric, &update->scratch)};
+}
+
+static kf_status measure_coverage(kf_updating *update) {
+    kf_answers known = update->old_answers;
+    known.rows.features = kf_model_shape(update->old)->features;
+    double *bounds = kf_alloc(&update->scratch, known.rows.count, 3 * sizeof *bounds);
+    KF_TRY(kf_arena_check(&update->scratch, update->job->error));
+    KF_TRY(
+        kf_intervals_predict(update->old->intervals, &known, 0.9, -INFINITY, update->job, bounds));
+    size_t covered = 0;
+    for (size_t i = 0; i < known.rows.count; i++)
+        covered += bounds[3 * i + 1] <= kf_target(&known.rows, i) &&
+                   kf_target(&known.rows, i) <= bounds[3 * i + 2];
+    update->coverage = (double)covered / (double)known.rows.count;
+    return KF_OK;
+}
+
+/* How the batch looks to the old model. The error before is the one that production had. */
 static kf_status assess(kf_updating *update) {
-    kf_error *error = update->job->error;
-    kf_metric metric = kf_metric_of(update->old->settings);
-    KF_TRY(kf_fingerprint(update->model->schema, &update->rows, &update->scratch, update->job,
-                          &update->fingerprint));
     KF_TRY(kf_progress(update->job, "checking", 0.01));
-    update->before = kf_answers_error(&update->old_answers, metric);
-    return kf_associate(&update->old_answers, metric.classifies, error, &update->old_association);
+    kf_answers given = update->old_answers;
+    if (update->fallback)
+        KF_TRY(kf_model_answer(update->given, update->batch, &update->scratch, NULL, update->job,
+                               &given));
+    update->before = kf_figures_of(update, &given);
+    if (update->notices && update->old->intervals)
+        KF_TRY(measure_coverage(update));
+    return kf_associate(&update->old_answers, kf_model_shape(update->old)->classes > 0,
+                        update->job->error, &update->old_association);
+}
+
+static void follow_running_score(kf_updating *update) {
+    kf_model *model = update->model;
+    const kf_answers *answers = &update->old_answers;
+    kf_metric metric = kf_metric_of(model->settings);
+    kf_running_age(&model->running, answers->rows.count);
+    for (size_t i = 0; i < answers->rows.count; i++)
+        kf_running_add(&model->running, metric, answers->predictions + i * answers->outputs,
+                       answers->outputs, kf_target(&answers->rows, i),
+                       kf_weight(&answers->rows, i));
 }
 
 static kf_status prepare_input(kf_updating *update) {
@@ -75,10 +130,12 @@ static kf_status prepare_input(kf_updating *update) {
     KF_TRY(kf_profile_new(kf_model_shape(model), &model->arena, error, &model->profile));
     kf_profile_add(&model->profile, &update->old->profile, NULL);
     kf_profile_add(&model->profile, &update->batch_profile, NULL);
+    model->profile.recent_outliers = kf_recent_outliers(
+        update->old->profile.recent_outliers, update->screening.outliers.count, update->rows.count);
     KF_TRY(kf_fit_input_prepare(model, &update->rows, NULL, &update->scratch, update->notices,
                                 error, &update->input));
     update->input.rows_seen = update->old->history.rows_seen;
-    update->input.flush = update->options.flush;
+    update->input.flush = update->options.flush || update->contradicts;
     return KF_OK;
 }
 
@@ -105,14 +162,14 @@ static kf_status run_trial(kf_updating *update, kf_job *job) {
     KF_TRY(status);
     kf_answers answers;
     KF_TRY(kf_answer(trial, &split.held, scratch, job, &answers));
-    update->after = kf_answers_error(&answers, kf_metric_of(input.settings));
+    update->after = kf_figures_of(update, &answers);
     return KF_OK;
 }
 
 static void record_event(kf_updating *update, size_t rows) {
     kf_event event = {(kf_event_kind)update->outcome.action, .rows = rows,
-                      .networks = kf_model_census(update->model).networks, .before = update->before,
-                      .after = update->after};
+                      .networks = kf_model_census(update->model).networks,
+                      .before = update->before.error, .after = update->after.error};
     kf_history_add_event(&update->model->history, event);
     update->action = kf_event_name(event.kind);
 }
@@ -130,14 +187,20 @@ static kf_status take_stock(kf_updating *update) {
         KF_TRY(kf_associate(&held, metric.classifies, update->job->error, &found));
     kf_label_signal_add(&model->profile.signal, found.signal);
     if (wants_after(update))
-        update->after = kf_answers_error(&held, metric);
+        update->after = kf_figures_of(update, &held);
 
-    kf_history_count_batch(&model->history, update->rows.count, update->fingerprint);
+    kf_history_count_batch(&model->history, update->rows.count, update->screening.fingerprint);
     record_event(update, update->rows.count);
     if (model->throwaway)
         return KF_OK;
+    follow_running_score(update);
     return kf_intervals_learn(kf_intervals_context_of(model), update->old->intervals,
                               &update->old_answers, &held, update->job->error, &model->intervals);
+}
+
+static kf_status pass_on_fallback(kf_updating *update, size_t rows) {
+    bool overturned = update->contradicts || update->outcome.forgotten > MOST_FORGOTTEN;
+    return kf_fallback_pass_on(update->old, rows, overturned, update->job, update->model);
 }
 
 static kf_status learn(kf_updating *update) {
@@ -153,60 +216,89 @@ static kf_status learn(kf_updating *update) {
     KF_TRY(take_stock(update));
     if (may_need_trial && update->outcome.held_count == 0)
         KF_TRY(run_trial(update, &trying));
+    KF_TRY(pass_on_fallback(update, update->rows.count));
+    KF_TRY(kf_arena_check(&update->scratch, update->job->error));
     return kf_progress(update->job, "checking", 1);
 }
 
-/* There is no batch to learn, but pending rows may be due. */
-static kf_status flush_only(kf_updating *update) {
+/* For a model that learns no batch. */
+static kf_status copy_records(kf_updating *update) {
     const kf_model *old = update->old;
     kf_model *model = update->model;
     kf_error *error = update->job->error;
-    if (!update->options.flush || kf_model_census(old).pending_rows == 0)
-        return KF_OK;
     kf_shape_map map;
-    kf_arena *arena = &model->arena;
-    KF_TRY(kf_schema_merge(&old->schema, 1, arena, error, &model->schema, &map));
-    KF_TRY(read_check_rows(update));
-    KF_TRY(kf_profile_new(kf_model_shape(model), arena, error, &model->profile));
+    KF_TRY(kf_schema_merge(&old->schema, 1, &model->arena, error, &model->schema, &map));
+    model->last_batch = old->last_batch;
+    model->keys = kf_keys_join(old->keys, (kf_keys){0}, &model->arena);
+    KF_TRY(kf_profile_new(kf_model_shape(model), &model->arena, error, &model->profile));
     kf_profile_add(&model->profile, &old->profile, NULL);
-    KF_TRY(kf_intervals_merge(kf_intervals_context_of(model),
+    model->profile.recent_outliers += (double)update->screening.outliers.count;
+    return kf_intervals_merge(kf_intervals_context_of(model),
                               &(kf_intervals_part){old->intervals, &map, 1}, 1, error,
-                              &model->intervals));
+                              &model->intervals);
+}
+
+/* A state cannot be shared with another model, but it can be saved and loaded. */
+static kf_status copy_state(kf_updating *update) {
+    kf_model *model = update->model;
+    const kf_learner *learner = kf_learner_of(model->settings);
+    kf_writer out = {0};
+    learner->save(update->old->state, false, &out);
+    kf_reader in = {out.bytes, out.size, .version = kf_model_format.version};
+    kf_status status = out.failed ? kf_fail_no_memory(update->job->error)
+                                  : learner->load(&in, kf_model_shape(model), &model->arena,
+                                                  update->job->error, &model->state);
+    kf_writer_free(&out);
+    return status;
+}
+
+/* There is no row to learn, but pending rows may be due, and outliers are counted. */
+static kf_status learn_no_row(kf_updating *update, const char *action) {
+    const kf_model *old = update->old = update->given;
+    kf_model *model = update->model;
+    update->action = action;
+    model->history.rows_seen = old->history.rows_seen;
+    bool flushes = update->options.flush && kf_model_census(old).pending_rows > 0;
+    bool counts = update->rows.count == 0 && update->screening.outliers.count > 0;
+    if (!flushes && !counts)
+        return KF_OK;
+    KF_TRY(copy_records(update));
+    KF_TRY(read_check_rows(update));
+    KF_TRY(pass_on_fallback(update, 0));
+    if (!flushes)
+        return copy_state(update);
     kf_fit_input input;
-    KF_TRY(
-        kf_fit_input_prepare(model, NULL, NULL, &update->scratch, update->notices, error, &input));
+    KF_TRY(kf_fit_input_prepare(model, NULL, NULL, &update->scratch, update->notices,
+                                update->job->error, &input));
     input.rows = &(kf_rows){.features = input.shape->features};
     input.rows_seen = old->history.rows_seen;
     input.flush = true;
     KF_TRY(kf_learner_of(model->settings)
-               ->update(old->state, &input, arena, update->job, &model->state, &update->outcome));
-    const char *skipped = update->action;
+               ->update(old->state, &input, &model->arena, update->job, &model->state,
+                        &update->outcome));
     record_event(update, 0);
-    if (strcmp(skipped, "duplicate") == 0)
-        update->action = skipped;
+    if (strcmp(action, "duplicate") == 0)
+        update->action = action;
     return kf_check_result(update);
 }
 
 static kf_status run_update(kf_updating *update) {
     KF_TRY(change_settings(update));
-    if (!update->batch) {
-        update->action = "kept";
-        return flush_only(update);
-    }
+    if (!update->batch)
+        return learn_no_row(update, "kept");
+    KF_TRY(consider_fallback(update));
     KF_TRY(read_batch(update));
     if (update->rows.count == 0) {
-        update->action = "kept";
         kf_notice(update->notices, "The batch has no row to learn.");
-        return flush_only(update);
+        return learn_no_row(update, update->screening.repeated ? "duplicate" : "kept");
     }
     if (update->model->throwaway)
         return learn(update);
     KF_TRY(score_batch(update));
     KF_TRY(assess(update));
-    if (!update->options.force && kf_history_has(&update->old->history, update->fingerprint)) {
-        update->action = "duplicate";
-        return flush_only(update);
-    }
+    if (!update->options.force &&
+        kf_history_has(&update->old->history, update->screening.fingerprint))
+        return learn_no_row(update, "duplicate");
     if (update->notices)
         KF_TRY(find_drift(update));
     KF_TRY(kf_check_batch(update));
@@ -221,6 +313,7 @@ static kf_status run_and_report(kf_updating *update, char **report) {
     KF_TRY(kf_model_require_whole(update->old, "updated", update->job->error));
     KF_TRY(kf_model_new(update->old->settings, &update->model, update->job->error));
     update->model->history = update->old->history;
+    update->model->running = update->old->running;
     update->model->throwaway = update->old->throwaway;
     kf_status status = run_update(update);
     if (status == KF_REFUSED) {
@@ -236,8 +329,11 @@ kf_status kf_model_update(const kf_model *model, const kf_table *batch,
                           const kf_update_options *options, kf_job *job, kf_model **updated,
                           char **report, kf_update_result *result) {
     kf_notices notices = {0};
-    kf_updating update = {model, batch, .job = job, .notices = report ? &notices : NULL};
-    update.before = update.after = update.check_before = update.check_after = NAN;
+    kf_updating update = {model, model, .batch = batch, .job = job,
+                          .notices = report ? &notices : NULL};
+    update.before = update.after = update.check_before = update.check_after =
+        (kf_figures){NAN, NAN};
+    update.coverage = NAN;
     kf_read_struct(&update.options, sizeof update.options, options);
     update.runs_checks = !update.options.force || report || result;
     if (report)
@@ -250,6 +346,7 @@ kf_status kf_model_update(const kf_model *model, const kf_table *batch,
     *updated = gives_model ? update.model : NULL;
     if (!gives_model)
         kf_model_free(update.model);
+    kf_model_free(update.fallback);
     kf_notices_free(&notices);
     kf_arena_free(&update.outcome.arena);
     kf_arena_free(&update.scratch);

@@ -1,48 +1,111 @@
+/* Changing a model file in place: an update, and a rollback. */
 #include "model/format.h"
 #include "model/model.h"
-#include "store/files.h"
+#include "store/log.h"
+#include "store/versions.h"
 
 typedef struct {
     const char *path;
-    const kf_file_lock *lock; /* NULL in a dry run */
-    kf_writer old_bytes;
-    kf_model *old, *updated;
+    kf_job job;
+    bool is_locked; /* not in a dry run */
+    kf_file_lock lock;
+    kf_versions versions;
+    kf_writer old_bytes, earlier_bytes;
+    kf_model *old, *now;
     void *new_bytes;
-} file_update;
+    char *report;
+} file_change;
 
-static kf_status load_update_save(file_update *work, const kf_table *batch,
-                                  const kf_update_options *options, kf_job *job, char **report) {
-    const char *source = work->lock ? work->lock->path : work->path;
-    KF_TRY(kf_model_read(source, work->path, &work->old_bytes, &work->old, job->error));
-    KF_TRY(kf_model_update(work->old, batch, options, job, &work->updated, report, NULL));
-    if (!work->updated)
+static kf_status take_lock(file_change *work) {
+    KF_TRY(kf_file_lock_take(work->path, &work->job, &work->lock));
+    work->is_locked = true;
+    return KF_OK;
+}
+
+static kf_status find_versions(file_change *work) {
+    return kf_versions_find(&work->lock, &kf_model_format, &work->old_bytes, work->job.error,
+                            &work->versions);
+}
+
+static kf_status finish(file_change *work, kf_status status, const char *step, const char *source,
+                        char **report) {
+    bool has_report = status == KF_OK || status == KF_REFUSED;
+    if (work->is_locked && has_report)
+        kf_log_step(&work->lock, step, source, work->report, &work->job.run);
+    if (work->is_locked)
+        kf_file_lock_release(&work->lock);
+    if (report)
+        *report = has_report ? work->report : NULL;
+    if (!report || !has_report)
+        kf_free(work->report);
+    kf_free(work->new_bytes);
+    kf_model_free(work->now);
+    kf_model_free(work->old);
+    kf_writer_free(&work->old_bytes);
+    kf_writer_free(&work->earlier_bytes);
+    kf_arena_free(&work->versions.arena);
+    return status;
+}
+
+static kf_status update(file_change *work, const kf_table *batch,
+                        const kf_update_options *options) {
+    kf_error *error = work->job.error;
+    if (!options->dry_run)
+        KF_TRY(take_lock(work));
+    const char *source = work->is_locked ? work->lock.path : work->path;
+    KF_TRY(kf_model_read(source, work->path, &work->old_bytes, &work->old, error));
+    KF_TRY(kf_model_update(work->old, batch, options, &work->job, &work->now, &work->report, NULL));
+    if (!work->now)
         return KF_OK;
     size_t size;
-    KF_TRY(kf_model_to_bytes(work->updated, &work->new_bytes, &size, job->error));
-    return kf_file_replace_locked(work->lock, work->new_bytes, size, &work->old_bytes, job->error);
+    KF_TRY(kf_model_to_bytes(work->now, &work->new_bytes, &size, error));
+    KF_TRY(find_versions(work));
+    return kf_versions_advance(&work->versions, &work->old_bytes, work->new_bytes, size,
+                               (size_t)work->now->settings->keep_versions, error);
 }
 
 kf_status kf_update_file(const char *path, const kf_table *batch, const kf_update_options *options,
                          const kf_run *run, char **report, kf_error *error) {
-    if (report)
-        *report = NULL;
     kf_update_options known;
     kf_read_struct(&known, sizeof known, options);
-    kf_job job = kf_job_start(run, error);
-    kf_file_lock lock;
-    file_update work = {path, known.dry_run ? NULL : &lock};
-    if (work.lock)
-        KF_TRY(kf_file_lock_take(path, &job, &lock));
-    kf_status status = load_update_save(&work, batch, options, &job, report);
-    if (work.lock)
-        kf_file_lock_release(&lock);
-    if (report && status != KF_OK && status != KF_REFUSED) {
-        kf_free(*report);
-        *report = NULL;
-    }
-    kf_free(work.new_bytes);
-    kf_model_free(work.updated);
-    kf_model_free(work.old);
-    kf_writer_free(&work.old_bytes);
-    return status;
+    known.size = sizeof known;
+    file_change work = {path, kf_job_start(run, error)};
+    return finish(&work, update(&work, batch, &known), "update", known.source, report);
+}
+
+static kf_status write_rollback_report(file_change *work, size_t steps) {
+    kf_json json = {0};
+    kf_json_object(&json, NULL);
+    kf_json_number(&json, "steps", (double)steps);
+    kf_json_number(&json, "versions_left", (double)(work->versions.count - steps));
+    kf_json_number(&json, "batches_seen", (double)work->now->history.batches_seen);
+    kf_model_write_size(work->now, &json);
+    kf_json_end_object(&json);
+    return kf_json_finish(&json, &work->report, work->job.error);
+}
+
+/* The present file is not loaded, so one that fails its checksum can be rolled back too. */
+static kf_status roll_back(file_change *work, size_t steps) {
+    kf_error *error = work->job.error;
+    if (steps == 0)
+        return kf_fail(error, KF_BAD_ARGUMENT, "a rollback takes at least 1 step");
+    KF_TRY(take_lock(work));
+    KF_TRY(kf_container_read(work->lock.path, &kf_model_format, &work->old_bytes, error));
+    KF_TRY(find_versions(work));
+    size_t count = work->versions.count;
+    if (steps > count)
+        return kf_fail(error, KF_BAD_DATA,
+                       "%s has %zu earlier version%s, too few to go back by %zu", work->path, count,
+                       count == 1 ? "" : "s", steps);
+    kf_version_path earlier = kf_version_before(&work->versions, steps);
+    KF_TRY(kf_model_read(earlier.text, earlier.text, &work->earlier_bytes, &work->now, error));
+    KF_TRY(write_rollback_report(work, steps));
+    return kf_versions_go_back(&work->versions, &work->old_bytes, &work->earlier_bytes, steps,
+                               error);
+}
+
+kf_status kf_rollback(const char *path, size_t steps, const kf_run *run, char **report,
+                      kf_error *error) {
+    file_change work = {path, kf_job_start(run, error)};
+    return finish(&work, roll_back(&work, steps), "rollback", NULL, report);
 }

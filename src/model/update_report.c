@@ -2,12 +2,13 @@
 #include "model/update.h"
 #include "table/table.h"
 
-static void write_refusal(const kf_updating *update, kf_status status, kf_json *json) {
-    if (status != KF_REFUSED) {
-        kf_json_raw(json, "refusal", "null");
+static void write_failed_check(const kf_updating *update, const char *key, bool applies,
+                               kf_json *json) {
+    if (!applies) {
+        kf_json_raw(json, key, "null");
         return;
     }
-    kf_json_object(json, "refusal");
+    kf_json_object(json, key);
     kf_json_text(json, "check", update->failed_check);
     kf_json_text(json, "message", update->refusal.message);
     kf_json_end_object(json);
@@ -15,17 +16,28 @@ static void write_refusal(const kf_updating *update, kf_status status, kf_json *
 
 static void write_errors(const kf_updating *update, kf_json *json) {
     kf_json_text(json, "metric", kf_metric_name(kf_metric_of(update->old->settings)));
-    kf_json_number(json, "before", update->before);
-    kf_json_number(json, "after", update->after);
+    kf_json_number(json, "before", update->before.error);
+    kf_json_number(json, "after", update->after.error);
     if (!update->options.check || !update->model->state) {
         kf_json_raw(json, "check", "null");
         return;
     }
     kf_json_object(json, "check");
     kf_json_number(json, "rows", (double)update->check_rows.count);
-    kf_json_number(json, "before", update->check_before);
-    kf_json_number(json, "after", update->check_after);
+    kf_json_number(json, "before", update->check_before.error);
+    kf_json_number(json, "after", update->check_after.error);
     kf_json_end_object(json);
+}
+
+static void write_score(const kf_updating *update, kf_json *json) {
+    kf_json_object(json, "score");
+    kf_model_write_running_score(update->model, json);
+    kf_json_number(json, "before", update->before.score);
+    kf_json_number(json, "after", update->after.score);
+    kf_json_number(json, "check_before", update->check_before.score);
+    kf_json_number(json, "check_after", update->check_after.score);
+    kf_json_end_object(json);
+    kf_json_number(json, "coverage", update->coverage);
 }
 
 static void write_changes(const kf_updating *update, kf_json *json) {
@@ -38,7 +50,10 @@ static void write_changes(const kf_updating *update, kf_json *json) {
     for (size_t column = 0; update->drifted && column < kf_schema_columns(schema); column++)
         if (update->drifted[column])
             kf_json_text(json, NULL, kf_schema_column_name(schema, column));
+    if (update->drifted && update->drifted[kf_schema_columns(schema)])
+        kf_json_text(json, NULL, kf_schema_target(schema));
     kf_json_end_array(json);
+    kf_json_bool(json, "fell_back", update->old != update->given && update->model->state);
     kf_json_number(json, "forgotten", update->outcome.forgotten);
     kf_json_bool(json, "distilled", update->outcome.distilled);
 }
@@ -47,14 +62,18 @@ kf_status kf_update_report(const kf_updating *update, kf_status status, char **r
     kf_json json = {0};
     kf_json_object(&json, NULL);
     kf_json_text(&json, "action", update->action);
-    write_refusal(update, status, &json);
+    write_failed_check(update, "refusal", status == KF_REFUSED, &json);
     kf_json_bool(&json, "dry_run", update->options.dry_run);
     kf_json_number(&json, "rows", (double)update->rows.count);
     kf_json_number(&json, "rows_skipped",
                    update->batch ? (double)(kf_table_rows(update->batch) - update->rows.count) : 0);
+    kf_json_number(&json, "rows_repeated", (double)update->screening.repeated);
+    kf_outliers_write(update->model, &update->screening.outliers, &json);
     write_errors(update, &json);
+    write_score(update, &json);
+    write_failed_check(update, "forced", status == KF_OK && update->failed_check, &json);
     write_changes(update, &json);
-    kf_model_write_size(status == KF_OK && update->model->state ? update->model : update->old,
+    kf_model_write_size(status == KF_OK && update->model->state ? update->model : update->given,
                         &json);
     kf_curves_write(&update->outcome, &json);
     kf_notices_write(update->notices, &json);

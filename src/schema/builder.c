@@ -50,6 +50,8 @@ static kf_status assign_roles(kf_builder *b) {
         KF_TRY(assign_role(b, settings->weight, KF_ROLE_WEIGHT, "the weight"));
         b->schema->weight = kf_copy_text(b->arena, settings->weight);
     }
+    if (settings->key)
+        KF_TRY(assign_role(b, settings->key, KF_ROLE_IGNORED, "the key"));
     for (size_t i = 0; i < settings->ignore.count; i++)
         KF_TRY(assign_role(b, settings->ignore.items[i], KF_ROLE_IGNORED, "named to be ignored"));
     for (size_t i = 0; i < settings->categorical.count; i++)

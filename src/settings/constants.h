@@ -99,14 +99,13 @@ typedef struct {
     double blend_rows, blend_batches;      /* the blend remembers whichever is longer */
     double blend_variance, slope_variance; /* of the priors on its weights */
     double most_blend;       /* the sum of the filters' weights: over 1, since each lags a trend */
-    double widest_residual;  /* in deviations */
+    double widest_residual;  /* in deviations; a tighter bound would bias a heavy tail */
     double longest_log_step; /* by which one row moves its own log odds or log mean */
 
     /* ---- The additive model */
     float effect_variance;    /* the prior of a column, before any row */
     float effect_prior_count; /* the effects that this guess counts as */
     float effect_rows;        /* over which an effect fades */
-    float constant_drift;     /* the variance that the constant gains with each row */
     float most_log_variance;  /* of all columns together, under a log link */
     double additive_variance; /* of the prior on its weight in the blend */
     double first_additive_weight, first_additive_variance; /* a further prior, at a first fit */

@@ -30,6 +30,21 @@ static const kf_setting SETTINGS[] = {
      .help = "What an update does with columns that the model does not know."},
     {NAMED(check_tolerance), KF_REAL(0, 1e6), .standard = "0.05",
      .help = "An update is refused if the error on its check rows grows by more than this share."},
+    {NAMED(metric),
+     KF_CHOICES("auto", "rmse", "mae", "log_loss", "error_rate", "auc", "average_precision"),
+     .standard = "auto", .since = 2,
+     .help = "What checks, backtests and evolution judge by. Auto is the metric of the loss, and "
+             "for checks of a classifier both the error rate and log loss."},
+    {NAMED(new_classes), KF_CHOICES("learn", "refuse"), .standard = "learn", .since = 2,
+     .help = "What an update does with a class that the model does not know."},
+    {NAMED(outliers), KF_CHOICES("guard", "learn"), .standard = "guard", .since = 2,
+     .help =
+         "Guard leaves out a few targets that lie far beyond all others, and caps such weights."},
+    {NAMED(key), .type = KF_SETTING_TEXT, .since = 2,
+     .help = "The column that identifies a row. It is no feature, and a row whose key is among the "
+             "last 250,000 learned is skipped."},
+    {NAMED(keep_versions), KF_INTEGER(0, 10000), .standard = "10", .since = 2,
+     .help = "Earlier versions that an in-place update keeps beside the model, for a rollback."},
     {0},
 };
 

@@ -14,6 +14,17 @@ enum { KF_LEARNER_BOOST, KF_LEARNER_DUAL, KF_LEARNER_LEARNPP };
 enum { KF_DECIMAL_AUTO, KF_DECIMAL_POINT, KF_DECIMAL_COMMA };
 enum { KF_DATES_AUTO, KF_DATES_DAY_FIRST, KF_DATES_MONTH_FIRST };
 enum { KF_EXTRA_IGNORE, KF_EXTRA_LEARN };
+enum { KF_NEW_CLASSES_LEARN, KF_NEW_CLASSES_REFUSE };
+enum { KF_OUTLIERS_GUARD, KF_OUTLIERS_LEARN };
+enum {
+    KF_METRIC_AUTO,
+    KF_METRIC_RMSE,
+    KF_METRIC_MAE,
+    KF_METRIC_LOG_LOSS,
+    KF_METRIC_ERROR_RATE,
+    KF_METRIC_AUC,
+    KF_METRIC_AVERAGE_PRECISION
+};
 
 /* Where a value came from. A source never overrides one that is later in this list. */
 typedef enum { KF_BY_DEFAULT, KF_BY_PRESET, KF_BY_NAME } kf_source;
@@ -34,6 +45,9 @@ struct kf_settings {
     kf_text_list ignore, categorical, missing, class_weight;
     int decimal, date_order, extra_columns;
     double check_tolerance;
+    const char *key; /* a column name, or NULL */
+    int metric, new_classes, outliers;
+    int64_t keep_versions;
 
     kf_boost_settings boost;
     kf_dual_settings dual;

@@ -159,21 +159,68 @@ static bool stage(char *temporary, const char *path, const struct stat *like, co
     return write_new(temporary, like, bytes, size);
 }
 
-kf_status kf_file_replace_locked(const kf_file_lock *lock, const void *bytes, size_t size,
-                                 const kf_writer *previous, kf_error *error) {
-    char staged[PATH_MAX];
-    char backup[PATH_MAX] = "";
-    char staged_backup[PATH_MAX];
-    struct stat old;
-    if (stat(lock->path, &old) != 0 || !stage(staged, lock->path, &old, bytes, size))
-        return kf_fail_system(error, "write", lock->path);
-    if (!with_suffix(backup, lock->path, ".prev") ||
-        !stage(staged_backup, backup, &old, previous->bytes, previous->size) ||
-        !commit(staged_backup, backup)) {
-        discard(staged);
-        return kf_fail_system(error, "write", backup);
+kf_status kf_file_stage(const kf_file_lock *lock, const char *path, const void *bytes, size_t size,
+                        kf_error *error, kf_staged_file *staged) {
+    struct stat like;
+    bool written = stat(lock->path, &like) == 0 && with_suffix(staged->path, path, "") &&
+                   stage(staged->temporary, path, &like, bytes, size);
+    return written ? KF_OK : kf_fail_system(error, "write", path);
+}
+
+kf_status kf_file_commit(const kf_staged_file *staged, kf_status so_far, kf_error *error) {
+    if (so_far != KF_OK) {
+        discard(staged->temporary);
+        return so_far;
     }
-    return commit(staged, lock->path) ? KF_OK : kf_fail_system(error, "write", lock->path);
+    return commit(staged->temporary, staged->path) ? KF_OK
+                                                   : kf_fail_system(error, "write", staged->path);
+}
+
+kf_status kf_file_beside(const kf_file_lock *lock, const char *suffix, kf_error *error,
+                         char *path) {
+    return with_suffix(path, lock->path, suffix)
+               ? KF_OK
+               : kf_fail_system(error, "write beside", lock->path);
+}
+
+/* Whoever may replace the locked file may add to the folder too. */
+kf_status kf_folder_make(const kf_file_lock *lock, const char *path, kf_error *error) {
+    char name[PATH_MAX];
+    struct stat like;
+    if (!join(name, lock->path, folder_length(lock->path), ".") || stat(name, &like) != 0)
+        return kf_fail_system(error, "create", path);
+    if (mkdir(path, like.st_mode & 0700) != 0)
+        return errno == EEXIST ? KF_OK : kf_fail_system(error, "create", path);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder >= 0) {
+        imitate(folder, &like);
+        close(folder);
+    }
+    return KF_OK;
+}
+
+/* A writer that was killed may have left half a line, which must not spoil this one. */
+static bool append_line(int file, const struct stat *like, const kf_writer *line) {
+    off_t size = lseek(file, 0, SEEK_END);
+    unsigned char last = '\n';
+    if (size == 0)
+        imitate(file, like);
+    if (size > 0 && pread(file, &last, 1, size - 1) != 1)
+        return false;
+    return write_all(file, (const unsigned char *)"\n", last != '\n') &&
+           write_all(file, line->bytes, line->size) && fsync(file) == 0;
+}
+
+kf_status kf_file_append(const kf_file_lock *lock, const char *path, const kf_writer *line,
+                         kf_error *error) {
+    struct stat like;
+    if (stat(lock->path, &like) != 0)
+        return kf_fail_system(error, "write", path);
+    like.st_mode |= S_IWUSR;
+    int file =
+        open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, like.st_mode & 0700);
+    bool written = file >= 0 && close_after(file, append_line(file, &like, line));
+    return written ? KF_OK : kf_fail_system(error, "write", path);
 }
 
 /* A lock file that another user made can still be locked through a read-only descriptor. */

@@ -30,8 +30,28 @@ typedef struct {
 kf_status kf_file_lock_take(const char *path, kf_job *job, kf_file_lock *lock);
 void kf_file_lock_release(const kf_file_lock *lock);
 
-/* Replaces the locked file, and leaves its `previous` contents in PATH.prev. */
-kf_status kf_file_replace_locked(const kf_file_lock *lock, const void *bytes, size_t size,
-                                 const kf_writer *previous, kf_error *error);
+/* The rest are for the holder of a lock. A file that they make has the locked file's permissions.
+ */
+
+/* The locked file's path with a suffix. `path` has room for PATH_MAX bytes. */
+kf_status kf_file_beside(const kf_file_lock *lock, const char *suffix, kf_error *error, char *path);
+
+/* New contents that are on the disk, but not yet in their place. */
+typedef struct {
+    char path[PATH_MAX], temporary[PATH_MAX];
+} kf_staged_file;
+
+kf_status kf_file_stage(const kf_file_lock *lock, const char *path, const void *bytes, size_t size,
+                        kf_error *error, kf_staged_file *staged);
+
+/* Puts it in its place if `so_far` is KF_OK. Else it discards it, and returns `so_far`. */
+kf_status kf_file_commit(const kf_staged_file *staged, kf_status so_far, kf_error *error);
+
+/* The folder may exist already. */
+kf_status kf_folder_make(const kf_file_lock *lock, const char *path, kf_error *error);
+
+/* `line` ends in a line break. */
+kf_status kf_file_append(const kf_file_lock *lock, const char *path, const kf_writer *line,
+                         kf_error *error);
 
 #endif

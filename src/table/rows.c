@@ -3,6 +3,13 @@
 #include "base/random.h"
 #include "base/sizes.h"
 
+size_t kf_rows_entries(const kf_rows *rows) {
+    size_t entries = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        entries = kf_most(entries, kf_row_entry(rows, i) + 1);
+    return entries;
+}
+
 kf_rows kf_rows_pick(const kf_rows *rows, const uint32_t *chosen, size_t count, kf_arena *arena) {
     uint32_t *picked = KF_NEW(arena, uint32_t, count);
     for (size_t i = 0; picked && i < count; i++)

@@ -71,6 +71,9 @@ static inline double kf_weight(const kf_rows *rows, size_t row) {
     return rows->weight ? rows->weight[kf_row_entry(rows, row)] : 1;
 }
 
+/* The length that an array by entry needs. */
+size_t kf_rows_entries(const kf_rows *rows);
+
 /* These two allocate from `arena`: check it before using the view. */
 kf_rows kf_rows_pick(const kf_rows *rows, const uint32_t *chosen, size_t count, kf_arena *arena);
 kf_rows kf_rows_of_matrix(const double *cells, size_t count, size_t features, kf_arena *arena);

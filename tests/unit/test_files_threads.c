@@ -14,6 +14,10 @@
 #include "support/support.h"
 
 enum { ROWS = 60, WRITERS = 4 };
+
+/* The model, its lock, its previous version, its folder of versions and its log. */
+enum { FILES_AFTER_UPDATE = 5 };
+
 static const kf_update_options FORCED = {sizeof FORCED, .force = true};
 
 /* Each test runs in a folder of its own, in which "m" holds the model. */
@@ -21,14 +25,21 @@ static char folder[32];
 static sample *batch;
 static kf_model *model;
 
-/* Counts the files, and removes them on request. */
+/* Counts the files, and on request removes them and what folders hold. */
+// NOLINTNEXTLINE(misc-no-recursion)
 static size_t sweep(bool removes) {
     size_t count = 0;
     DIR *listing = opendir(".");
     assert_non_null(listing);
-    for (struct dirent *entry; (entry = readdir(listing));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            count += !removes || remove(entry->d_name) == 0;
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        if (removes && strstr(entry->d_name, ".versions") && chdir(entry->d_name) == 0) {
+            sweep(true);
+            assert_int_equal(chdir(".."), 0);
+        }
+        count += !removes || remove(entry->d_name) == 0;
+    }
     closedir(listing);
     return count;
 }
@@ -75,7 +86,7 @@ static void an_update_leaves_the_previous_version(void **state) {
     assert_ok(kf_model_load("m", &files[0], &last_error));
     assert_ok(kf_model_load("m.prev", &files[1], &last_error));
     assert_true(same_bytes(files[0], expected) && same_bytes(files[1], model));
-    assert_int_equal(sweep(false), 3);
+    assert_int_equal(sweep(false), FILES_AFTER_UPDATE);
 
     assert_ok(kf_update_file("m", batch->table, NULL, NULL, NULL, &last_error));
     assert_true(batches_in("m") == 2 && batches_in("m.prev") == 1);
@@ -159,7 +170,8 @@ static void a_failed_write_loses_nothing(void **state) {
     assert_true(saving == KF_IO_ERROR && updating == KF_IO_ERROR);
     assert_int_equal(last_error.system_error, EFBIG);
     assert_null(report);
-    assert_true(batches_in("m") == 2 && batches_in("m.prev") == 1 && sweep(false) == 3);
+    assert_true(batches_in("m") == 2 && batches_in("m.prev") == 1 &&
+                sweep(false) == FILES_AFTER_UPDATE);
 }
 
 static void a_kill_at_any_moment_leaves_a_whole_model(void **state) {
@@ -180,7 +192,7 @@ static void a_kill_at_any_moment_leaves_a_whole_model(void **state) {
         assert_true(batches == 1 || batches_in("m.prev") + 1 >= batches);
     }
     assert_ok(kf_update_file("m", batch->table, &FORCED, NULL, NULL, &last_error));
-    assert_int_equal(sweep(false), 3);
+    assert_int_equal(sweep(false), FILES_AFTER_UPDATE);
 }
 
 static void *update_file(void *status) {

@@ -17,7 +17,7 @@ typedef struct {
 static size_t choose_errors(const arguments *args, error_column errors[5]) {
     bool retrain = option(args, "retrain"), test = option(args, "test");
     size_t count = 0;
-    errors[count++] = (error_column){"error", "updated"};
+    errors[count++] = (error_column){"updated", "updated"};
     errors[count++] = (error_column){"frozen", "frozen"};
     if (retrain)
         errors[count++] = (error_column){"retrained", "retrained"};
@@ -44,7 +44,9 @@ static void print_batches(const arguments *args, const json_t *batches, const ch
                  *text_at(batch, "refusal") ? " (update would refuse)" : "");
         grid_add(&table, "%s", whole(number_at(batch, "rows")).text);
         for (size_t e = 0; e < count; e++)
-            grid_add(&table, "%s", metric_value(metric, number_at(batch, errors[e].key)).text);
+            grid_add(&table, "%s",
+                     metric_value(metric, number_at(json_object_get(batch, "score"), errors[e].key))
+                         .text);
     }
     grid_print(&table);
 }
@@ -85,10 +87,11 @@ static void print_overall(const arguments *args, const json_t *report) {
 static void print_summary(const arguments *args, const json_t *report) {
     const json_t *batches = json_object_get(report, "batches");
     const char *metric = text_at(report, "metric");
-    print_line(stdout, "The %s of %s on each batch, before it was learned:", metric_name(metric),
+    const char *score = text_at(report, "score_metric");
+    print_line(stdout, "The %s of %s on each batch, before it was learned:", metric_name(score),
                text_at(report, "target"));
     print_blank_line();
-    print_batches(args, batches, metric);
+    print_batches(args, batches, score);
     size_t stages = length_at(report, "matrix");
     if (stages > 0 && stages <= MOST_STAGES_SHOWN) {
         print_heading("What is kept: the %s on each batch after later ones were learned:",

@@ -2,6 +2,7 @@
 
 #include "fail.h"
 #include "models.h"
+#include "report/monitoring.h"
 #include "summary.h"
 
 enum { MOST_NAMES_SHOWN = 200, MOST_STEPS_SHOWN = 20 };
@@ -75,10 +76,14 @@ static int info(const arguments *args) {
     kf_model *model = load_model(args->operands[0]);
     char *text;
     check(kf_model_describe(model, &text, &failure));
+    if (option(args, "report"))
+        write_monitoring_page(args, NULL);
     show_result(args, parse_report(text), print_summary);
     kf_model_free(model);
     return EXIT_SUCCESS;
 }
+
+static const option_spec OPTIONS[] = {MONITORING_OPTION, {0}};
 
 const command info_command = {
     .name = "info",
@@ -86,5 +91,6 @@ const command info_command = {
     .summary = "Show a model's columns, settings, size and history.",
     .least_operands = 1,
     .most_operands = 1,
+    .options = OPTIONS,
     .run = info,
 };

@@ -7,6 +7,7 @@
 #include "output.h"
 #include "paths.h"
 #include "progress.h"
+#include "report/monitoring.h"
 #include "signals.h"
 #include "summary.h"
 
@@ -25,7 +26,9 @@ static const char *destination(const arguments *args) {
 static void print_headline(const arguments *args, const json_t *report) {
     const char *model = args->operands[0];
     figure rows = args->operands[1] ? rows_at(report, "rows") : (figure){"its pending rows"};
-    if (action_is(report, "duplicate"))
+    if (action_is(report, "duplicate") && number_at(report, "rows") == 0)
+        print_line(stdout, "Skipped this batch, all of whose keys %s has learned before.", model);
+    else if (action_is(report, "duplicate"))
         print_line(stdout,
                    "Skipped this batch, which %s has learned before. --force learns it again.",
                    model);
@@ -57,6 +60,19 @@ static void print_errors(const json_t *report) {
                     rows_at(checked, "rows").text);
 }
 
+/* The score is shown where it says more than the error has. */
+static void print_score(const json_t *report) {
+    const json_t *score = json_object_get(report, "score");
+    const char *metric = text_at(score, "metric"), *name = metric_name(metric);
+    if (!isnan(number_at(score, "running")))
+        print_field("lately", "%s %s on about the last 1,000 rows, before they were learned", name,
+                    metric_value(metric, number_at(score, "running")).text);
+    if (strcmp(metric, text_at(report, "metric")) != 0 && !isnan(number_at(score, "check_after")))
+        print_field("check", "%s %s before and %s after", name,
+                    metric_value(metric, number_at(score, "check_before")).text,
+                    metric_value(metric, number_at(score, "check_after")).text);
+}
+
 static void print_any(const char *label, const json_t *report, const char *key) {
     if (length_at(report, key) == 0)
         return;
@@ -82,6 +98,7 @@ static void print_summary(const arguments *args, const json_t *report) {
         return;
     print_blank_line();
     print_errors(report);
+    print_score(report);
     print_any("drifted", report, "drifted_columns");
     if (!action_is(report, "refused"))
         print_changes(report);
@@ -108,7 +125,9 @@ static kf_status update_in_place(const arguments *args, const kf_table *batch,
 static void print_refusal(const json_t *report) {
     const char *cause = text_at(json_object_get(report, "refusal"), "message");
     print_line(stderr, "keepfit: update refused: %s%s", cause, full_stop_for(cause));
-    print_line(stderr, "         If the batch is sound, pass --force.");
+    bool is_class = strcmp(text_at(json_object_get(report, "refusal"), "check"), "new_class") == 0;
+    print_line(stderr, "         If the batch is sound, pass %s.",
+               is_class ? "--set new_classes=learn" : "--force");
 }
 
 static int update(const arguments *args) {
@@ -117,25 +136,30 @@ static int update(const arguments *args) {
     kf_settings *settings = settings_from(args);
     data *batch = data_load(args, args->operands[1]);
     data *check_rows = data_load(args, option(args, "check"));
+    char *source = batch ? visible_text(batch->name) : NULL;
     kf_update_options options = {.size = sizeof options,
                                  .settings = settings,
                                  .check = data_table(check_rows),
                                  .force = option(args, "force") != NULL,
                                  .dry_run = option(args, "dry-run") != NULL,
-                                 .flush = option(args, "flush") != NULL};
+                                 .flush = option(args, "flush") != NULL,
+                                 .source = source};
     char *text;
     kf_status status = is_in_place(args) ? update_in_place(args, data_table(batch), &options, &text)
                                          : update_copy(args, data_table(batch), &options, &text);
     if (status != KF_REFUSED)
         check(status);
     json_t *report = parse_report(text);
-    tell_notices(report);
+    data_tell_outliers(batch, report);
     if (status == KF_REFUSED)
         print_refusal(report);
     else if (!options.dry_run && !action_is(report, "duplicate"))
         model_was_saved(destination(args));
+    if (option(args, "report"))
+        write_monitoring_page(args, is_in_place(args) && !options.dry_run ? NULL : report);
     show_receipt(args, report, print_summary);
 
+    free(source);
     data_close(check_rows);
     data_close(batch);
     kf_settings_free(settings);
@@ -149,6 +173,7 @@ static const option_spec OPTIONS[] = {
     {"dry-run", NULL, "only report what would happen"},
     {"force", NULL, "never refuse a batch, or skip one as a duplicate"},
     {"flush", NULL, "leave no row pending in the model; DATA is then optional"},
+    MONITORING_OPTION,
     {0},
 };
 

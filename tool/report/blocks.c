@@ -8,7 +8,7 @@
 
 enum { BAR_PITCH = 36, BAR_NAME_WIDTH = 24 };
 
-void draw_bars(FILE *page, const json_t *items, size_t most) {
+void draw_bars(FILE *page, const json_t *items, size_t most, figure (*spell)(double)) {
     size_t count = json_array_size(items) < most ? json_array_size(items) : most;
     double longest = number_at(json_array_get(items, 0), "importance");
     fprintf(page, "<svg class='s0' height='%zu' role='img'>\n", count * BAR_PITCH);
@@ -23,7 +23,7 @@ void draw_bars(FILE *page, const json_t *items, size_t most) {
         fprintf(page,
                 "</text><text x='100%%' y='%zu' text-anchor='end'>%s (%s)</text>"
                 "<rect y='%zu' width='%.2f%%' height='10' rx='2'/></g>\n",
-                top + 13, rounded(value).text, percent(number_at(item, "share")).text, top + 19,
+                top + 13, spell(value).text, percent(number_at(item, "share")).text, top + 19,
                 longest > 0 ? 100 * value / longest : 0);
     }
     fputs("</svg>\n", page);

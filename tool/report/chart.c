@@ -176,9 +176,10 @@ static void draw_dots(const canvas *on, size_t line) {
 
 static void draw_series(const canvas *on, size_t line) {
     fprintf(on->page, "<g class='s%zu'>", line);
-    if (!on->plot->scattered)
+    bool dots_only = on->plot->scattered || on->plot->dots_only >> line & 1;
+    if (!dots_only)
         draw_line(on, line);
-    if (on->plot->scattered || on->count <= (on->plot->small ? 1 : MOST_DOTTED))
+    if (dots_only || on->count <= (on->plot->small ? 1 : MOST_DOTTED))
         draw_dots(on, line);
     fputs("</g>\n", on->page);
 }
@@ -186,7 +187,8 @@ static void draw_series(const canvas *on, size_t line) {
 static void draw_legend(FILE *page, const chart *plot) {
     for (size_t line = 0; line < MOST_SERIES; line++)
         if (plot->y[line].name && series_has_numbers(plot->y[line]))
-            fprintf(page, "<span class='key s%zu'>%s</span>", line, plot->y[line].name);
+            fprintf(page, "<span class='key s%zu%s'>%s</span>", line,
+                    plot->dots_only >> line & 1 ? " dot" : "", plot->y[line].name);
 }
 
 void draw_chart(FILE *page, const chart *plot) {
@@ -208,4 +210,12 @@ void draw_chart(FILE *page, const chart *plot) {
         if (series_has_numbers(plot->y[line]))
             draw_series(&on, line);
     fputs("</svg></div></figure>\n", page);
+}
+
+void chart_card(FILE *page, const char *title, const char *caption, const chart *plot) {
+    if (!series_has_numbers(plot->y[0]) && !series_has_numbers(plot->y[1]))
+        return;
+    card_open(page, title, caption);
+    draw_chart(page, plot);
+    card_close(page);
 }

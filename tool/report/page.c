@@ -34,7 +34,7 @@ static const char STYLE[] =
     "vector-effect:non-scaling-stroke}\n"
     ".key{display:inline-block;margin-right:1rem;font-size:.85rem}.key::before{content:'';"
     "display:inline-block;width:1.1em;margin-right:.4em;vertical-align:middle;border-top:3px "
-    "solid}";
+    "solid}.dot::before{width:0;border:4px solid;border-radius:50%}";
 
 static void write_escaped(FILE *page, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "figures.h"
+
 /* The items of a list or, with a `key`, that member of each. */
 typedef struct {
     const json_t *list;
@@ -29,12 +31,16 @@ typedef struct {
     bool from_zero, percentages, logarithmic; /* the vertical axis */
     bool diagonal; /* both axes measure one thing, and the ideal is y = x */
     bool scattered, small;
+    unsigned dots_only; /* a bit for each series that marks single points */
 } chart;
 
 void draw_chart(FILE *page, const chart *plot);
 
+/* There is no card without something to draw. */
+void chart_card(FILE *page, const char *title, const char *caption, const chart *plot);
+
 /* The "name", "importance" and "share" of the first `most` items. */
-void draw_bars(FILE *page, const json_t *items, size_t most);
+void draw_bars(FILE *page, const json_t *items, size_t most, figure (*spell)(double));
 
 typedef struct {
     const json_t *rows; /* a square list of lists */

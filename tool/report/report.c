@@ -26,21 +26,15 @@ static void show_count(FILE *page, const char *name, const json_t *object, const
 }
 
 static void show_scores(FILE *page, const char *whose, const json_t *scores) {
-    static const char *const OTHERS[][2] = {
-        {"log_loss", "log loss"}, {"auc", "AUC"}, {"mae", "MAE"}, {"r2", "R\xC2\xB2"}};
+    static const char *const OTHERS[][2] = {{"log_loss", "log loss"},
+                                            {"auc", "AUC"},
+                                            {"average_precision", "average precision"},
+                                            {"mae", "MAE"},
+                                            {"r2", "R\xC2\xB2"}};
     show_error(page, whose, text_at(scores, "metric"), number_at(scores, "error"));
     for (size_t i = 0; i < sizeof OTHERS / sizeof *OTHERS; i++)
         if (!isnan(number_at(scores, OTHERS[i][0])))
             page_figure(page, OTHERS[i][1], rounded(number_at(scores, OTHERS[i][0])).text);
-}
-
-/* There is no card without something to draw. */
-static void chart_card(FILE *page, const char *title, const char *caption, const chart *plot) {
-    if (!series_has_numbers(plot->y[0]) && !series_has_numbers(plot->y[1]))
-        return;
-    card_open(page, title, caption);
-    draw_chart(page, plot);
-    card_close(page);
 }
 
 static void heatmap_card(FILE *page, const char *title, const char *caption, const heatmap *plot) {
@@ -51,9 +45,16 @@ static void heatmap_card(FILE *page, const char *title, const char *caption, con
     card_close(page);
 }
 
-static chart error_chart(const json_t *report, const char *x_title) {
-    const char *metric = text_at(report, "metric");
+static chart metric_chart(const char *metric, const char *x_title) {
     return (chart){x_title, metric_name(metric), .percentages = strcmp(metric, "error_rate") == 0};
+}
+
+/* A list of that member of each item. The caller releases it. */
+static json_t *members_of(const json_t *list, const char *key) {
+    json_t *members = need(json_array());
+    for (size_t i = 0; i < json_array_size(list); i++)
+        json_array_append(members, json_object_get(json_array_get(list, i), key));
+    return members;
 }
 
 static void train_page(FILE *page, const json_t *report) {
@@ -97,28 +98,35 @@ static void eval_page(FILE *page, const json_t *report) {
                         .diagonal = true});
 }
 
+static void show_contenders(FILE *page, const json_t *report) {
+    static const char *const CONTENDERS[][2] = {{"overall", ", updated"},
+                                                {"without_fast_layer", ", networks alone"},
+                                                {"frozen", ", frozen"},
+                                                {"retrained", ", retrained"}};
+    for (size_t i = 0; i < sizeof CONTENDERS / sizeof *CONTENDERS; i++)
+        show_error(page, CONTENDERS[i][1], text_at(report, "score_metric"),
+                   number_at(json_object_get(report, CONTENDERS[i][0]), "score"));
+}
+
 static void backtest_page(FILE *page, const json_t *report) {
     const json_t *batches = json_object_get(report, "batches");
     const char *metric = text_at(report, "metric");
-    show_error(page, ", updated", metric, number_at(json_object_get(report, "overall"), "error"));
-    show_error(page, ", networks alone", metric,
-               number_at(json_object_get(report, "without_fast_layer"), "error"));
-    show_error(page, ", frozen", metric, number_at(json_object_get(report, "frozen"), "error"));
-    show_error(page, ", retrained", metric,
-               number_at(json_object_get(report, "retrained"), "error"));
+    json_t *scores = members_of(batches, "score");
+    show_contenders(page, report);
     page_figure(page, "batches", whole((double)json_array_size(batches)).text);
-    chart plot = error_chart(report, "batch");
+    chart plot = metric_chart(text_at(report, "score_metric"), "batch");
     plot.from_zero = true;
     plot.x = (series){batches, "name"};
-    plot.y[0] = (series){batches, "error", "updated at each batch"};
-    plot.y[1] = (series){batches, "frozen", "frozen after the first"};
-    plot.y[2] = (series){batches, "retrained", "retrained on all rows"};
-    plot.y[3] = (series){batches, "without_fast_layer", "updated, without the fast layer"};
+    plot.y[0] = (series){scores, "updated", "updated at each batch"};
+    plot.y[1] = (series){scores, "frozen", "frozen after the first"};
+    plot.y[2] = (series){scores, "retrained", "retrained on all rows"};
+    plot.y[3] = (series){scores, "without_fast_layer", "updated, without the fast layer"};
     chart_card(page, "Error on each batch", "Each batch is predicted before it is learned.", &plot);
     plot.y[0].key = "test";
     plot.y[1] = plot.y[3] = (series){0};
     plot.y[2].key = "retrained_test";
     chart_card(page, "Error on the test rows", "Measured after each batch is learned.", &plot);
+    json_decref(scores);
     heatmap_card(
         page, "Forgetting",
         "The error on each batch's own rows as later batches are learned. "
@@ -127,9 +135,7 @@ static void backtest_page(FILE *page, const json_t *report) {
 }
 
 static void genes_card(FILE *page, const json_t *genes, const json_t *history) {
-    json_t *means = need(json_array());
-    for (size_t i = 0; i < json_array_size(history); i++)
-        json_array_append(means, json_object_get(json_array_get(history, i), "genes"));
+    json_t *means = members_of(history, "genes");
     card_open(page, "Genes", "The population's mean in each generation.");
     fputs("<div class='small'>", page);
     for (size_t i = 0; i < json_array_size(genes); i++) {
@@ -154,7 +160,7 @@ static void evolve_page(FILE *page, const json_t *report) {
                number_at(report, "unevolved_error"));
     show_count(page, "generations", report, "generations");
     show_count(page, "population", report, "population");
-    chart plot = error_chart(report, "generation");
+    chart plot = metric_chart(text_at(report, "metric"), "generation");
     plot.x = (series){history, "generation"};
     plot.y[0] = (series){history, "best", "best"};
     plot.y[1] = (series){history, "unevolved", "unevolved"};
@@ -173,7 +179,7 @@ static void explain_page(FILE *page, const json_t *report) {
     card_open(page, change ? "What changed" : "Importances",
               change ? "The mean size of each column's part in the change from the earlier model."
                      : "The mean size of each column's contribution to a prediction.");
-    draw_bars(page, importances, MOST_BARS);
+    draw_bars(page, importances, MOST_BARS, rounded);
     if (json_array_size(importances) > MOST_BARS)
         page_element(page, "p", "The other %zu matter less.",
                      json_array_size(importances) - MOST_BARS);
@@ -203,12 +209,19 @@ static const struct page_kind {
     {0},
 };
 
-void write_report_page(const char *path, const char *command_name, const json_t *report) {
+static const struct page_kind *kind_of(const char *command_name) {
     const struct page_kind *kind = PAGES;
     while (kind->command && strcmp(kind->command, command_name) != 0)
         kind++;
-    if (!kind->command)
-        die("%s has no page of plots.", command_name);
+    return kind;
+}
+
+bool has_report_page(const char *command_name) {
+    return kind_of(command_name)->command != NULL;
+}
+
+void write_report_page(const char *path, const char *command_name, const json_t *report) {
+    const struct page_kind *kind = kind_of(command_name);
     output *out = output_open(path);
     char *title =
         format_text("%s \xE2\x80\x9C%s\xE2\x80\x9D", kind->title, text_at(report, "target"));

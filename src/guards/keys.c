@@ -1,0 +1,94 @@
+#include "guards/keys.h"
+
+#include <string.h>
+
+#include "base/random.h"
+#include "base/sizes.h"
+#include "table/table.h"
+
+kf_status kf_read_keys(const kf_schema *schema, const kf_table *table, const char *column,
+                       kf_arena *arena, kf_job *job, const uint64_t **hashes) {
+    const kf_column *cells = kf_table_find(table, column);
+    uint64_t *hash = cells ? KF_NEW(arena, uint64_t, kf_table_rows(table)) : NULL;
+    *hashes = hash;
+    const kf_spelling *spelling = kf_schema_spelling(schema);
+    for (size_t row = 0; hash && row < kf_table_rows(table); row++) {
+        KF_TRY(kf_poll_at_row(job, row));
+        kf_entry cell = kf_entry_at(cells, row, spelling);
+        kf_label_room room;
+        kf_span label = kf_entry_label(&cell, spelling, &room);
+        hash[row] = label.length ? kf_hash(label.start, label.length, 0) : 0;
+    }
+    return kf_arena_check(arena, job->error);
+}
+
+/* Open addressing, over the batch's keys: they are usually far fewer than the known ones. */
+typedef struct {
+    size_t mask;
+    uint64_t *hash;
+    bool *is_known;
+} key_set;
+
+static size_t slot_of(const key_set *set, uint64_t hash) {
+    size_t slot = hash & set->mask;
+    while (set->hash[slot] != 0 && set->hash[slot] != hash)
+        slot = (slot + 1) & set->mask;
+    return slot;
+}
+
+kf_rows kf_rows_with_new_keys(kf_keys known, const kf_rows *rows, const uint64_t *hashes,
+                              kf_arena *arena) {
+    size_t slots = 1024;
+    while (slots < 2 * rows->count)
+        slots *= 2;
+    key_set set = {slots - 1, KF_NEW(arena, uint64_t, slots), KF_NEW(arena, bool, slots)};
+    uint32_t *kept = KF_NEW(arena, uint32_t, rows->count);
+    if (arena->failed)
+        return *rows;
+    for (size_t i = 0; i < rows->count; i++)
+        set.hash[slot_of(&set, hashes[kf_row_entry(rows, i)])] = hashes[kf_row_entry(rows, i)];
+    for (size_t i = 0; i < known.count; i++) {
+        size_t slot = slot_of(&set, known.hash[i]);
+        set.is_known[slot] = set.hash[slot] != 0;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (!set.is_known[slot_of(&set, hashes[kf_row_entry(rows, i)])])
+            kept[count++] = (uint32_t)i;
+    return kf_rows_pick(rows, kept, count, arena);
+}
+
+kf_keys kf_keys_of(const kf_rows *rows, const uint64_t *hashes, kf_arena *arena) {
+    uint64_t *hash = hashes ? KF_NEW(arena, uint64_t, rows->count) : NULL;
+    size_t count = 0;
+    for (size_t i = 0; hash && i < rows->count; i++)
+        if (hashes[kf_row_entry(rows, i)])
+            hash[count++] = hashes[kf_row_entry(rows, i)];
+    return (kf_keys){count, hash};
+}
+
+static void copy_last(kf_keys from, size_t count, uint64_t *to) {
+    if (count)
+        memcpy(to, from.hash + from.count - count, count * sizeof *to);
+}
+
+kf_keys kf_keys_join(kf_keys older, kf_keys newer, kf_arena *arena) {
+    size_t new_count = kf_least(newer.count, KF_MOST_KEYS);
+    size_t old_count = kf_least(older.count, KF_MOST_KEYS - new_count);
+    uint64_t *hash = KF_NEW(arena, uint64_t, old_count + new_count);
+    if (!hash)
+        return (kf_keys){0};
+    copy_last(older, old_count, hash);
+    copy_last(newer, new_count, hash + old_count);
+    return (kf_keys){old_count + new_count, hash};
+}
+
+void kf_keys_save(kf_keys keys, kf_writer *out) {
+    kf_write_u32(out, (uint32_t)keys.count);
+    kf_write(out, keys.hash, keys.count * sizeof *keys.hash);
+}
+
+kf_keys kf_keys_load(kf_reader *in, kf_arena *arena) {
+    size_t count = kf_read_count(in, sizeof(uint64_t));
+    return (kf_keys){count, kf_read_array(in, arena, count, sizeof(uint64_t))};
+}

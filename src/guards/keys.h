@@ -1,0 +1,36 @@
+/* The keys of the rows that were learned last, as hashes. Model files hold them, so the method must
+ * never change. */
+#ifndef KF_GUARDS_KEYS_H
+#define KF_GUARDS_KEYS_H
+
+#include "schema/schema.h"
+
+enum { KF_MOST_KEYS = 250000 };
+
+/* Starts as {0}. */
+typedef struct {
+    size_t count;
+    const uint64_t *hash; /* oldest first */
+} kf_keys;
+
+/* The hash of each row of the table, by entry, or 0 for a missing key. It is NULL if the table
+ * lacks the column. */
+kf_status kf_read_keys(const kf_schema *schema, const kf_table *table, const char *column,
+                       kf_arena *arena, kf_job *job, const uint64_t **hashes);
+
+/* The rows whose keys are not among `known`. Check the arena after these three. */
+kf_rows kf_rows_with_new_keys(kf_keys known, const kf_rows *rows, const uint64_t *hashes,
+                              kf_arena *arena);
+
+/* `hashes` may be NULL. */
+kf_keys kf_keys_of(const kf_rows *rows, const uint64_t *hashes, kf_arena *arena);
+
+/* The last KF_MOST_KEYS of both. */
+kf_keys kf_keys_join(kf_keys older, kf_keys newer, kf_arena *arena);
+
+void kf_keys_save(kf_keys keys, kf_writer *out);
+
+/* Check the reader and the arena afterwards. */
+kf_keys kf_keys_load(kf_reader *in, kf_arena *arena);
+
+#endif
