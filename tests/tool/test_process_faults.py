@@ -66,6 +66,8 @@ def test_a_kill_at_each_step_of_saving(keepfit, regressor, batch, versions):
     survivors = set()
     for i, call in enumerate(steps):
         regressor.write_bytes(versions[0])
+        shutil.rmtree(f"{regressor}.versions", ignore_errors=True)
+        Path(f"{regressor}.log.jsonl").unlink(missing_ok=True)
         kill = f"inject={call}:signal=KILL:when={steps[: i + 1].count(call)}"
         assert subprocess.run(["strace", "-o", "trace", "-e", kill, *update]).returncode != 0
         survivors.add(regressor.read_bytes())
