@@ -51,6 +51,7 @@ const kf_learning_constants kf_constants = {
     .jagged_deviations = 5,
     .rehearsed_jagged_deviations = 3,
 
+    .largest_pending_share = 0.4,
     .most_renewal = 0.45,
     .most_put_off = 0.1,
     .put_off_tolerance = 0.05,

@@ -71,8 +71,9 @@ typedef struct {
     double rehearsed_jagged_deviations; /* fewer, since rehearsed rows dilute the proof */
 
     /* ---- Updating */
-    double most_renewal; /* the share of all weight that may be newer than the networks */
-    double most_put_off; /* and that they may not have been retrained on */
+    double largest_pending_share; /* of `pending_rows`: a batch of that size does not wait */
+    double most_renewal;          /* the share of all weight that may be newer than the networks */
+    double most_put_off;          /* and that they may not have been retrained on */
     /* By which the error of a batch that the fast layer explains may exceed the usual one. */
     double put_off_tolerance;
     double usual_rows;     /* held-back rows that the usual loss remembers */

@@ -39,10 +39,11 @@ def drifted(model, make_rows):
 
 
 def test_rows_wait_until_there_are_enough(model, make_rows):
-    reports = [model.update(*make_rows(400, seed)) for seed in range(1, 4)]
+    reports = [model.update(*make_rows(350, seed)) for seed in range(1, 4)]
     assert [report["action"] for report in reports] == ["kept", "kept", "retrained"]
-    assert [report["pending_rows"] for report in reports] == [400, 800, 0]
-    assert [report["rows_seen"] for report in reports] == [1900, 2300, 2700]
+    assert [report["pending_rows"] for report in reports] == [350, 700, 0]
+    assert [report["rows_seen"] for report in reports] == [1850, 2200, 2550]
+    assert model.update(*make_rows(400, 4))["pending_rows"] == 0
 
 
 def test_a_young_model_does_not_wait_for_more_than_it_knows(make_rows, quick):
@@ -64,7 +65,7 @@ def test_a_new_class_or_column_does_not_wait(make_rows, quick):
     [
         ({"pending_rows": 0}, 0),
         ({"memory_bytes": 0}, 0),
-        ({"memory_bytes": 0, "pending_rows": 50}, 20),
+        ({"memory_bytes": 0, "pending_rows": 60}, 20),
         ({"preset": "mann", "epochs": 2}, 0),
         ({"learner": "dual"}, 0),
     ],
@@ -76,8 +77,8 @@ def test_who_keeps_pending_rows(make_rows, settings, expected):
 
 def test_a_pending_cell_takes_four_bytes(model, make_rows):
     before = model.partial_fit(*make_rows(100, 1)).partial_fit(*make_rows(100, 2)).info()["bytes"]
-    grown = model.partial_fit(*make_rows(700, 3)).info()["bytes"] - before
-    assert grown == pytest.approx(700 * 5 * 4, rel=0.1)
+    grown = model.partial_fit(*make_rows(350, 3)).info()["bytes"] - before
+    assert grown == pytest.approx(350 * 5 * 4, rel=0.1)
 
 
 def test_a_flush_learns_the_pending_rows_once(drifted, saved):

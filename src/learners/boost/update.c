@@ -5,6 +5,7 @@
 
 #include "learners/boost/fast_layer.h"
 #include "learners/boost/scaling.h"
+#include "settings/constants.h"
 
 static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input) {
     return kf_shape_outputs(input->shape) > old->ensemble.layout.outputs;
@@ -18,8 +19,10 @@ static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
         return false;
     double learned = (double)input->rows_seen - (double)old->pending.count;
     double room = fmin((double)settings->pending_rows, learned);
+    bool is_small = (double)input->rows->count <
+                    kf_constants.largest_pending_share * (double)settings->pending_rows;
     return input->is_kept_trial ||
-           (!input->flush && (double)(old->pending.count + input->rows->count) < room);
+           (!input->flush && is_small && (double)(old->pending.count + input->rows->count) < room);
 }
 
 static kf_status update_lightly(const kf_boost_state *old, const kf_fit_input *input,
