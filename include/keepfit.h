@@ -76,6 +76,9 @@ typedef struct {
      * A result other than 0 cancels the call. */
     int (*progress)(void *user, const char *stage, double fraction);
     void *user;
+    /* Called on the calling thread with each notice of kf_predict and kf_predict_interval, which
+     * give no report. */
+    void (*notice)(void *user, const char *sentence);
 } kf_run;
 
 /* The version of the library that is linked. */
@@ -104,9 +107,17 @@ typedef struct {
     ptrdiff_t stride;          /* bytes from one row to the next; 0: the size of a value */
     const char *const *labels; /* KF_CODES only */
     size_t label_count;
+
+    /* Times are those on the wall. A model remembers their zone, such as "Europe/Paris", so that a
+     * caller can convert later ones to it, and gives a notice of offsets that it has not learned.
+     */
+    const char *time_zone;
+    const int32_t *utc_offsets; /* those that occur in a KF_TIME column, in seconds east */
+    size_t utc_offset_count;
+    const char *alias; /* the caller's own name for the column, which a model only remembers */
 } kf_column;
 
-/* A table copies names, but borrows values and labels until it is freed. */
+/* A table copies names, but borrows all else of a column until it is freed. */
 KF_API kf_status kf_table_new(size_t rows, kf_table **table, kf_error *error);
 KF_API kf_status kf_table_add_column(kf_table *table, const kf_column *column, kf_error *error);
 
@@ -116,9 +127,10 @@ KF_API kf_status kf_table_add_matrix(kf_table *table, kf_type type, const void *
                                      size_t columns, ptrdiff_t row_stride, ptrdiff_t column_stride,
                                      const char *const *names, kf_error *error);
 
-/* Says how this table is written, whatever a model remembers. `decimal`, `date_order` and `missing`
- * are as the settings of those names. With `absent_columns` set to `zero`, a column that the table
- * lacks holds zeros, as in a sparse file. */
+/* Says how this table is written, whatever a model remembers. `decimal`, `date_order`, `missing`
+ * and `not_missing` are as the settings of those names. With `absent_columns` set to `zero`, a
+ * column that the table lacks holds zeros, as in a sparse file. With `missing_words` set to `bare`,
+ * NA and its like are always missing, and are text where the cell has double quotes around them. */
 KF_API kf_status kf_table_set(kf_table *table, const char *name, const char *value,
                               kf_error *error);
 KF_API void kf_table_free(kf_table *table);
@@ -135,11 +147,14 @@ typedef enum {
  * hold a column as doubles. */
 KF_API kf_plainness kf_plain_number(const char *text, size_t length, double *value);
 
+/* Whether `length` bytes are one of the usual words for a missing value, such as NA. */
+KF_API int kf_missing_word(const char *text, size_t length);
+
 /* ---- Settings ------------------------------------------------------------------------------- */
 
 KF_API kf_status kf_settings_new(kf_settings **settings, kf_error *error);
 
-/* A list setting (`ignore`, `categorical`, `missing`) gains one value at each call. The name
+/* A list setting (`ignore`, `missing` and others) gains one value at each call. The name
  * `preset` applies a named list of settings, which never overrides one that is set by name. */
 KF_API kf_status kf_settings_set(kf_settings *settings, const char *name, const char *value,
                                  kf_error *error);

@@ -112,10 +112,11 @@ class Error(Struct):
 
 
 Progress = ctypes.CFUNCTYPE(c_int, c_pointer, c_char_p, c_double)
+Notice = ctypes.CFUNCTYPE(None, c_pointer, c_char_p)
 
 
 class RunOptions(Struct):
-    _fields_ = (("threads", c_int), ("progress", Progress), ("user", c_pointer))
+    _fields_ = (("threads", c_int), ("progress", Progress), ("user", c_pointer), ("notice", Notice))
 
 
 class ColumnOptions(Struct):
@@ -126,6 +127,10 @@ class ColumnOptions(Struct):
         ("stride", c_ssize_t),
         ("labels", POINTER(c_char_p)),
         ("label_count", c_size_t),
+        ("time_zone", c_char_p),
+        ("utc_offsets", c_pointer),
+        ("utc_offset_count", c_size_t),
+        ("alias", c_char_p),
     )
 
 
@@ -206,6 +211,7 @@ FALLIBLE: dict[str, list[Any]] = {
 SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "kf_version": (_text, []),
     "kf_plain_number": (c_int, [_text, _size, POINTER(c_double)]),
+    "kf_missing_word": (c_int, [_text, _size]),
     "kf_model_outputs": (_size, [_model]),
     "kf_model_class": (_text, [_model, _size]),
     **{handle.release: (None, [handle]) for handle in Handle.__subclasses__()},

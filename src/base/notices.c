@@ -26,6 +26,12 @@ void kf_notices_write(const kf_notices *notices, kf_json *json) {
     kf_json_end_array(json);
 }
 
+void kf_notices_deliver(const kf_notices *notices, const kf_run *run) {
+    const char *sentences = (const char *)notices->sentences.bytes;
+    for (size_t at = 0; at < notices->sentences.size; at += strlen(sentences + at) + 1)
+        run->notice(run->user, sentences + at);
+}
+
 void kf_notices_free(kf_notices *notices) {
     kf_writer_free(&notices->sentences);
 }

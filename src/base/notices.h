@@ -13,6 +13,9 @@ typedef struct {
 void kf_notice(kf_notices *notices, const char *format, ...) KF_PRINTF(2);
 
 void kf_notices_write(const kf_notices *notices, kf_json *json);
+
+/* Hands each to the callback of `run`, which must have one if there are any. */
+void kf_notices_deliver(const kf_notices *notices, const kf_run *run);
 void kf_notices_free(kf_notices *notices);
 
 #endif

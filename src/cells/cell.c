@@ -12,10 +12,30 @@ kf_entry kf_entry_of_number(double number, kf_type type, const kf_spelling *spel
                       .number = number};
 }
 
+static kf_word_status status_of_word(kf_span word, bool is_quoted, const kf_spelling *spelling) {
+    if (kf_dictionary_find(&spelling->kept, word, KF_MATCH_EXACT) != KF_NOT_FOUND)
+        return KF_LABEL_KEPT;
+    if (is_quoted)
+        return spelling->format_1_labels ? KF_LABEL_IF_KNOWN : KF_LABEL_AMONG_TEXT;
+    return spelling->quotes_text ? KF_NO_LABEL : KF_LABEL_IF_KNOWN;
+}
+
+static bool is_quoted_missing_word(kf_span text) {
+    return text.length > 2 && text.start[0] == '"' && text.start[text.length - 1] == '"' &&
+           kf_missing_word(text.start + 1, text.length - 2);
+}
+
 kf_entry kf_entry_of_text(const char *text, const kf_spelling *spelling) {
-    kf_span trimmed = kf_trim(text ? text : "");
-    return (kf_entry){
-        .type = KF_TEXT, .missing = kf_is_missing_word(spelling, trimmed), .text = trimmed};
+    kf_entry cell = {.type = KF_TEXT, .text = kf_trim(text ? text : "")};
+    bool is_quoted = spelling->quotes_text && is_quoted_missing_word(cell.text);
+    if (is_quoted)
+        cell.text = (kf_span){cell.text.start + 1, cell.text.length - 2};
+    cell.missing = cell.text.length == 0 || kf_is_named_missing(spelling, cell.text);
+    if (!cell.missing && !spelling->literal && kf_missing_word(cell.text.start, cell.text.length)) {
+        cell.missing = true;
+        cell.word = status_of_word(cell.text, is_quoted, spelling);
+    }
+    return cell;
 }
 
 static kf_entry entry_of_integer(int64_t integer, const kf_spelling *spelling) {
@@ -181,7 +201,7 @@ static kf_span label_of_text(kf_span text, const kf_spelling *spelling, kf_label
 
 kf_span kf_entry_label(const kf_entry *cell, const kf_spelling *spelling, kf_label_room *room) {
     if (cell->missing)
-        return kf_span_of("");
+        return cell->word == KF_LABEL_KEPT ? cell->text : kf_span_of("");
     if (cell->type == KF_TEXT)
         return label_of_text(cell->text, spelling, room);
     if (cell->type == KF_INT64)
@@ -190,6 +210,23 @@ kf_span kf_entry_label(const kf_entry *cell, const kf_spelling *spelling, kf_lab
         return label_of_number(cell->number, cell->type == KF_FLOAT32, room);
     kf_format_date(cell->number, room->text, sizeof room->text);
     return kf_span_of(room->text);
+}
+
+kf_span kf_entry_written_label(const kf_entry *cell, const kf_spelling *spelling,
+                               kf_label_room *room) {
+    kf_span label = kf_entry_label(cell, spelling, room), text = cell->text;
+    if (cell->type != KF_TEXT || spelling->format_1_labels || label.start != room->text ||
+        !kf_is_fraction(label))
+        return label;
+    size_t digits = 0, zeros = 0;
+    for (; digits < text.length && kf_is_digit(text.start[text.length - 1 - digits]); digits++)
+        zeros += zeros == digits && text.start[text.length - 1 - digits] == '0';
+    bool are_places =
+        digits < text.length && text.start[text.length - 1 - digits] == kf_decimal_mark(spelling);
+    if (!are_places || label.length + zeros > sizeof room->text)
+        return label;
+    memset(room->text + label.length, '0', zeros);
+    return (kf_span){label.start, label.length + zeros};
 }
 
 kf_excerpt kf_entry_excerpt(const kf_entry *cell) {
@@ -224,6 +261,6 @@ void kf_explain_flaw(kf_flaw flaw, const kf_entry *cell, const kf_spelling *spel
         kf_error_remedy(error, "If the month comes first", "date_order", "month_first");
     else if (flaw == KF_OTHER_DATE_ORDER || flaw == KF_AMBIGUOUS_DATE)
         kf_error_remedy(error, "If the day comes first", "date_order", "day_first");
-    else if (flaw != KF_NUMBER_FOR_DATE)
+    else if (flaw != KF_NUMBER_FOR_DATE && cell->text.length < sizeof shown.text) /* not cut */
         kf_error_remedy(error, "If it stands for a missing value", "missing", shown.text);
 }

@@ -15,12 +15,21 @@ typedef enum {
     KF_COLUMN_TIME  /* of day, as hours since midnight */
 } kf_column_kind;
 
+/* A usual missing word, such as NA, is never a number or a date. It may yet be a label. */
+typedef enum {
+    KF_NO_LABEL,
+    KF_LABEL_IF_KNOWN,   /* where the model has learned it as one */
+    KF_LABEL_AMONG_TEXT, /* in quotes: it is also learned, unless the other labels are numbers */
+    KF_LABEL_KEPT        /* at the user's wish */
+} kf_word_status;
+
 typedef struct {
     kf_type type; /* KF_FLOAT64, KF_FLOAT32, KF_INT64, KF_TIME or KF_TEXT */
     bool missing;
-    double number;   /* all but KF_TEXT */
-    int64_t integer; /* KF_INT64, which a double may not hold */
-    kf_span text;    /* KF_TEXT, trimmed */
+    kf_word_status word; /* of a missing cell */
+    double number;       /* all but KF_TEXT */
+    int64_t integer;     /* KF_INT64, which a double may not hold */
+    kf_span text;        /* KF_TEXT, trimmed */
 } kf_entry;
 
 kf_entry kf_entry_at(const kf_column *column, size_t row, const kf_spelling *spelling);
@@ -60,6 +69,10 @@ typedef struct {
 /* The cell as a category or a class, or a span of length 0 if it is missing. A number has one label
  * however it is written or held. The label may lie in `room`. */
 kf_span kf_entry_label(const kf_entry *cell, const kf_spelling *spelling, kf_label_room *room);
+
+/* The same, but 3.10 keeps its last zero, by which it may differ from another label. */
+kf_span kf_entry_written_label(const kf_entry *cell, const kf_spelling *spelling,
+                               kf_label_room *room);
 
 kf_excerpt kf_entry_excerpt(const kf_entry *cell);
 

@@ -140,23 +140,49 @@ static double take_fraction(scanner *in) {
     if (!take_any(in, ".,"))
         return 0;
     field fraction = take_number(in, 9);
+    skip_all(in, "0123456789");
     return fraction.digits ? fraction.value / pow(10, fraction.digits) : NAN;
 }
 
-static void skip_zone(scanner *in) {
+/* Z, UTC, +01, +0100 or +01:00, and perhaps a name in brackets, as in RFC 9557. */
+static void take_zone(scanner *in, kf_date *date) {
     static const char *const ZONES[] = {"z", "utc", "gmt", NULL};
     skip_all(in, " ");
-    take_word(in, ZONES);
-    scanner offset = *in;
-    if (take_any(&offset, "+-") && take_number(&offset, 2).digits == 2) {
-        take_any(&offset, ":");
-        take_number(&offset, 2);
-        *in = offset;
+    date->has_offset = take_word(in, ZONES) > 0;
+    scanner rest = *in;
+    char sign = take_any(&rest, "+-");
+    field hours = take_number(&rest, 2);
+    if (sign && hours.digits == 2) {
+        take_any(&rest, ":");
+        int size = hours.value * HOUR + take_number(&rest, 2).value * MINUTE;
+        date->has_offset = true;
+        date->offset = sign == '-' ? -size : size;
+        *in = rest;
     }
+    if (date->has_offset && in->at < in->end && *in->at == '[' && in->end[-1] == ']')
+        in->at = in->end;
+}
+
+/* What follows the T of ISO 8601: 18, 1830, 183005 or the same with colons, where the last part may
+ * have a fraction. It reads to the end. */
+static double take_iso_clock(scanner in, kf_date *date) {
+    double seconds = 0;
+    int unit = HOUR;
+    for (;; unit /= MINUTE) {
+        field part = take_number(&in, 2);
+        if (part.digits != 2 || (unit < HOUR && part.value > (unit == 1 ? 60 : 59)))
+            return NAN;
+        seconds += part.value * unit;
+        if (unit == 1 || !(take_any(&in, ":") || (in.at < in.end && kf_is_digit(*in.at))))
+            break;
+    }
+    seconds += unit * take_fraction(&in);
+    take_zone(&in, date);
+    return in.at == in.end ? seconds : NAN;
 }
 
 /* Reads to the end. Hours run past 24 only with colons, where they are those of a duration. */
-static double take_clock(scanner *in) {
+static double take_clock(scanner *in, kf_date *date) {
     static const char *const HALVES[] = {"am", "pm", NULL};
     field hour = take_number(in, 3);
     char mark[] = {take_any(in, ":."), 0};
@@ -168,7 +194,7 @@ static double take_clock(scanner *in) {
     }
     skip_all(in, " ");
     int half = take_word(in, HALVES);
-    skip_zone(in);
+    take_zone(in, date);
     int last_hour = half ? 12 : mark[0] == ':' ? 999 : 24;
     if (in->at < in->end || !hour.digits || hour.value > last_hour || minute.digits != 2 ||
         minute.value > 59 || second.digits != 2 || second.value > 60)
@@ -178,7 +204,7 @@ static double take_clock(scanner *in) {
 }
 
 double kf_read_clock(kf_span text) {
-    return take_clock(&(scanner){text.start, text.start + text.length});
+    return take_clock(&(scanner){text.start, text.start + text.length}, &(kf_date){0});
 }
 
 static kf_date certain(double seconds) {
@@ -223,29 +249,80 @@ static char take_mark(scanner *in) {
     return (char)(mark == ',' ? ' ' : mark);
 }
 
-kf_date kf_read_date(kf_span text) {
+/* Week 1 is the one that holds the 4th of January, and each lies in the year of its Thursday. */
+static double day_of_week(int year, int week, int weekday) {
+    int64_t fourth = days_since_1970((civil_date){year, 1, 4});
+    int64_t monday = fourth - (fourth % 7 + 10) % 7 + 7 * (week - 1);
+    bool exists = date_of_day(monday + 3).year == year && weekday >= 1 && weekday <= 7;
+    return exists ? (double)(monday + weekday - 1) * DAY : NAN;
+}
+
+static double day_of_year(int year, int day) {
+    int64_t days = days_since_1970((civil_date){year, 1, 1}) + day - 1;
+    return date_of_day(days).year == year ? (double)days * DAY : NAN;
+}
+
+/* The rarer dates of ISO 8601: 2024-W10-2, 2024W102 and 2024-W10. Also 20240305, 2024-065 and
+ * 2024065, but only before a time, since those may as well be numbers or codes. */
+static double take_iso_day(scanner *in) {
+    field year = take_number(in, 4);
+    bool has_dash = take_any(in, "-");
+    if (year.digits != 4)
+        return NAN;
+    if (take_any(in, "W")) {
+        field week = take_number(in, 2);
+        bool wants_day = has_dash && take_any(in, "-");
+        field day = take_number(in, 1);
+        if (week.digits != 2 || (has_dash && wants_day != (day.digits == 1)))
+            return NAN;
+        return day_of_week(year.value, week.value, day.digits ? day.value : 1);
+    }
+    field rest = take_number(in, 4);
+    if (in->at == in->end || (*in->at != 'T' && *in->at != 't'))
+        return NAN;
+    if (rest.digits == 3)
+        return day_of_year(year.value, rest.value);
+    return rest.digits == 4 && !has_dash ? midnight(year.value, rest.value / 100, rest.value % 100)
+                                         : NAN;
+}
+
+static kf_date take_day(scanner *in) {
     static const char *const WEEKDAYS[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
-    scanner in = {text.start, text.start + text.length};
-    if (take_word(&in, WEEKDAYS))
-        skip_all(&in, ", ");
+    scanner start = *in;
+    double iso_day = take_iso_day(in);
+    if (!isnan(iso_day))
+        return certain(iso_day);
+    *in = start;
+    if (take_word(in, WEEKDAYS))
+        skip_all(in, ", ");
     char marks[2];
-    field a = take_field(&in);
-    marks[0] = take_mark(&in);
+    field a = take_field(in);
+    marks[0] = take_mark(in);
     if (!marks[0])
         return certain(NAN);
-    field b = take_field(&in);
-    if (in.at == in.end)
+    field b = take_field(in);
+    if (in->at == in->end)
         return date_of_month(a, marks[0], b);
-    marks[1] = take_mark(&in);
-    kf_date date = date_of_fields(a, b, take_field(&in), marks);
+    marks[1] = take_mark(in);
+    return date_of_fields(a, b, take_field(in), marks);
+}
+
+kf_date kf_read_date(kf_span text) {
+    scanner in = {text.start, text.start + text.length};
+    kf_date date = take_day(&in);
     if (in.at == in.end)
         return date;
-    bool parted = take_any(&in, "T ,");
+    char parting = take_any(&in, "Tt ,");
     skip_all(&in, " ");
-    double clock = parted ? take_clock(&in) : NAN;
-    return clock <= DAY ? (kf_date){date.day_first + clock, date.month_first + clock}
-                        : certain(NAN);
+    double clock = parting == 'T' || parting == 't' ? take_iso_clock(in, &date) : NAN;
+    if (parting && isnan(clock))
+        clock = take_clock(&in, &date);
+    if (!(clock <= DAY))
+        return certain(NAN);
+    date.day_first += clock;
+    date.month_first += clock;
+    return date;
 }
 
 void kf_format_period(double seconds, kf_period period, char *text, size_t capacity) {

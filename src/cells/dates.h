@@ -1,5 +1,5 @@
 /* Dates and times of day, from text and into features. A time is what the clock on the wall showed:
- * a zone after it is accepted and dropped, since people's days follow the local hour. */
+ * a zone after it changes nothing, since people's days follow the local hour. */
 #ifndef KF_CELLS_DATES_H
 #define KF_CELLS_DATES_H
 
@@ -9,6 +9,8 @@
  * that order. They are equal if the text leaves no doubt, as 2024-01-02 and "2 Jan 2024" do. */
 typedef struct {
     double day_first, month_first;
+    bool has_offset;
+    int32_t offset; /* from UTC, in seconds east */
 } kf_date;
 
 kf_date kf_read_date(kf_span text);

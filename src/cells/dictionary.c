@@ -1,7 +1,5 @@
 #include "cells/dictionary.h"
 
-#include <stdlib.h>
-
 enum { FIRST_CAPACITY = 8, FIRST_POOL_BYTES = 64 };
 
 struct kf_slot {
@@ -19,24 +17,47 @@ static bool is_exactly(const char *entry, kf_span text) {
     return strncmp(entry, text.start, text.length) == 0 && entry[text.length] == '\0';
 }
 
+typedef struct {
+    size_t exact, alike; /* indices, or KF_NOT_FOUND */
+    size_t alike_count;
+} candidates;
+
 /* Texts that are alike share a hash, so one run of slots holds every candidate. */
-static size_t find_hashed(const kf_dictionary *dictionary, kf_span text, uint32_t hash,
-                          kf_match match) {
+static inline candidates look_up(const kf_dictionary *dictionary, kf_span text, uint32_t hash,
+                                 bool stops_at_exact) {
+    candidates found = {KF_NOT_FOUND, KF_NOT_FOUND, 0};
     if (dictionary->count == 0)
-        return KF_NOT_FOUND;
-    size_t mask = 2 * dictionary->capacity - 1, found = KF_NOT_FOUND, alike = 0;
+        return found;
+    size_t mask = 2 * dictionary->capacity - 1;
     for (size_t at = hash & mask; dictionary->slots[at].entry; at = (at + 1) & mask) {
         if (dictionary->slots[at].hash != hash)
             continue;
         size_t index = dictionary->slots[at].entry - 1;
-        if (is_exactly(dictionary->text[index], text))
-            return index;
-        if (match != KF_MATCH_EXACT && kf_alike(kf_span_of(dictionary->text[index]), text)) {
-            found = index;
-            alike++;
+        if (is_exactly(dictionary->text[index], text)) {
+            found.exact = index;
+            if (stops_at_exact)
+                break;
+        } else if (kf_alike(kf_span_of(dictionary->text[index]), text)) {
+            found.alike = index;
+            found.alike_count++;
         }
     }
-    return alike == 1 && (match == KF_MATCH_ALIKE || !is_short_code(text)) ? found : KF_NOT_FOUND;
+    return found;
+}
+
+static size_t find_hashed(const kf_dictionary *dictionary, kf_span text, uint32_t hash,
+                          kf_match match) {
+    candidates found = look_up(dictionary, text, hash, true);
+    if (found.exact != KF_NOT_FOUND || found.alike_count != 1 || match == KF_MATCH_EXACT)
+        return found.exact;
+    bool stays_apart = (match != KF_MATCH_ALIKE && is_short_code(text)) ||
+                       (match == KF_MATCH_WRITTEN && kf_is_fraction(text));
+    return stays_apart ? KF_NOT_FOUND : found.alike;
+}
+
+kf_match kf_dictionary_match_for(const kf_dictionary *labels, kf_span label) {
+    bool has_twin = look_up(labels, label, (uint32_t)kf_hash_alike(label), false).alike_count > 0;
+    return has_twin ? KF_MATCH_EXACT : KF_MATCH_LABEL;
 }
 
 size_t kf_dictionary_find(const kf_dictionary *dictionary, kf_span text, kf_match match) {
@@ -101,29 +122,10 @@ size_t kf_dictionary_add(kf_dictionary *dictionary, kf_span text, kf_match match
 void kf_dictionary_add_all(kf_dictionary *dictionary, const kf_dictionary *from, uint32_t *map,
                            kf_arena *arena) {
     for (size_t i = 0; i < from->count && !arena->failed; i++) {
+        kf_span label = kf_span_of(from->text[i]);
         size_t index =
-            kf_dictionary_add(dictionary, kf_span_of(from->text[i]), KF_MATCH_LABEL, arena);
+            kf_dictionary_add(dictionary, label, kf_dictionary_match_for(from, label), arena);
         if (map)
             map[i] = (uint32_t)index;
     }
-}
-
-static int in_natural_order(const void *a, const void *b) {
-    return kf_compare_naturally(*(const char *const *)a, *(const char *const *)b);
-}
-
-void kf_dictionary_add_sorted(kf_dictionary *dictionary, const kf_dictionary *from,
-                              kf_arena *arena) {
-    kf_arena scratch = {0};
-    kf_dictionary fresh = {.text = KF_NEW(&scratch, const char *, from->count)};
-    if (fresh.text) {
-        for (size_t i = 0; i < from->count; i++)
-            if (kf_dictionary_find(dictionary, kf_span_of(from->text[i]), KF_MATCH_LABEL) ==
-                KF_NOT_FOUND)
-                fresh.text[fresh.count++] = from->text[i];
-        qsort((void *)fresh.text, fresh.count, sizeof *fresh.text, in_natural_order);
-        kf_dictionary_add_all(dictionary, &fresh, NULL, arena);
-    }
-    arena->failed |= scratch.failed;
-    kf_arena_free(&scratch);
 }

@@ -150,19 +150,46 @@ static bool at_infinity(const scanner *in) {
     return kf_is_word(rest, "inf") || kf_is_word(rest, "infinity");
 }
 
+static void skip_spaces(scanner *in) {
+    while (take_space(in)) {
+    }
+}
+
+/* Spreadsheets pad the currency sign away from what follows. */
+static bool take_padded_currency(scanner *in) {
+    if (!take_currency(in))
+        return false;
+    skip_spaces(in);
+    return true;
+}
+
+/* An accountant's zero is a dash beside a currency sign: "$ -" or "- €". */
+static bool is_ledger_zero(scanner in) {
+    bool has_currency = take_padded_currency(&in);
+    if (!take_char(&in, '-') && !take_text(&in, "\u2013") && !take_text(&in, "\u2014"))
+        return false;
+    skip_spaces(&in);
+    return (has_currency || take_currency(&in)) && in.at == in.end;
+}
+
 kf_numeral kf_read_numeral(kf_span text, char decimal) {
     char digits[MOST_DIGITS + sizeof "e-2147483648"];
     scanner in = {.at = text.start, .end = text.start + text.length, .digits = digits};
     kf_numeral number = {.valid = true};
-    bool bracketed = take_char(&in, '(');
-    bool negative = bracketed || (!at_digit(&in) && take_sign(&in));
-    if (!at_digit(&in) && take_currency(&in)) {
-        number.decorated = true;
-        take_space(&in);
-        negative = negative || take_sign(&in);
+    bool bracketed = false, negative = false;
+    if (!at_digit(&in)) {
+        if (is_ledger_zero(in))
+            return (kf_numeral){.valid = true, .decorated = true};
+        bracketed = take_char(&in, '(');
+        negative = bracketed || take_sign(&in);
+        number.decorated = !at_digit(&in) && take_padded_currency(&in);
+        if (number.decorated && !negative) {
+            bracketed = take_char(&in, '(');
+            negative = bracketed || take_sign(&in);
+        }
+        if (at_infinity(&in))
+            return (kf_numeral){.value = negative ? -INFINITY : INFINITY, .valid = true};
     }
-    if (!at_digit(&in) && at_infinity(&in))
-        return (kf_numeral){.value = negative ? -INFINITY : INFINITY, .valid = true};
     take_magnitude(&in, decimal, &number);
     if (number.valid && in.at < in.end)
         take_unit(&in, &number);

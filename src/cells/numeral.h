@@ -1,4 +1,4 @@
-/* Numbers as people write them: 1.5e3, 1.234,5, 1 234, $12, (12.50), 12.50-, 12%. */
+/* Numbers as people write them: 1.5e3, 1.234,5, 1 234, $12, (12.50), 12.50-, 12%, $-. */
 #ifndef KF_CELLS_NUMERAL_H
 #define KF_CELLS_NUMERAL_H
 

@@ -90,12 +90,35 @@ static kf_span without_leading_zeros(kf_span digits) {
     return digits;
 }
 
+bool kf_is_fraction(kf_span text) {
+    size_t sign = text.length > 0 && text.start[0] == '-';
+    size_t point = sign + count_digits((kf_span){text.start + sign, text.length - sign});
+    if (point == sign || point + 1 >= text.length || text.start[point] != '.')
+        return false;
+    kf_span places = {text.start + point + 1, text.length - point - 1};
+    return count_digits(places) == places.length;
+}
+
+static kf_span without_idle_zeros(kf_span text) {
+    const kf_span midnight = kf_span_of(" 00:00:00");
+    if (text.length < 2 || text.start[text.length - 1] != '0')
+        return text;
+    if (text.length > midnight.length &&
+        memcmp(text.start + text.length - midnight.length, midnight.start, midnight.length) == 0)
+        return (kf_span){text.start, text.length - midnight.length};
+    if (kf_is_fraction(text))
+        while (text.start[text.length - 1] == '0' && text.start[text.length - 2] != '.')
+            text.length--;
+    return text;
+}
+
 static kf_span essence(kf_span text) {
     if (kf_is_word(text, "true"))
         return kf_span_of("1");
     if (kf_is_word(text, "false"))
         return kf_span_of("0");
-    return count_digits(text) == text.length ? without_leading_zeros(text) : text;
+    return count_digits(text) == text.length ? without_leading_zeros(text)
+                                             : without_idle_zeros(text);
 }
 
 bool kf_alike(kf_span a, kf_span b) {

@@ -27,8 +27,12 @@ kf_span kf_trim(const char *text);
 /* Whether `text` is the lower-case ASCII `word`, in any letter case. */
 bool kf_is_word(kf_span text, const char *word);
 
+/* Digits, a point and digits, perhaps after a minus. */
+bool kf_is_fraction(kf_span text);
+
 /* Whether they differ at most in the case of Latin, Greek or Cyrillic letters, in the width of
- * spaces, in the zeros before a whole number, or as true and false do from 1 and 0. */
+ * spaces, in the zeros before a whole number or after a fraction, in a time of 00:00:00 at the end,
+ * or as true and false do from 1 and 0. */
 bool kf_alike(kf_span a, kf_span b);
 
 /* Equal for texts that are alike. */

@@ -23,11 +23,22 @@ static int by_text(const void *a, const void *b) {
     return strcmp(((const kf_graph_label *)a)->text, ((const kf_graph_label *)b)->text);
 }
 
-static size_t add_missing_labels(const kf_spelling *spelling, kf_graph_label *labels) {
+static bool is_label(const kf_schema *schema, size_t column, size_t categories, const char *word) {
+    const kf_spelling *spelling = kf_schema_spelling(schema);
+    for (size_t c = 0; c < categories; c++)
+        if (strcmp(kf_schema_category(schema, column, c), word) == 0)
+            return true;
+    return kf_dictionary_find(&spelling->kept, kf_span_of(word), KF_MATCH_EXACT) != KF_NOT_FOUND;
+}
+
+static size_t add_missing_labels(const kf_schema *schema, size_t column, size_t categories,
+                                 kf_graph_label *labels) {
+    const kf_spelling *spelling = kf_schema_spelling(schema);
     size_t count = 0;
     labels[count++] = (kf_graph_label){"", NAN};
-    for (size_t i = 0; !spelling->literal && i < KF_USUAL_MISSING_WORDS; i++)
-        labels[count++] = (kf_graph_label){kf_usual_missing_words[i], NAN};
+    for (size_t i = 0; i < KF_USUAL_MISSING_WORDS; i++)
+        if (!is_label(schema, column, categories, kf_usual_missing_words[i]))
+            labels[count++] = (kf_graph_label){kf_usual_missing_words[i], NAN};
     for (size_t i = 0; i < spelling->missing.count; i++)
         labels[count++] = (kf_graph_label){spelling->missing.text[i], NAN};
     return count;
@@ -52,12 +63,12 @@ size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
     if (!*labels)
         return 0;
     const kf_graph_feature *own = &graph->feature[feature];
-    size_t count = add_missing_labels(spelling, *labels);
+    size_t count = add_missing_labels(graph->schema, column, categories, *labels);
     for (size_t i = 0; i < count; i++)
         (*labels)[i].offset = kf_graph_offset(own, 0);
     for (size_t c = 0; c < categories; c++) {
         const char *text = kf_schema_category(graph->schema, column, c);
-        if (!kf_is_missing_word(spelling, kf_span_of(text)))
+        if (!kf_is_named_missing(spelling, kf_span_of(text)))
             (*labels)[count++] = (kf_graph_label){text, number_for(text), own->position[c],
                                                   kf_graph_offset(own, 1 + c)};
     }

@@ -33,6 +33,7 @@ kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error)
     kf_json text = {0};
     kf_json_object(&text, NULL);
     kf_model_write_identity(model, &text);
+    kf_schema_describe_origin(model->schema, &text);
     kf_model_write_size(model, &text);
     kf_json_number(&text, "batches_seen", (double)model->history.batches_seen);
     kf_json_number(&text, "bytes", (double)bytes);

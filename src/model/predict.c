@@ -57,6 +57,17 @@ static kf_status check_capacity(const kf_model *model, size_t rows, size_t capac
                    rows, outputs);
 }
 
+static kf_status read_rows(const kf_model *model, const kf_table *table, kf_arena *scratch,
+                           kf_job *job, kf_rows *rows) {
+    kf_notices notices = {0};
+    kf_status status = kf_schema_read(model->schema, table, KF_READ_TO_PREDICT, scratch,
+                                      job->run.notice ? &notices : NULL, job, rows);
+    if (status == KF_OK)
+        kf_notices_deliver(&notices, &job->run);
+    kf_notices_free(&notices);
+    return status;
+}
+
 kf_status kf_predict(const kf_model *model, const kf_table *table, kf_workspace *workspace,
                      const kf_run *run, double *out, size_t capacity, kf_error *error) {
     if (workspace)
@@ -66,8 +77,7 @@ kf_status kf_predict(const kf_model *model, const kf_table *table, kf_workspace 
     job.stage = "predicting";
     kf_arena scratch = {0};
     kf_rows rows;
-    kf_status status =
-        kf_schema_read(model->schema, table, KF_READ_FEATURES, &scratch, NULL, &job, &rows);
+    kf_status status = read_rows(model, table, &scratch, &job, &rows);
     if (status == KF_OK)
         status = kf_predict_rows(kf_model_predictor(model), &rows,
                                  workspace ? &workspace->buffers : NULL, &job, out);
@@ -110,7 +120,7 @@ static kf_status predict_interval(const kf_model *model, const kf_table *table, 
                                   kf_arena *scratch, kf_job *job, double *out) {
     kf_rows rows;
     kf_answers answers;
-    KF_TRY(kf_schema_read(model->schema, table, KF_READ_FEATURES, scratch, NULL, job, &rows));
+    KF_TRY(read_rows(model, table, scratch, job, &rows));
     KF_TRY(kf_answer(kf_model_predictor(model), &rows, scratch, job, &answers));
     int loss = kf_metric_of(model->settings).loss;
     double least = loss == KF_LOSS_POISSON || loss == KF_LOSS_TWEEDIE ? 0 : -DBL_MAX;

@@ -64,6 +64,7 @@ kf_status kf_schema_adapt(const kf_schema *schema, const kf_table *table, kf_are
     *spelling = (kf_spelling){0};
     kf_spelling_overlay(spelling, &schema->spelling, arena);
     kf_spelling_overlay(spelling, kf_table_spelling(table), arena);
+    spelling->quotes_text = kf_table_spelling(table)->quotes_text;
     KF_TRY(kf_arena_check(arena, job->error));
     kf_schema_find_date_order(schema, table, spelling);
     if (kf_table_spelling(table)->decimal != KF_DECIMAL_AUTO)

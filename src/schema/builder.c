@@ -1,5 +1,6 @@
 #include "schema/builder.h"
 
+#include "schema/labels.h"
 #include "table/bounds.h"
 
 enum { CELLS_WORTH_THREADS = 50000 };
@@ -91,7 +92,7 @@ static void mention_spellings(const kf_builder *b, const char *name,
     if (counts->twin.text[0])
         kf_notice(b->inference.notices,
                   "In column \"%s\", \"%s\" is kept apart from a label that differs only in letter "
-                  "case or a last mark.",
+                  "case, a last mark or a last zero.",
                   name, counts->twin.text);
 }
 
@@ -104,7 +105,7 @@ static kf_status learn_labels(kf_builder *b, const kf_column *column, const kf_s
                                        &scratch, b->inference.job, &counts);
     if (status == KF_OK) {
         mention_spellings(b, column->name, &counts);
-        kf_dictionary_add_sorted(known, &counts.labels, b->arena);
+        kf_learn_labels(known, &counts.labels, spelling, b->arena);
     }
     kf_arena_free(&scratch);
     return status;
@@ -124,6 +125,25 @@ static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_fie
         kf_notice(b->inference.notices, "Column \"%s\" has %zu new %s \"%s\".", column->name, added,
                   added == 1 ? "category:" : "categories, such as",
                   kf_excerpt_of(kf_span_of(field->categories.text[before])).text);
+    return KF_OK;
+}
+
+static void learn_clock(kf_builder *b, const kf_column *column, kf_field *field) {
+    size_t rows = field->kind == KF_COLUMN_DATE ? kf_table_rows(b->inference.table) : 0;
+    kf_clock_learn(&field->clock, column, rows, b->inference.spelling, b->arena);
+}
+
+/* A column that was learned without a zone stays without: its hours may have been any zone's. */
+static kf_status extend_column(kf_builder *b, const kf_column *column, kf_field *field) {
+    if (field->kind == KF_COLUMN_CATEGORY)
+        return learn_categories(b, column, field);
+    if (field->clock.offsets.count > 0) {
+        kf_column unnamed = *column;
+        unnamed.time_zone = NULL;
+        kf_clock_compare(&field->clock, column, kf_table_rows(b->inference.table),
+                         b->inference.spelling, b->inference.notices);
+        learn_clock(b, &unnamed, field);
+    }
     return KF_OK;
 }
 
@@ -158,7 +178,8 @@ static kf_status admit(kf_builder *b, const kf_column *column, const kf_inferred
     }
     kf_schema_settle(b->schema, field, inferred->kind);
     mention_spellings(b, column->name, &inferred->counts);
-    kf_dictionary_add_sorted(&field->categories, &inferred->counts.labels, b->arena);
+    kf_learn_labels(&field->categories, &inferred->counts.labels, b->inference.spelling, b->arena);
+    learn_clock(b, column, field);
     if (!b->is_first)
         kf_notice(b->inference.notices, "Column \"%s\" is learned from now on, as a %s.",
                   column->name, kf_kind_name(inferred->kind));
@@ -190,8 +211,8 @@ kf_status kf_builder_take_columns(kf_builder *b) {
         if (b->role[j] == KF_ROLE_NEW || b->role[j] == KF_ROLE_IGNORED ||
             b->role[j] == KF_ROLE_LABELLED)
             status = take_new_column(b, j, &scratch);
-        else if (b->field[j] && b->field[j]->kind == KF_COLUMN_CATEGORY)
-            status = learn_categories(b, kf_table_column(b->inference.table, j), b->field[j]);
+        else if (b->field[j])
+            status = extend_column(b, kf_table_column(b->inference.table, j), b->field[j]);
         kf_arena_free(&scratch);
     }
     KF_TRY(status);

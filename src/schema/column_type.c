@@ -176,6 +176,14 @@ static kf_status infer_labels(const kf_inference *inference, const kf_column *co
     if (column->type == KF_CODES || inferred->reason == KF_ROW_NAMES ||
         (inferred->reason == KF_ID && is_named_as_id(column->name)))
         return KF_OK;
+    if (kf_are_padded_codes(survey)) {
+        if (inferred->reason == KF_USED)
+            kf_notice(inference->notices,
+                      "Column \"%s\" is read as categories, since it has leading zeros, as codes "
+                      "do. If it holds quantities, write them without.",
+                      column->name);
+        return KF_OK;
+    }
     KF_TRY(kf_refuse_stray_words(inference, column, survey, counts, "categorical"));
     if (inferred->reason == KF_USED &&
         (3 * survey->numbers >= survey->present || 3 * survey->dates >= survey->present ||
@@ -190,7 +198,7 @@ static kf_status infer_labels(const kf_inference *inference, const kf_column *co
 static kf_column_kind plain_kind(const kf_column *column, const kf_survey *survey) {
     if (survey->present == 0)
         return KF_COLUMN_EMPTY;
-    if (column->type == KF_CODES)
+    if (column->type == KF_CODES || kf_are_padded_codes(survey))
         return KF_COLUMN_CATEGORY;
     if (survey->numbers + survey->truths == survey->present)
         return KF_COLUMN_NUMBER;

@@ -2,6 +2,7 @@
 #ifndef KF_SCHEMA_FIELDS_H
 #define KF_SCHEMA_FIELDS_H
 
+#include "schema/clocks.h"
 #include "schema/schema.h"
 #include "table/table.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     kf_column_kind kind;
     size_t first_feature;
     kf_dictionary categories;
+    kf_clock clock;
 } kf_field;
 
 struct kf_schema {
@@ -23,6 +25,10 @@ struct kf_schema {
     kf_field *field;     /* for each of those */
     kf_dictionary ignored;
     kf_reason *reason; /* for each of those */
+
+    /* The first table's columns but the target and the weight, in its order, if any is left out;
+     * and their aliases, if each has one. A caller needs these to name the columns of an array. */
+    kf_dictionary inputs, aliases;
 
     /* `shape.features` grows as columns are given their kinds; kf_schema_seal fills in the rest. */
     kf_shape shape;

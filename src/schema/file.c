@@ -23,6 +23,18 @@ static void save_kinds(const kf_schema *schema, kf_writer *out) {
     kf_write_u8(out, KF_COLUMN_EMPTY);
 }
 
+static void save_clocks(const kf_schema *schema, kf_writer *out) {
+    for (size_t j = 0; j < schema->names.count; j++) {
+        const kf_clock *clock = &schema->field[j].clock;
+        if (!clock->zone && clock->offsets.count == 0)
+            continue;
+        kf_write_u32(out, (uint32_t)j + 1);
+        kf_write_text(out, clock->zone ? clock->zone : "");
+        save_texts(&clock->offsets, out);
+    }
+    kf_write_u32(out, 0);
+}
+
 void kf_schema_save(const kf_schema *schema, kf_writer *out) {
     save_texts(&schema->names, out);
     save_texts(&schema->ignored, out);
@@ -38,23 +50,30 @@ void kf_schema_save(const kf_schema *schema, kf_writer *out) {
     kf_write_u8(out, schema->spelling.thousands);
     kf_write_u8(out, (uint8_t)schema->spelling.date_order);
     save_texts(&schema->spelling.missing, out);
+    kf_write_u8(out, schema->spelling.format_1_labels);
+    save_texts(&schema->spelling.kept, out);
+    save_texts(&schema->inputs, out);
+    save_texts(&schema->aliases, out);
+    save_clocks(schema, out);
 }
+
+typedef enum { NAMES, LABELS } text_kind; /* only a name may be empty */
 
 static uint8_t load_choice(kf_reader *in, int least, int most) {
     uint8_t choice = kf_read_u8(in);
     return kf_expect(in, choice >= least && choice <= most) ? choice : (uint8_t)least;
 }
 
-static kf_dictionary load_texts(kf_reader *in, size_t most, kf_match match, kf_arena *arena) {
+static kf_dictionary load_texts(kf_reader *in, size_t most, text_kind kind, kf_arena *arena) {
     kf_dictionary texts = {0};
     size_t count = kf_read_count(in, LEAST_TEXT_BYTES);
     for (size_t i = 0; i < count && kf_expect(in, count <= most); i++) {
         kf_span text = {.length = kf_read_count(in, 1)};
         text.start = kf_read(in, text.length);
         if (!text.start || !kf_expect(in, !memchr(text.start, 0, text.length)) ||
-            !kf_expect(in, text.length > 0 || match == KF_MATCH_EXACT))
+            !kf_expect(in, text.length > 0 || kind == NAMES))
             break;
-        kf_expect(in, kf_dictionary_add(&texts, text, match, arena) == i);
+        kf_expect(in, kf_dictionary_add(&texts, text, KF_MATCH_EXACT, arena) == i);
     }
     return texts;
 }
@@ -68,7 +87,7 @@ static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
         kf_field *field = &schema->field[column];
         kf_schema_settle(schema, field, kind);
         if (kind == KF_COLUMN_CATEGORY)
-            field->categories = load_texts(in, KF_MOST_CATEGORIES, KF_MATCH_LABEL, arena);
+            field->categories = load_texts(in, KF_MOST_CATEGORIES, LABELS, arena);
     }
     kf_expect(in, schema->shape.features > 0);
 }
@@ -77,14 +96,38 @@ static void load_spelling(kf_reader *in, kf_spelling *spelling, kf_arena *arena)
     spelling->decimal = load_choice(in, KF_DECIMAL_POINT, KF_DECIMAL_COMMA);
     spelling->thousands = load_choice(in, false, true);
     spelling->date_order = load_choice(in, KF_DATES_AUTO, KF_DATES_MONTH_FIRST);
-    kf_dictionary words = load_texts(in, SIZE_MAX, KF_MATCH_EXACT, arena);
+    kf_dictionary words = load_texts(in, SIZE_MAX, NAMES, arena);
     kf_spelling_add_missing(spelling, words.text, words.count, arena);
+}
+
+static void load_clocks(kf_reader *in, kf_schema *schema, kf_arena *arena) {
+    for (size_t last = 0, next; (next = kf_read_u32(in)) != 0; last = next) {
+        if (!kf_expect(in, next > last && next <= schema->names.count))
+            return;
+        kf_field *field = &schema->field[next - 1];
+        const char *zone = kf_read_text(in, arena);
+        field->clock.zone = zone && *zone ? zone : NULL;
+        field->clock.offsets = load_texts(in, KF_MOST_OFFSETS, LABELS, arena);
+        kf_expect(in, field->kind != KF_COLUMN_EMPTY);
+    }
+}
+
+/* The section may end before this part, and in format 1 it does. */
+static void load_origin(kf_reader *in, kf_schema *schema, kf_arena *arena) {
+    schema->spelling.format_1_labels = in->version == 1;
+    if (in->version == 1 || in->left == 0)
+        return;
+    schema->spelling.format_1_labels = load_choice(in, false, true);
+    schema->spelling.kept = load_texts(in, KF_USUAL_MISSING_WORDS, LABELS, arena);
+    schema->inputs = load_texts(in, KF_MOST_COLUMNS, NAMES, arena);
+    schema->aliases = load_texts(in, KF_MOST_COLUMNS, NAMES, arena);
+    load_clocks(in, schema, arena);
 }
 
 kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
                          const kf_schema **schema) {
-    kf_dictionary names = load_texts(in, KF_MOST_COLUMNS, KF_MATCH_EXACT, arena);
-    kf_dictionary ignored = load_texts(in, SIZE_MAX, KF_MATCH_EXACT, arena);
+    kf_dictionary names = load_texts(in, KF_MOST_COLUMNS, NAMES, arena);
+    kf_dictionary ignored = load_texts(in, SIZE_MAX, NAMES, arena);
     kf_schema *loaded = kf_schema_new(names.count + ignored.count, arena);
     if (!loaded)
         return kf_fail_no_memory(error);
@@ -94,10 +137,11 @@ kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
         loaded->reason[j] = load_choice(in, KF_ASKED, KF_REASONS - 1);
     load_kinds(in, loaded, arena);
     loaded->target = kf_read_text(in, arena);
-    loaded->classes = load_texts(in, KF_MOST_CLASSES, KF_MATCH_LABEL, arena);
+    loaded->classes = load_texts(in, KF_MOST_CLASSES, LABELS, arena);
     if (load_choice(in, false, true))
         loaded->weight = kf_read_text(in, arena);
     load_spelling(in, &loaded->spelling, arena);
+    load_origin(in, loaded, arena);
     KF_TRY(kf_reader_check(in, arena, "schema", error));
     *schema = loaded;
     return kf_schema_seal(loaded, arena, error);

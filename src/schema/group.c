@@ -20,7 +20,9 @@ static int in_order(const void *a, const void *b) {
 
 static kf_status label_cell(const kf_entry *cell, kf_period period, const kf_spelling *spelling,
                             kf_label_room *room, kf_error *error, kf_span *label) {
-    *label = kf_entry_label(cell, spelling, room);
+    *label = kf_entry_written_label(cell, spelling, room);
+    if (cell->word == KF_LABEL_AMONG_TEXT)
+        *label = cell->text;
     if (label->length == 0)
         return kf_fail(error, KF_BAD_DATA, "the value is missing, so the row is in no batch");
     if (period == KF_NO_PERIOD)
@@ -47,7 +49,7 @@ static kf_status label_rows(const kf_table *table, const kf_column *column, kf_p
             kf_table_blame(table, (int64_t)row, column->name, error);
             return KF_BAD_DATA;
         }
-        label_of[row] = (uint32_t)kf_dictionary_add(labels, label, KF_MATCH_LABEL, arena);
+        label_of[row] = (uint32_t)kf_dictionary_add(labels, label, KF_MATCH_WRITTEN, arena);
         KF_TRY(kf_arena_check(arena, error));
     }
     return KF_OK;
@@ -108,6 +110,7 @@ kf_status kf_table_group(const kf_table *table, const kf_column *column, kf_peri
     kf_spelling spelling = {0};
     kf_spelling_apply(&spelling, settings, arena);
     kf_spelling_overlay(&spelling, kf_table_spelling(table), arena);
+    spelling.quotes_text = kf_table_spelling(table)->quotes_text;
     uint32_t *label_of = KF_NEW(arena, uint32_t, rows);
     KF_TRY(kf_arena_check(arena, error));
     if (spelling.date_order == KF_DATES_AUTO)

@@ -79,11 +79,31 @@ static void mention_date_order(const kf_builder *b) {
     }
 }
 
+static kf_status note_inputs(kf_builder *b) {
+    kf_schema *schema = b->schema;
+    size_t inputs = 0;
+    for (size_t j = 0; j < kf_table_columns(b->inference.table); j++) {
+        const kf_column *column = kf_table_column(b->inference.table, j);
+        if (b->role[j] == KF_ROLE_TARGET || b->role[j] == KF_ROLE_WEIGHT)
+            continue;
+        inputs++;
+        if (schema->ignored.count > 0)
+            kf_dictionary_add(&schema->inputs, kf_span_of(column->name), KF_MATCH_EXACT, b->arena);
+        if (column->alias)
+            kf_dictionary_add(&schema->aliases, kf_span_of(column->alias), KF_MATCH_EXACT,
+                              b->arena);
+    }
+    if (schema->aliases.count < inputs)
+        schema->aliases = (kf_dictionary){0};
+    return kf_arena_check(b->arena, b->inference.job->error);
+}
+
 static kf_status infer(kf_builder *b) {
     const kf_column *target;
     b->inference.spelling = &b->schema->spelling;
     KF_TRY(kf_builder_start(b));
     kf_spelling_overlay(&b->schema->spelling, kf_table_spelling(b->inference.table), b->arena);
+    b->schema->spelling.quotes_text = kf_table_spelling(b->inference.table)->quotes_text;
     KF_TRY(kf_arena_check(b->arena, b->inference.job->error));
     KF_TRY(kf_table_require(b->inference.table, b->settings->target, "the target",
                             b->inference.job->error, &target));
@@ -100,6 +120,8 @@ static kf_status infer(kf_builder *b) {
                              "there is no column to learn from: all but the target are empty, "
                              "ignored, ids or free text");
     mention_date_order(b);
+    b->schema->spelling.quotes_text = false; /* it says nothing of later tables */
+    KF_TRY(note_inputs(b));
     return kf_schema_warn_of_leaks(b->schema, b->inference.table, b->inference.notices,
                                    b->inference.job);
 }

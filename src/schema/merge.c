@@ -9,6 +9,9 @@ static kf_status absorb_target(kf_schema *schema, const kf_schema *part, kf_aren
         schema->target = kf_copy_text(arena, part->target);
         schema->spelling.decimal = part->spelling.decimal;
         schema->spelling.thousands = part->spelling.thousands;
+        schema->spelling.format_1_labels = part->spelling.format_1_labels;
+        kf_dictionary_add_all(&schema->inputs, &part->inputs, NULL, arena);
+        kf_dictionary_add_all(&schema->aliases, &part->aliases, NULL, arena);
         return kf_arena_check(arena, error);
     }
     if (!kf_alike(kf_span_of(schema->target), kf_span_of(part->target)))
@@ -44,6 +47,17 @@ static kf_status fail_conflict(const char *name, kf_column_kind ours, kf_column_
                    has_category ? "categorical" : "ignore");
 }
 
+static kf_status absorb_clock(const char *name, kf_clock *ours, const kf_clock *theirs,
+                              kf_arena *arena, kf_error *error) {
+    if (ours->zone && theirs->zone && strcmp(ours->zone, theirs->zone) != 0)
+        return kf_fail(error, KF_BAD_ARGUMENT,
+                       "column \"%s\" has the time zone %s in one model and %s in another: train "
+                       "them all in one",
+                       name, ours->zone, theirs->zone);
+    kf_clock_absorb(ours, theirs, arena);
+    return KF_OK;
+}
+
 /* Goes by features, not by columns, so that the first part keeps its indices. */
 static kf_status absorb_features(kf_schema *schema, const kf_schema *part, uint32_t *feature,
                                  const uint32_t **category, kf_arena *arena, kf_error *error) {
@@ -57,6 +71,7 @@ static kf_status absorb_features(kf_schema *schema, const kf_schema *part, uint3
             kf_schema_settle(schema, ours, theirs->kind);
         if (ours->kind != theirs->kind)
             return fail_conflict(part->names.text[column], ours->kind, theirs->kind, error);
+        KF_TRY(absorb_clock(part->names.text[column], &ours->clock, &theirs->clock, arena, error));
         feature[at] = (uint32_t)(ours->first_feature + at - theirs->first_feature);
         if (theirs->kind == KF_COLUMN_CATEGORY) {
             uint32_t *indices = KF_NEW(arena, uint32_t, theirs->categories.count);
@@ -72,6 +87,8 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
     KF_TRY(absorb_target(schema, part, arena, error));
     kf_spelling_add_missing(&schema->spelling, part->spelling.missing.text,
                             part->spelling.missing.count, arena);
+    kf_dictionary_add_all(&schema->spelling.kept, &part->spelling.kept, NULL, arena);
+    schema->spelling.format_1_labels &= part->spelling.format_1_labels;
     if (schema->spelling.date_order == KF_DATES_AUTO)
         schema->spelling.date_order = part->spelling.date_order;
     uint32_t *class = KF_NEW(arena, uint32_t, part->classes.count);

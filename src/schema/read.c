@@ -1,6 +1,7 @@
 /* The features of a table, and what in it is new to a schema. */
 #include <math.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 
 #include "base/sizes.h"
 #include "schema/reading.h"
@@ -14,11 +15,13 @@ typedef struct {
     const kf_column *column; /* NULL if there is nothing to read */
     const kf_field *field;
     double *features; /* row after row; NULL if the column serves in place */
+    bool takes_infinity;
+    atomic_bool has_infinity;
 } transfer;
 
 typedef struct {
     kf_reading_plan plan;
-    bool absent_is_zero, absent_is_missing;
+    bool absent_is_zero, absent_is_missing, takes_infinity;
     transfer *transfers; /* for each column of the schema */
     size_t block_rows;
 } conversion;
@@ -48,22 +51,29 @@ static bool can_serve_in_place(const kf_reading_plan *plan, const transfer *t) {
     return true;
 }
 
-/* These two give the first row that has a flaw, or `end`. */
-static size_t check_in_place(const transfer *t, size_t row, size_t end, kf_flaw *flaw) {
+static bool is_refused(transfer *t, kf_flaw flaw) {
+    if (flaw != KF_INFINITE || !t->takes_infinity)
+        return flaw != KF_READABLE;
+    t->has_infinity = true;
+    return false;
+}
+
+/* These two give the first row that is refused, or `end`. */
+static size_t check_in_place(transfer *t, size_t row, size_t end, kf_flaw *flaw) {
     kf_values values = in_place(t->column);
     while (row < end && !isinf(kf_value(&values, row)))
         row++;
     *flaw = KF_INFINITE;
-    return row;
+    return row < end && is_refused(t, *flaw) ? row : end;
 }
 
-static size_t convert(const transfer *t, const kf_spelling *spelling, size_t row, size_t end,
+static size_t convert(transfer *t, const kf_spelling *spelling, size_t row, size_t end,
                       kf_flaw *flaw) {
     size_t width = kf_features_of(t->field->kind);
     for (; row < end; row++) {
         kf_entry cell = kf_entry_at(t->column, row, spelling);
         *flaw = kf_read_features(t->field, &cell, spelling, t->features + row * width);
-        if (*flaw != KF_READABLE)
+        if (is_refused(t, *flaw))
             break;
     }
     return row;
@@ -77,7 +87,7 @@ static kf_status read_block(void *context, size_t block, size_t worker, kf_job *
     size_t end = kf_least(first + c->block_rows, kf_table_rows(c->plan.table));
     kf_status status = KF_OK;
     for (size_t j = 0; j < c->plan.schema->names.count; j++) {
-        const transfer *t = &c->transfers[j];
+        transfer *t = &c->transfers[j];
         if (!t->column)
             continue;
         kf_flaw flaw = KF_READABLE;
@@ -120,24 +130,41 @@ static kf_status fill_absent(const conversion *c, size_t j, kf_values *feature) 
     return KF_OK;
 }
 
-static kf_status plan_transfer(conversion *c, size_t j, kf_values *feature) {
-    const kf_reading_plan *plan = &c->plan;
-    transfer *t = &c->transfers[j];
-    t->field = &plan->schema->field[j];
-    t->column = kf_schema_locate(plan->schema, plan->table, plan->schema->names.text[j]);
-    feature += t->field->first_feature;
-    if (!t->column)
-        return fill_absent(c, j, feature);
-    if (can_serve_in_place(plan, t)) {
-        *feature = in_place(t->column);
-        return KF_OK;
-    }
+static kf_status make_room(const kf_reading_plan *plan, transfer *t, kf_values *feature) {
     size_t width = kf_features_of(t->field->kind);
     t->features = KF_NEW(plan->arena, double, kf_table_rows(plan->table) * width);
     for (size_t i = 0; t->features && i < width; i++)
         feature[i] = (kf_values){.first = (const char *)(t->features + i),
                                  .stride = (ptrdiff_t)(width * sizeof(double))};
     return kf_arena_check(plan->arena, plan->job->error);
+}
+
+static kf_status plan_transfer(conversion *c, size_t j, kf_values *feature) {
+    const kf_reading_plan *plan = &c->plan;
+    transfer *t = &c->transfers[j];
+    t->field = &plan->schema->field[j];
+    t->column = kf_schema_locate(plan->schema, plan->table, plan->schema->names.text[j]);
+    t->takes_infinity = c->takes_infinity;
+    feature += t->field->first_feature;
+    if (!t->column)
+        return fill_absent(c, j, feature);
+    if (!can_serve_in_place(plan, t))
+        return make_room(plan, t, feature);
+    *feature = in_place(t->column);
+    return KF_OK;
+}
+
+/* Learners see only finite values, so a column that was to serve in place is copied after all. */
+static kf_status bound_infinities(const kf_reading_plan *plan, transfer *t, kf_values *feature) {
+    kf_notice(plan->notices,
+              "Column \"%s\" has infinite values, which predict as its most extreme ones do.",
+              t->column->name);
+    if (t->features)
+        return KF_OK;
+    kf_flaw flaw;
+    KF_TRY(make_room(plan, t, feature + t->field->first_feature));
+    convert(t, &plan->spelling, 0, kf_table_rows(plan->table), &flaw);
+    return KF_OK;
 }
 
 static kf_status read_columns(conversion *c, kf_rows *rows) {
@@ -154,7 +181,11 @@ static kf_status read_columns(conversion *c, kf_rows *rows) {
                       .feature = feature};
     c->block_rows = BLOCK_CELLS / kf_most(schema->names.count, 1) + LEAST_BLOCK_ROWS;
     size_t blocks = kf_blocks(rows->count, c->block_rows);
-    return blocks == 1 ? read_block(c, 0, 0, job) : kf_parallel(job, blocks, read_block, c);
+    KF_TRY(blocks == 1 ? read_block(c, 0, 0, job) : kf_parallel(job, blocks, read_block, c));
+    for (size_t j = 0; j < schema->names.count; j++)
+        if (c->transfers[j].has_infinity)
+            KF_TRY(bound_infinities(&c->plan, &c->transfers[j], feature));
+    return KF_OK;
 }
 
 /* Counts the cells of a converted column whose category is new, and gives the first as `example`.
@@ -190,23 +221,35 @@ static void mention_unknown_columns(const kf_reading_plan *plan) {
         kf_notice(plan->notices, "Further unknown columns are ignored, %zu in all.", count);
 }
 
+static void mention_clocks(const conversion *c) {
+    for (size_t j = 0; j < c->plan.schema->names.count; j++) {
+        const transfer *t = &c->transfers[j];
+        if (t->column)
+            kf_clock_compare(&t->field->clock, t->column, kf_table_rows(c->plan.table),
+                             &c->plan.spelling, c->plan.notices);
+    }
+}
+
 kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_reading reading,
                          kf_arena *arena, kf_notices *notices, kf_job *job, kf_rows *rows) {
     conversion c = {.plan = {schema, table, .arena = arena, .notices = notices, .job = job},
                     .absent_is_zero = is_sparse_kin(schema, table),
-                    .absent_is_missing = reading == KF_READ_BATCH};
+                    .absent_is_missing = reading == KF_READ_BATCH,
+                    .takes_infinity = reading == KF_READ_TO_PREDICT};
     KF_TRY(kf_schema_adapt(schema, table, arena, job, &c.plan.spelling));
     KF_TRY(read_columns(&c, rows));
-    if (notices) {
+    if (notices)
+        mention_clocks(&c);
+    if (notices && reading != KF_READ_TO_PREDICT) {
         mention_unknown_columns(&c.plan);
         for (size_t j = 0; j < schema->names.count; j++)
             mention_new_categories(&c.plan, &c.transfers[j]);
     }
     KF_TRY(kf_arena_check(arena, job->error));
-    return reading == KF_READ_FEATURES ? KF_OK : kf_read_targets(&c.plan, rows);
+    return reading < KF_READ_LABELLED ? KF_OK : kf_read_targets(&c.plan, rows);
 }
 
-static void describe_new_categories(const kf_reading_plan *plan, const transfer *t, kf_json *json) {
+static void describe_new_categories(const kf_reading_plan *plan, transfer *t, kf_json *json) {
     kf_flaw flaw; /* a category has none */
     convert(t, &plan->spelling, 0, kf_table_rows(plan->table), &flaw);
     kf_excerpt example;

@@ -1,17 +1,8 @@
 /* From cells to features. */
+#include <float.h>
 #include <math.h>
 
 #include "schema/reading.h"
-
-double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_entry *cell,
-                         const kf_spelling *spelling) {
-    kf_label_room room;
-    kf_span label = kf_entry_label(cell, spelling, &room);
-    if (label.length == 0)
-        return NAN;
-    size_t index = kf_dictionary_find(labels, label, match);
-    return index == KF_NOT_FOUND ? KF_UNSEEN : (double)index;
-}
 
 kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,
                          double *features) {
@@ -22,6 +13,8 @@ kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_s
     kf_flaw flaw = kf_entry_quantity(cell, field->kind, spelling, features);
     if (field->kind == KF_COLUMN_DATE)
         kf_date_features(*features, features);
+    if (flaw == KF_INFINITE)
+        *features = copysign(DBL_MAX, *features);
     return flaw;
 }
 
@@ -43,7 +36,7 @@ kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
         kf_entry cell =
             text ? kf_entry_of_text(text, spelling) : kf_entry_of_number(number, type, spelling);
         kf_flaw flaw = kf_read_features(field, &cell, spelling, features + field->first_feature);
-        if (flaw != KF_READABLE) {
+        if (flaw != KF_READABLE && flaw != KF_INFINITE) {
             kf_explain_flaw(flaw, &cell, spelling, "", error);
             kf_error_place(error, NULL, -1, schema->names.text[j]);
             return KF_BAD_DATA;

@@ -3,6 +3,34 @@
 
 #include "schema/reading.h"
 
+/* The first word that was taken as missing, and how to keep it if it may be a class. */
+static void mention_unlabelled(const kf_reading_plan *plan, const kf_column *column,
+                               const kf_spelling *spelling, const double *target) {
+    bool found = false;
+    kf_entry cell = {0};
+    for (size_t row = 0; row < kf_table_rows(plan->table) && cell.text.length == 0; row++)
+        if (isnan(target[row])) {
+            found = true;
+            cell = kf_entry_at(column, row, spelling);
+        }
+    if (!found)
+        return;
+    kf_excerpt word = kf_excerpt_of(cell.text);
+    bool can_be_kept = plan->schema->classes.count > 0 &&
+                       kf_missing_word(cell.text.start, cell.text.length) &&
+                       !kf_is_named_missing(spelling, cell.text);
+    if (can_be_kept)
+        kf_notice(plan->notices,
+                  "Rows with a missing target are skipped. \"%s\" counts as missing: if it is a "
+                  "class, set not_missing to %s.",
+                  word.text, word.text);
+    else if (cell.text.length > 0)
+        kf_notice(plan->notices,
+                  "Rows with a missing target are skipped. \"%s\" counts as missing.", word.text);
+    else
+        kf_notice(plan->notices, "Rows with a missing target are skipped.");
+}
+
 static kf_status read_targets(const kf_reading_plan *plan, double *target) {
     kf_error *error = plan->job->error;
     const kf_schema *schema = plan->schema;
@@ -26,6 +54,8 @@ static kf_status read_targets(const kf_reading_plan *plan, double *target) {
             return KF_BAD_DATA;
         }
     }
+    if (plan->notices)
+        mention_unlabelled(plan, column, &spelling, target);
     return KF_OK;
 }
 
@@ -67,8 +97,6 @@ static void skip_unusable_rows(kf_rows *rows, kf_arena *arena, kf_notices *notic
             picked[kept++] = (uint32_t)row;
     rows->picked = picked;
     rows->count = kept;
-    if (unlabelled > 0)
-        kf_notice(notices, "Rows with a missing target are skipped.");
     if (weightless > 0)
         kf_notice(notices, "Rows with a weight of 0 are skipped.");
 }

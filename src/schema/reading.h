@@ -2,8 +2,8 @@
 #ifndef KF_SCHEMA_READING_H
 #define KF_SCHEMA_READING_H
 
-#include "cells/cell.h"
 #include "schema/fields.h"
+#include "schema/labels.h"
 
 typedef struct {
     const kf_schema *schema;
@@ -14,11 +14,8 @@ typedef struct {
     kf_job *job;
 } kf_reading_plan;
 
-/* The index of the cell's label, KF_UNSEEN, or NaN if it is missing. */
-double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_entry *cell,
-                         const kf_spelling *spelling);
-
-/* Writes the features of one cell. */
+/* Writes the features of one cell. For KF_INFINITE it writes the largest number of that sign, which
+ * will do for predicting. */
 kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,
                          double *features);
 

@@ -136,8 +136,8 @@ bool kf_schema_find_class(const kf_schema *schema, const char *text, size_t *ind
     kf_spelling as_typed = {.literal = true};
     kf_entry cell = kf_entry_of_text(text, &as_typed);
     kf_label_room room;
-    *index = kf_dictionary_find(&schema->classes, kf_entry_label(&cell, &as_typed, &room),
-                                KF_MATCH_LABEL);
+    kf_span label = kf_entry_written_label(&cell, &as_typed, &room);
+    *index = kf_dictionary_find(&schema->classes, label, KF_MATCH_LABEL);
     return *index != KF_NOT_FOUND;
 }
 
@@ -169,6 +169,13 @@ const char *kf_schema_feature_name(const kf_schema *schema, size_t feature) {
     return schema->feature_name[feature];
 }
 
+static void describe_texts(const char *key, const kf_dictionary *texts, kf_json *json) {
+    kf_json_array(json, key);
+    for (size_t i = 0; i < texts->count; i++)
+        kf_json_text(json, NULL, texts->text[i]);
+    kf_json_end_array(json);
+}
+
 static void describe_columns(const kf_schema *schema, kf_json *json) {
     kf_json_array(json, "columns");
     for (size_t j = 0; j < schema->names.count; j++) {
@@ -178,6 +185,10 @@ static void describe_columns(const kf_schema *schema, kf_json *json) {
         kf_json_text(json, "type", kf_kind_name(field->kind));
         if (field->kind == KF_COLUMN_CATEGORY)
             kf_json_number(json, "categories", (double)field->categories.count);
+        if (field->clock.zone)
+            kf_json_text(json, "time_zone", field->clock.zone);
+        if (field->clock.offsets.count > 0)
+            describe_texts("utc_offsets", &field->clock.offsets, json);
         kf_json_end_object(json);
     }
     kf_json_end_array(json);
@@ -201,10 +212,13 @@ static void describe_ignored(const kf_schema *schema, kf_json *json) {
 void kf_schema_describe(const kf_schema *schema, kf_json *json) {
     kf_json_text(json, "task", schema->classes.count ? "classification" : "regression");
     kf_json_text(json, "target", schema->target);
-    kf_json_array(json, "classes");
-    for (size_t i = 0; i < schema->classes.count; i++)
-        kf_json_text(json, NULL, schema->classes.text[i]);
-    kf_json_end_array(json);
+    describe_texts("classes", &schema->classes, json);
     describe_columns(schema, json);
     describe_ignored(schema, json);
+}
+
+void kf_schema_describe_origin(const kf_schema *schema, kf_json *json) {
+    describe_texts("input_columns", &schema->inputs, json);
+    describe_texts("aliases", &schema->aliases, json);
+    kf_json_bool(json, "format_1_labels", schema->spelling.format_1_labels);
 }

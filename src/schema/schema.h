@@ -32,9 +32,10 @@ kf_status kf_schema_merge(const kf_schema *const *parts, size_t count, kf_arena 
                           kf_error *error, const kf_schema **merged, kf_shape_map *maps);
 
 typedef enum {
-    KF_READ_FEATURES, /* every row; the target is not needed */
-    KF_READ_LABELLED, /* without rows that lack a target or weigh 0; a new class is KF_UNSEEN */
-    KF_READ_BATCH     /* the same, but a column that the table lacks is missing in every row */
+    KF_READ_FEATURES,   /* every row; the target is not needed */
+    KF_READ_TO_PREDICT, /* the same, but an infinite cell is taken, and notices are few */
+    KF_READ_LABELLED,   /* without rows that lack a target or weigh 0; a new class is KF_UNSEEN */
+    KF_READ_BATCH       /* the same, but a column that the table lacks is missing in every row */
 } kf_reading;
 
 /* The rows borrow from `table` and `arena`. Entry i of their arrays is row i of the table. There
@@ -61,7 +62,7 @@ size_t kf_schema_column_of(const kf_schema *schema, size_t feature);
 kf_column_kind kf_schema_column_kind(const kf_schema *schema, size_t column);
 size_t kf_schema_first_feature(const kf_schema *schema, size_t column);
 
-/* The label of a category: trimmed, and for a number, in its shortest spelling. */
+/* The label of a category: trimmed, and for a number, without marks or an idle fraction. */
 const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index);
 
 /* Its column's name, followed for a date by " (month)", " (weekday)" or " (hour)". */
@@ -72,6 +73,10 @@ const kf_spelling *kf_schema_spelling(const kf_schema *schema);
 
 /* Adds the keys "task", "target", "classes", "columns" and "ignored_columns" to an open object. */
 void kf_schema_describe(const kf_schema *schema, kf_json *json);
+
+/* Adds "input_columns", "aliases" and "format_1_labels": what a front end needs to hand over later
+ * tables as it did the first. */
+void kf_schema_describe_origin(const kf_schema *schema, kf_json *json);
 
 /* Writes the report of kf_new_categories. */
 kf_status kf_schema_describe_new_categories(const kf_schema *schema, const kf_table *table,

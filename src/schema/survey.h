@@ -13,10 +13,16 @@ typedef struct {
     /* Among the numbers: those that show the decimal mark, as 1.5 and 1.234,5 do, those that do
      * not, as 1.234 and 1,234, and the whole ones but 0. */
     size_t points, commas, unclear_points, unclear_commas, wholes;
+
+    /* Those of digits alone, how many of them are like 007, and the range of their lengths. */
+    size_t digit_runs, padded, fewest_digits, most_digits;
 } kf_survey;
 
 kf_status kf_survey_column(const kf_column *column, size_t rows, const kf_spelling *spelling,
                            kf_job *job, kf_survey *survey);
+
+/* Whether the cells are codes such as 00417. Months, days and hours have too few digits. */
+bool kf_are_padded_codes(const kf_survey *survey);
 
 /* The row of the first date that shows its order, as 25/01/2024 does, or KF_NOT_FOUND. */
 size_t kf_find_telling_date(const kf_column *column, size_t rows, const kf_spelling *spelling);

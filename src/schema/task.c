@@ -66,6 +66,8 @@ static kf_status reason_for_classes(const kf_inference *inference, const kf_colu
     code_counts codes;
     if (is_text)
         *reason = "holds labels";
+    else if (kf_are_padded_codes(survey))
+        *reason = "has leading zeros, as codes do";
     else if (counts.labels.count == 2 && counts.present >= ROWS_TO_SHOW_TWO_VALUES)
         *reason = "has two values";
     else if (count_codes(inference, target, &codes))

@@ -22,6 +22,8 @@ static const kf_setting SETTINGS[] = {
      .help = "A column whose values are categories, whatever they look like."},
     {NAMED(missing), .type = KF_SETTING_LIST,
      .help = "A word or number that stands for a missing value, besides the usual ones."},
+    {NAMED(not_missing), .type = KF_SETTING_LIST, .since = 2,
+     .help = "One of the usual missing words, such as NA, that is a category or a class here."},
     {NAMED(decimal), KF_CHOICES("auto", "point", "comma"), .standard = "auto",
      .help = "The decimal mark of numbers that are given as text."},
     {NAMED(date_order), KF_CHOICES("auto", "day_first", "month_first"), .standard = "auto",

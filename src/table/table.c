@@ -100,6 +100,8 @@ kf_status kf_table_add_column(kf_table *table, const kf_column *column, kf_error
     if (kf_type_size(ours.type) == 0 || (table->rows > 0 && !ours.values))
         return kf_fail(error, KF_BAD_ARGUMENT, "column \"%s\" needs a known type and values",
                        ours.name);
+    if (ours.utc_offset_count > 0 && !ours.utc_offsets)
+        return kf_fail(error, KF_BAD_ARGUMENT, "column \"%s\" has no offsets", ours.name);
     KF_TRY(check_name(table, ours.name, error));
     if (ours.type == KF_CODES)
         KF_TRY(check_codes(table, &ours, error));
@@ -143,6 +145,7 @@ kf_status kf_table_set(kf_table *table, const char *name, const char *value, kf_
     static const char *const DECIMAL[3] = {"auto", "point", "comma"};
     static const char *const DATE_ORDER[3] = {"auto", "day_first", "month_first"};
     static const char *const ABSENT[3] = {"error", "zero"};
+    static const char *const MISSING_WORDS[3] = {"any", "bare"};
     if (!table || !name || !value)
         return kf_fail(error, KF_BAD_ARGUMENT, "a table, a name and a value are needed");
     if (strcmp(name, "decimal") == 0) {
@@ -153,9 +156,14 @@ kf_status kf_table_set(kf_table *table, const char *name, const char *value, kf_
         return choose(name, value, DATE_ORDER, &table->spelling.date_order, error);
     if (strcmp(name, "absent_columns") == 0)
         return choose(name, value, ABSENT, &table->sparse, error);
-    if (strcmp(name, "missing") != 0)
+    if (strcmp(name, "missing_words") == 0)
+        return choose(name, value, MISSING_WORDS, &table->spelling.quotes_text, error);
+    if (strcmp(name, "missing") == 0)
+        kf_spelling_add_missing(&table->spelling, &value, 1, &table->arena);
+    else if (strcmp(name, "not_missing") == 0)
+        kf_spelling_keep(&table->spelling, value, &table->arena);
+    else
         return kf_fail(error, KF_BAD_ARGUMENT, "a table has no setting \"%s\"", name);
-    kf_spelling_add_missing(&table->spelling, &value, 1, &table->arena);
     return take_failure(table, error);
 }
 

@@ -1,0 +1,76 @@
+#include "schema/labels.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "cells/numeral.h"
+#include "table/rows.h"
+
+enum { FLOAT_DIGITS = 9 };
+
+/* A long number may have been learned with fewer digits: 0.10000000149 is the float 0.1, and format
+ * 1 was handed some integers as doubles. */
+static size_t find_rounded(const kf_dictionary *labels, kf_span label,
+                           const kf_spelling *spelling) {
+    kf_numeral number = kf_read_numeral(label, '.');
+    if (!number.valid || number.decorated)
+        return KF_NOT_FOUND;
+    bool is_whole = number.value == floor(number.value);
+    if (is_whole ? !spelling->format_1_labels : number.value != (double)(float)number.value)
+        return KF_NOT_FOUND;
+    kf_entry rounded = {.type = is_whole ? KF_FLOAT64 : KF_FLOAT32, .number = number.value};
+    kf_label_room room;
+    return kf_dictionary_find(labels, kf_entry_label(&rounded, spelling, &room), KF_MATCH_EXACT);
+}
+
+static size_t find(const kf_dictionary *labels, kf_span label, kf_match match,
+                   const kf_spelling *spelling) {
+    size_t index = kf_dictionary_find(labels, label, match);
+    bool may_be_rounded = index == KF_NOT_FOUND && label.length > FLOAT_DIGITS;
+    return may_be_rounded && match != KF_MATCH_EXACT ? find_rounded(labels, label, spelling)
+                                                     : index;
+}
+
+double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_entry *cell,
+                         const kf_spelling *spelling) {
+    if (cell->word != KF_NO_LABEL) {
+        size_t index = kf_dictionary_find(labels, cell->text, KF_MATCH_EXACT);
+        if (index != KF_NOT_FOUND)
+            return (double)index;
+        return cell->word == KF_LABEL_KEPT ? KF_UNSEEN : NAN;
+    }
+    kf_label_room room;
+    kf_span label = kf_entry_written_label(cell, spelling, &room);
+    if (label.length == 0)
+        return NAN;
+    size_t index = find(labels, label, match, spelling);
+    return index == KF_NOT_FOUND ? KF_UNSEEN : (double)index;
+}
+
+/* A missing word that is a label is matched only as it is spelled. */
+static kf_match match_for(const kf_dictionary *found, kf_span label) {
+    return kf_missing_word(label.start, label.length) ? KF_MATCH_EXACT
+                                                      : kf_dictionary_match_for(found, label);
+}
+
+static int in_natural_order(const void *a, const void *b) {
+    return kf_compare_naturally(*(const char *const *)a, *(const char *const *)b);
+}
+
+void kf_learn_labels(kf_dictionary *labels, const kf_dictionary *found, const kf_spelling *spelling,
+                     kf_arena *arena) {
+    kf_arena scratch = {0};
+    const char **fresh = KF_NEW(&scratch, const char *, found->count);
+    size_t count = 0;
+    for (size_t i = 0; fresh && i < found->count; i++) {
+        kf_span label = kf_span_of(found->text[i]);
+        if (find(labels, label, match_for(found, label), spelling) == KF_NOT_FOUND)
+            fresh[count++] = found->text[i];
+    }
+    if (count > 0)
+        qsort((void *)fresh, count, sizeof *fresh, in_natural_order);
+    for (size_t i = 0; i < count && !arena->failed; i++)
+        kf_dictionary_add(labels, kf_span_of(fresh[i]), KF_MATCH_EXACT, arena);
+    arena->failed |= scratch.failed;
+    kf_arena_free(&scratch);
+}
