@@ -35,6 +35,7 @@ typedef struct {
     size_t least_operands, most_operands; /* each is a file that is read */
     const option_spec *options;           /* its own; {0} ends them */
     bool makes_model, reads_data;         /* whether it takes those shared options */
+    bool reads_model;                     /* its first operand is one, which the data is for */
     int (*run)(const arguments *args);    /* returns the exit status */
 } command;
 

@@ -53,6 +53,8 @@ data *data_open(const arguments *args, const char *path) {
         .encoding = option(args, "encoding"),
         .no_header = option(args, "no-header") != NULL,
         .skip = option_count(args, "skip", 0, SIZE_MAX),
+        .sheet = option(args, "sheet"),
+        .model_path = args->command->reads_model ? args->operands[0] : NULL,
         .decimal = decimal_option(args),
         .date_order = date_order_option(args),
     };
@@ -60,6 +62,8 @@ data *data_open(const arguments *args, const char *path) {
     *source = (data){.name = strcmp(path, "-") == 0 ? "standard input" : path, .next = open_files};
     open_files = source;
     options.missing = source->missing = option_list(args, "missing", &options.missing_count);
+    options.not_missing = source->not_missing =
+        option_list(args, "not-missing", &options.not_missing_count);
     check_reading(source, reader_open(path, &options, &source->in, &failure));
     return source;
 }
@@ -99,6 +103,7 @@ void data_close(data *source) {
     *link = source->next;
     reader_close(source->in);
     free(source->missing);
+    free(source->not_missing);
     free(source);
 }
 
@@ -121,4 +126,11 @@ const char *data_at_fault(const kf_error *error, size_t *line) {
     }
     bool only_one = open_files && !open_files->next;
     return only_one && error->status == KF_BAD_DATA ? open_files->name : NULL;
+}
+
+const char *data_line_unit(const char *name) {
+    const data *source = open_files;
+    while (source && source->name != name)
+        source = source->next;
+    return reader_line_unit(source ? source->in : NULL);
 }

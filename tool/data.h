@@ -12,7 +12,7 @@ typedef struct data {
     reader *in;
     const kf_table *table; /* the rows read last */
     size_t rows;
-    const char **missing;
+    const char **missing, **not_missing;
     struct data *next;
 } data;
 
@@ -39,6 +39,9 @@ void data_tell_outliers(const data *source, const json_t *report);
 
 /* The open file that an error is about, or NULL, and the line if it names a row. */
 const char *data_at_fault(const kf_error *error, size_t *line);
+
+/* What the places in the file of this name are called: "line" or "row". */
+const char *data_line_unit(const char *name);
 
 /* --decimal and --date-order, as values of the settings that they stand for; NULL if not given. */
 const char *decimal_option(const arguments *args);

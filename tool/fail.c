@@ -74,7 +74,7 @@ static void print_remedy(void) {
 static void print_cause(const char *file, size_t line) {
     char *place = format_text("%s", file ? file : "");
     if (file && line)
-        append_text(&place, ", line %zu", line);
+        append_text(&place, ", %s %zu", data_line_unit(file), line);
     if (*failure.column)
         append_text(&place, "%scolumn \"%s\"", *place ? ", " : "", failure.column);
     print_line(stderr, "keepfit: %s%s%s%s", place, *place ? ": " : "", failure.message,

@@ -71,6 +71,8 @@ void settings_for_data(kf_settings *settings, const arguments *args, const data 
     apply(settings, "date_order", date_order_option(args));
     for (const char **word = source->missing; *word; word++)
         apply(settings, "missing", *word);
+    for (const char **word = source->not_missing; *word; word++)
+        apply(settings, "not_missing", *word);
     if (option(args, "target"))
         return;
     apply(settings, "target", reader_target(source->in));

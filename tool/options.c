@@ -27,14 +27,16 @@ static const option_spec DATA_OPTIONS[] = {
     {"decimal", "C", "the decimal mark: . or ,"},
     {"date-order", "ORDER", "how to read 03/04/2024: day_first or month_first"},
     {"missing", "WORD", "another spelling of a missing value; may be repeated"},
+    {"not-missing", "WORD", "a word such as NA that is a label here; may be repeated"},
     {"encoding", "NAME", "such as windows-1252 or utf-16 (default: UTF-8)"},
     {"no-header", NULL, "the first line is a row; columns are called x0, x1 and so on"},
     {"skip", "N", "drop the first N lines"},
+    {"sheet", "NAME", "the sheet of a workbook (default: the first)"},
     {0},
 };
 
 static const option_spec COMMON_OPTIONS[] = {
-    {"threads", "N", "use at most N threads (default: one for each processor)"},
+    {"threads", "N", "use at most N threads (default: one for each processor that is allowed)"},
     {"json", NULL, "print the result as one JSON object"},
     {"quiet", NULL, "no progress, no notices, and no summary of a file that was written"},
     {"help", NULL, "show this help"},

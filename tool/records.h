@@ -1,4 +1,5 @@
-/* Rows of results, streamed to --output or standard output: as CSV or, with --json, as
+/* Rows of results, streamed to --output or standard output: as CSV, as Parquet if the file's
+ * name ends so, or with --json, as
  * {"KEY": [{"COLUMN": VALUE, ...}, ...]}. Name every column, then give the cells row after row. */
 #ifndef KEEPFIT_TOOL_RECORDS_H
 #define KEEPFIT_TOOL_RECORDS_H
@@ -8,10 +9,14 @@
 
 typedef struct records records;
 
-/* `path` may be NULL. A `key` of NULL means CSV. */
+/* `path` may be NULL. A `key` of NULL means CSV or Parquet. */
 records *records_open(const char *path, const char *key);
 
-void records_column(records *out, const char *format, ...) PRINTF_LIKE(2);
+/* The types of columns, as Arrow names them. */
+#define TEXTS "string"
+#define NUMBERS "double"
+
+void records_column(records *out, const char *type, const char *format, ...) PRINTF_LIKE(3);
 void records_text(records *out, const char *text);
 void records_number(records *out, double value);
 

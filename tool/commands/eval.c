@@ -68,5 +68,6 @@ const command eval_command = {
     .most_operands = 2,
     .options = OPTIONS,
     .reads_data = true,
+    .reads_model = true,
     .run = eval,
 };

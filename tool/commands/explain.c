@@ -42,11 +42,11 @@ static records *open_contributions(const arguments *args, const kf_model *model,
     records *out = records_open(option(args, "output"), NULL);
     records_keep_columns(out, args, source);
     if (kf_model_class(model, 0))
-        records_column(out, "class");
-    records_column(out, option(args, "against") ? "change" : "prediction");
-    records_column(out, "base");
+        records_column(out, TEXTS, "class");
+    records_column(out, NUMBERS, option(args, "against") ? "change" : "prediction");
+    records_column(out, NUMBERS, "base");
     for (size_t j = 0; j < json_array_size(columns); j++)
-        records_column(out, "from_%s", text_at(json_array_get(columns, j), "name"));
+        records_column(out, NUMBERS, "from_%s", text_at(json_array_get(columns, j), "name"));
     return out;
 }
 
@@ -102,7 +102,7 @@ static int explain(const arguments *args) {
 }
 
 static const option_spec OPTIONS[] = {
-    {"output", "OUT", "also write each row's contributions to this CSV file", WRITES},
+    {"output", "OUT", "also write each row's contributions to this CSV or .parquet file", WRITES},
     {"keep", "COL", "copy this column of DATA to OUT; may be repeated"},
     {"against", "OLD_MODEL", "explain how the predictions changed from this model's", READS},
     REPORT_OPTION,
@@ -117,5 +117,6 @@ const command explain_command = {
     .most_operands = 2,
     .options = OPTIONS,
     .reads_data = true,
+    .reads_model = true,
     .run = explain,
 };

@@ -34,13 +34,19 @@ static void predictor_free(predictor *p) {
     kf_model_free(p->model);
 }
 
+static void pass_on(void *user, const char *sentence) {
+    (void)user;
+    notice("%s", sentence);
+}
+
 static void predict_table(const predictor *p, const kf_table *table) {
     size_t capacity = p->rows * p->width;
-    const kf_run *run = run_without_bar();
+    kf_run run = *run_without_bar();
+    run.notice = pass_on;
     if (p->level > 0)
-        check(kf_predict_interval(p->model, table, p->level, run, p->numbers, capacity, &failure));
+        check(kf_predict_interval(p->model, table, p->level, &run, p->numbers, capacity, &failure));
     else
-        check(kf_predict(p->model, table, p->workspace, run, p->numbers, capacity, &failure));
+        check(kf_predict(p->model, table, p->workspace, &run, p->numbers, capacity, &failure));
 }
 
 static void mention_new_categories(const predictor *p, const kf_table *table) {
@@ -59,12 +65,12 @@ static void mention_new_categories(const predictor *p, const kf_table *table) {
 }
 
 static void name_columns(const predictor *p, records *out) {
-    records_column(out, "prediction");
+    records_column(out, kf_model_class(p->model, 0) ? TEXTS : NUMBERS, "prediction");
     for (size_t k = 0; kf_model_class(p->model, k); k++)
-        records_column(out, "p_%s", kf_model_class(p->model, k));
+        records_column(out, NUMBERS, "p_%s", kf_model_class(p->model, k));
     if (p->level > 0) {
-        records_column(out, "lower");
-        records_column(out, "upper");
+        records_column(out, NUMBERS, "lower");
+        records_column(out, NUMBERS, "upper");
     }
 }
 
@@ -109,7 +115,7 @@ static int predict(const arguments *args) {
 }
 
 static const option_spec OPTIONS[] = {
-    {"output", "OUT", "the CSV file to write (default: standard output)", WRITES},
+    {"output", "OUT", "the CSV or .parquet file to write (default: standard output)", WRITES},
     {"keep", "COL", "copy this column of DATA to the output; may be repeated"},
     {"interval", "LEVEL", "add an interval that holds this share of targets, such as 0.9"},
     {0},
@@ -118,10 +124,11 @@ static const option_spec OPTIONS[] = {
 const command predict_command = {
     .name = "predict",
     .usage = "MODEL DATA [-o OUT]",
-    .summary = "Write a prediction for each row, as CSV.",
+    .summary = "Write a prediction for each row, as CSV or Parquet.",
     .least_operands = 2,
     .most_operands = 2,
     .options = OPTIONS,
     .reads_data = true,
+    .reads_model = true,
     .run = predict,
 };

@@ -186,5 +186,6 @@ const command update_command = {
     .options = OPTIONS,
     .makes_model = true,
     .reads_data = true,
+    .reads_model = true,
     .run = update,
 };

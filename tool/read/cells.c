@@ -4,12 +4,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EXACT_DIGITS = 15 };
+enum { EXACT_DIGITS = 15, VALUES_SAMPLED = 4096, MOST_LABELS = 1000 };
 
 typedef enum { PACKED, NOT_PLAIN, NO_MEMORY } packing;
 
+static int by_value(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static bool has_many_values(const buffer *numbers) {
+    const double *values = (const double *)numbers->bytes;
+    double sample[VALUES_SAMPLED];
+    size_t count = 0, distinct = 0;
+    for (size_t i = numbers->size / sizeof *values; i-- > 0 && count < VALUES_SAMPLED;)
+        if (!isnan(values[i]))
+            sample[count++] = values[i];
+    qsort(sample, count, sizeof *sample, by_value);
+    for (size_t i = 0; i < count; i++)
+        distinct += i == 0 || sample[i] != sample[i - 1];
+    return distinct > MOST_LABELS || 2 * distinct > count;
+}
+
 static packing pack_text(cell_list *cells, bool points_are_decimal) {
-    bool has_point = false;
+    bool has_point = false, has_last_zero = false;
     for (size_t at = 0; at < cells->text.size;) {
         const char *text = cells->text.bytes + at;
         size_t length = strlen(text);
@@ -21,8 +39,13 @@ static packing pack_text(cell_list *cells, bool points_are_decimal) {
             return NO_MEMORY;
         has_point |= plainness == KF_PLAIN_POINT || plainness == KF_PLAIN_AMBIGUOUS;
         cells->shows_point |= plainness == KF_PLAIN_POINT;
+        has_last_zero |= plainness >= KF_PLAIN_POINT && text[length - 1] == '0' &&
+                         value != floor(value) && !strpbrk(text, "eE");
         at += length + 1;
     }
+    if (has_last_zero && !cells->is_measurement && !has_many_values(&cells->numbers))
+        return NOT_PLAIN;
+    cells->is_measurement |= has_last_zero;
     return !has_point || (points_are_decimal && cells->shows_point) ? PACKED : NOT_PLAIN;
 }
 
@@ -78,7 +101,7 @@ bool cells_finish(cell_list *cells, bool points_are_decimal, kf_column *column) 
 
 void cells_clear(cell_list *cells) {
     cells->numbers.size = cells->text.size = cells->pointers.size = 0;
-    cells->stays_text = cells->shows_point = false;
+    cells->stays_text = cells->is_measurement = cells->shows_point = false;
 }
 
 void cells_free(cell_list *cells) {

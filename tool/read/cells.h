@@ -2,7 +2,8 @@
  *
  * They are kept as text. In a large table, a column of plain numbers is packed into doubles as it
  * grows, which more than halves its memory. Only what the library could read in no other way is
- * packed, so the result does not depend on it. */
+ * packed, so the result does not depend on it. That leaves out 3.10, which as a label need not be
+ * 3.1, unless the column has so many values that it must be a measurement. */
 #ifndef KEEPFIT_TOOL_READ_CELLS_H
 #define KEEPFIT_TOOL_READ_CELLS_H
 
@@ -15,6 +16,7 @@ typedef struct {
     buffer text;     /* the rest, each followed by a zero byte */
     buffer pointers; /* to each of those, once the column is complete */
     bool stays_text;
+    bool is_measurement;
     bool shows_point; /* a number such as 1.5, whose point cannot be a thousands mark */
 } cell_list;
 

@@ -4,29 +4,23 @@
 #include <strings.h>
 
 #include "read/header.h"
-
-enum { BYTES_BETWEEN_PACKINGS = 4 * MEGABYTE };
-
-typedef struct {
-    const char *name; /* NULL for a blank one: a spacer, which must stay empty */
-    cell_list cells;
-} slot;
+#include "read/known.h"
+#include "read/slots.h"
 
 typedef struct {
-    char separator;
+    dialect how;
     field_reader *fields;
     field_row names;
     field_row row, ahead; /* to know the last row when it comes */
-    slot *slots;          /* for each name */
+    slot_list columns;
     size_t rows_read;
-    bool has_seen_total, has_seen_run_on, has_seen_gap;
+    unsigned known_totals; /* a bit for each of TOTALS that is a label of the model's */
+    bool has_seen_total, has_seen_run_on, has_seen_gap, has_seen_short_row;
 } delimited;
 
 static void close_delimited(void *state) {
     delimited *file = state;
-    for (size_t j = 0; file->slots && j < file->names.count; j++)
-        cells_free(&file->slots[j].cells);
-    free(file->slots);
+    slots_close(&file->columns);
     fields_close(file->fields);
     buffer_free(&file->names.text);
     buffer_free(&file->row.text);
@@ -38,20 +32,20 @@ static kf_status open_delimited(reader *in, kf_error *error) {
     delimited *file = in->state = calloc(1, sizeof *file);
     if (!file)
         return refuse_for_memory(error);
-    READ_TRY(header_find_separator(in, &file->separator, error));
-    file->fields = fields_open(&in->lines, file->separator);
+    READ_TRY(header_find_dialect(in, &file->how, error));
+    in->quotes_text = file->how.quotes_text;
+    file->fields = fields_open(&in->lines, &file->how);
     if (!file->fields)
         return refuse_for_memory(error);
     READ_TRY(fields_next(file->fields, &file->ahead, error));
     if (file->ahead.count == 0)
         return refuse(error, 0, "the file is empty%s", in->options.skip ? " after the skip" : "");
-    READ_TRY(header_take_names(in, &file->ahead, &file->names, error));
-    file->slots = calloc(file->names.count, sizeof *file->slots);
-    if (!file->slots)
-        return refuse_for_memory(error);
-    const char *name = file->names.text.bytes;
-    for (size_t j = 0; j < file->names.count; j++, name = field_after(name))
-        file->slots[j].name = *name || j == 0 ? name : NULL; /* row names go without one */
+    READ_TRY(header_take_names(in, &file->how, &file->ahead, &file->names, error));
+    READ_TRY(slots_open(&file->columns, &file->names, error));
+    for (size_t j = 1; j < file->names.count; j++) /* the first, of row names, may have no name */
+        if (!*file->columns.slots[j].name)
+            file->columns.slots[j].name = NULL;
+    file->how.width = file->ahead.count + file->how.has_row_names;
     return in->options.no_header ? KF_OK : fields_next(file->fields, &file->ahead, error);
 }
 
@@ -59,13 +53,15 @@ static kf_status refuse_ragged(const reader *in, const delimited *file, kf_error
     const field_row *row = &file->row;
     bool is_long = row->count > file->names.count;
     size_t count = is_long ? row->extent : row->count;
-    const char *advice = "";
+    const char *advice;
     if (file->rows_read == 0 && count == file->names.count + 1)
         advice = ". If rows start with a row name, put a separator before the first name";
     else if (is_long)
         advice = ". Name every column, and put quotes around a value that holds the separator";
     else if (file->ahead.count == 0)
         advice = ". If the file is cut short or ends in a note, remove this line";
+    else
+        advice = ". Between spaces, write a missing value as NA";
     refusal_start(error, row->line, "the row has %zu field%s, but %s has %zu%s", count,
                   count == 1 ? "" : "s", in->options.no_header ? "the first row" : "the header",
                   file->names.count, advice);
@@ -77,23 +73,32 @@ static kf_status refuse_ragged(const reader *in, const delimited *file, kf_error
     return KF_BAD_DATA;
 }
 
-static bool starts_as_total(const field_row *row) {
-    static const char *const WORDS[] = {"total", "totals", "grand total", "subtotal", "sum"};
-    const char *field = row->text.bytes;
-    while (*field == '\0')
-        field++;
+static const char *const TOTALS[] = {"total", "totals", "grand total", "subtotal", "sum", NULL};
+
+/* Whether the row's first cell with text reads as one of TOTALS, and is no label of the model's. */
+static bool starts_as_total(const reader *in, delimited *file) {
+    const char *field = file->row.text.bytes;
+    size_t column = 0;
+    while (field[column] == '\0')
+        column++;
+    field += column;
     if (*field < 'A')
         return false;
-    size_t length = strcspn(field, ":");
-    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
-        if (length == strlen(WORDS[i]) && strncasecmp(field, WORDS[i], length) == 0)
-            return true;
-    return false;
+    size_t length = strcspn(field, ":"), i = 0;
+    while (TOTALS[i] && (length != strlen(TOTALS[i]) || strncasecmp(field, TOTALS[i], length) != 0))
+        i++;
+    if (!TOTALS[i] || file->known_totals & 1U << i)
+        return false;
+    const char *name = column < file->columns.count ? file->columns.slots[column].name : NULL;
+    const reader_options *options = &in->options;
+    bool is_known = name && options->model_path && is_known_label(options->model_path, name, field);
+    file->known_totals |= (unsigned)is_known << i;
+    return !is_known;
 }
 
 /* Only a lone one at the very end is sure to be no data. */
 static bool is_total(reader *in, delimited *file) {
-    if (file->has_seen_total || !starts_as_total(&file->row))
+    if (file->has_seen_total || !starts_as_total(in, file))
         return false;
     file->has_seen_total = true;
     bool is_last = file->ahead.count == 0 && file->rows_read >= 2;
@@ -112,7 +117,7 @@ static void mention_run_on(reader *in, delimited *file) {
     if (breaks == 0 || file->has_seen_run_on)
         return;
     for (size_t at = 0; at < row->text.size; at++)
-        separators += row->text.bytes[at] == file->separator;
+        separators += row->text.bytes[at] == file->how.separator;
     file->has_seen_run_on = separators > 0 && separators == breaks * (file->names.count - 1);
     if (file->has_seen_run_on)
         reader_say(in,
@@ -130,79 +135,53 @@ static void mention_gap(reader *in, delimited *file) {
     reader_say(in, "Empty rows are skipped, such as line %zu.", next_line);
 }
 
+/* Between aligned fields a gap may be anywhere, and a lone last field is more likely a note. */
+static bool may_be_short(const delimited *file) {
+    bool is_note = file->ahead.count == 0 && file->row.count == 1 && !file->has_seen_short_row &&
+                   !looks_numeric(file->row.text.bytes);
+    return !file->how.is_aligned && !is_note;
+}
+
+static void mention_short_row(reader *in, delimited *file) {
+    bool is_news = !file->has_seen_short_row && !source_is_converted(in->lines.source);
+    file->has_seen_short_row = true;
+    if (is_news)
+        reader_say(
+            in,
+            "Line %zu has only %zu of %zu fields. In such rows the rest count as empty: check "
+            "that the file was not cut short.",
+            file->row.line, file->row.count, file->names.count);
+}
+
 static kf_status take_row(reader *in, delimited *file, kf_error *error) {
     const field_row *row = &file->row;
     if (is_total(in, file))
         return KF_OK;
-    if (row->count < file->names.count || row->extent > file->names.count)
+    bool is_short = row->count < file->names.count;
+    if (row->extent > file->names.count || (is_short && !may_be_short(file)))
         return refuse_ragged(in, file, error);
+    if (is_short)
+        mention_short_row(in, file);
     mention_run_on(in, file);
     mention_gap(in, file);
-    const char *field = row->text.bytes;
-    for (size_t j = 0; j < file->names.count; j++) {
-        size_t size = strlen(field) + 1;
-        if (!file->slots[j].name && size > 1)
-            return refuse(error, row->line, "column %zu has a value, but no name on line %zu",
-                          j + 1, file->names.line);
-        if (file->slots[j].name && !buffer_add(&file->slots[j].cells.text, field, size))
-            return refuse_for_memory(error);
-        field += size;
-    }
     file->rows_read++;
-    return reader_add_row(in, row->line) ? KF_OK : refuse_for_memory(error);
+    return slots_add_row(in, &file->columns, row, error);
 }
 
-static kf_status advance(delimited *file, kf_error *error) {
+static kf_status next_row(reader *in, bool *ended, kf_error *error) {
+    delimited *file = in->state;
+    *ended = file->ahead.count == 0;
+    if (*ended)
+        return KF_OK;
     field_row spare = file->row;
     file->row = file->ahead;
     file->ahead = spare;
-    return fields_next(file->fields, &file->ahead, error);
-}
-
-static bool points_are_decimal(const reader *in) {
-    return !in->options.decimal || strcmp(in->options.decimal, "comma") != 0;
-}
-
-static kf_status pack_columns(const reader *in, delimited *file, kf_error *error) {
-    for (size_t j = 0; j < file->names.count; j++)
-        if (file->slots[j].name && !cells_pack(&file->slots[j].cells, points_are_decimal(in)))
-            return refuse_for_memory(error);
-    return KF_OK;
-}
-
-/* Packed numbers no longer show their decimal mark, which matters if other cells have commas. */
-static kf_status finish_columns(reader *in, delimited *file, kf_error *error) {
-    bool hides_points = false, has_commas = false;
-    for (size_t j = 0; j < file->names.count; j++) {
-        cell_list *cells = &file->slots[j].cells;
-        kf_column column = {.size = sizeof column, .name = file->slots[j].name};
-        if (column.name && !(cells_finish(cells, points_are_decimal(in), &column) &&
-                             reader_add_column(in, &column)))
-            return refuse_for_memory(error);
-        hides_points |= cells->shows_point;
-        has_commas |= cells->text.size > 0 && memchr(cells->text.bytes, ',', cells->text.size);
-    }
-    in->has_decimal_points = hides_points && has_commas;
-    return KF_OK;
+    READ_TRY(fields_next(file->fields, &file->ahead, error));
+    return take_row(in, file, error);
 }
 
 static kf_status read_delimited(reader *in, size_t most_rows, kf_error *error) {
-    delimited *file = in->state;
-    for (size_t j = 0; j < file->names.count; j++)
-        cells_clear(&file->slots[j].cells);
-    for (size_t bytes = 0; file->ahead.count > 0 && in->rows < most_rows;) {
-        READ_TRY(advance(file, error));
-        READ_TRY(take_row(in, file, error));
-        bytes += file->row.text.size;
-        if (most_rows != READER_ALL_ROWS) {
-            if (bytes >= CHUNK_BYTES || in->rows * file->names.count >= CHUNK_CELLS)
-                break;
-        } else if (bytes >= BYTES_BETWEEN_PACKINGS) {
-            READ_TRY(pack_columns(in, file, error));
-            bytes = 0;
-        }
-    }
-    return finish_columns(in, file, error);
+    return slots_read(in, &((delimited *)in->state)->columns, next_row, most_rows, error);
 }
 
 const file_format DELIMITED_FORMAT = {open_delimited, read_delimited, close_delimited};

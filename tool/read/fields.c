@@ -8,31 +8,36 @@ enum { PARSER_GROWTH = 1 << 16 };
 
 struct field_reader {
     line_reader *lines;
+    const dialect *how;
     struct csv_parser parser;
+    buffer mended;
 
     /* Of the row being read: */
     field_row *row;
     bool is_complete, is_ascii, has_stray_quote, has_long_field, lacks_memory;
 };
 
-field_reader *fields_open(line_reader *lines, char separator) {
+field_reader *fields_open(line_reader *lines, const dialect *how) {
     field_reader *in = calloc(1, sizeof *in);
     if (!in)
         return NULL;
     in->lines = lines;
+    in->how = how;
     csv_init(&in->parser, 0);
-    csv_set_delim(&in->parser, (unsigned char)separator);
+    csv_set_delim(&in->parser, (unsigned char)how->separator);
     csv_set_blk_size(&in->parser, PARSER_GROWTH);
     return in;
 }
 
 void fields_close(field_reader *in) {
-    if (in)
-        csv_free(&in->parser);
+    if (!in)
+        return;
+    csv_free(&in->parser);
+    buffer_free(&in->mended);
     free(in);
 }
 
-static bool add_composed(buffer *text, const char *field) {
+bool add_composed(buffer *text, const char *field) {
     char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)field);
     bool added = composed && buffer_add(text, composed, strlen(composed) + 1);
     free(composed);
@@ -65,7 +70,10 @@ static size_t feed(field_reader *in, const char *text, size_t size, int strictne
  * as text. That is right for 5" pipe. Inside a quoted field it may also mean that the field was
  * never closed, and has run into the next one's quote: the caller tells the two apart. */
 static void parse_line(field_reader *in) {
-    const char *at = in->lines->line, *end = at + in->lines->length;
+    const char *at = in->lines->line;
+    size_t length = in->lines->length;
+    in->lacks_memory |= !dialect_mend(in->how, in->parser.quoted != 0, &in->mended, &at, &length);
+    const char *end = at + length;
     in->is_ascii &= in->lines->is_ascii;
     while (at < end && !in->lacks_memory) {
         at += feed(in, at, (size_t)(end - at), CSV_STRICT);
@@ -103,7 +111,7 @@ static kf_status check_row(const field_reader *in, kf_error *error) {
     return KF_OK;
 }
 
-static kf_status read_row(field_reader *in, field_row *row, kf_error *error) {
+kf_status fields_next_any(field_reader *in, field_row *row, kf_error *error) {
     row->text.size = row->count = row->extent = 0;
     row->line = in->lines->number + 1;
     in->row = row;
@@ -117,12 +125,14 @@ static kf_status read_row(field_reader *in, field_row *row, kf_error *error) {
         parse_line(in);
         READ_TRY(check_row(in, error));
     }
+    if (source_is_converted(in->lines->source)) /* its user knows rows, and no lines */
+        row->last_line = in->lines->number = row->line;
     return KF_OK;
 }
 
 kf_status fields_next(field_reader *in, field_row *row, kf_error *error) {
     do
-        READ_TRY(read_row(in, row, error));
+        READ_TRY(fields_next_any(in, row, error));
     while (row->extent == 0 && in->lines->line);
     return KF_OK;
 }

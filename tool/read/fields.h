@@ -2,6 +2,7 @@
 #ifndef KEEPFIT_TOOL_READ_FIELDS_H
 #define KEEPFIT_TOOL_READ_FIELDS_H
 
+#include "read/dialect.h"
 #include "read/lines.h"
 
 /* Starts as {0}. */
@@ -14,12 +15,19 @@ typedef struct {
 
 typedef struct field_reader field_reader;
 
-/* NULL if there is no memory. */
-field_reader *fields_open(line_reader *lines, char separator);
+/* NULL if there is no memory. It borrows both, and follows changes to `how` but for its separator.
+ */
+field_reader *fields_open(line_reader *lines, const dialect *how);
 
 /* The next row that has any text. */
 kf_status fields_next(field_reader *in, field_row *row, kf_error *error);
+
+/* The next row, even an empty one. After the last, the line reader has no line. */
+kf_status fields_next_any(field_reader *in, field_row *row, kf_error *error);
 void fields_close(field_reader *in);
+
+/* Appends `field` in normal form C, and a zero byte. False if there is no memory. */
+bool add_composed(buffer *text, const char *field);
 
 static inline const char *field_after(const char *field) {
     return field + strlen(field) + 1;

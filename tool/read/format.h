@@ -17,16 +17,20 @@ typedef struct {
     void (*close)(void *state);
     const char *target; /* the column that the format itself makes the target, or NULL */
     bool is_sparse;
+    const char *(*arrow_type)(const void *state, size_t column); /* or NULL */
 } file_format;
 
-extern const file_format DELIMITED_FORMAT, LIBSVM_FORMAT;
+extern const file_format DELIMITED_FORMAT, LIBSVM_FORMAT, ARFF_FORMAT, TYPED_FORMAT;
+extern const char TYPED_SIGNATURE[];
 
 struct reader {
     reader_options options;
     line_reader lines;
     const file_format *format;
-    void *state;             /* the format's */
-    bool has_decimal_points; /* the format knows so from cells that it hands over as numbers */
+    void *state;        /* the format's */
+    bool writes_points; /* in any file of the format, numbers have decimal points */
+    bool hides_points;  /* these did, in cells that are handed over as numbers */
+    bool quotes_text;   /* a missing word has kept its quotes, if it had any */
 
     kf_table *table;
     bool has_started;

@@ -26,7 +26,7 @@ static kf_status refuse_title(const reader *in, size_t title_lines, kf_error *er
     return KF_BAD_DATA;
 }
 
-kf_status header_find_separator(reader *in, char *separator, kf_error *error) {
+kf_status header_find_dialect(reader *in, dialect *how, kf_error *error) {
     const char *text;
     READ_TRY(lines_peek(&in->lines, &text, error));
     char declared = declared_separator(text);
@@ -34,13 +34,12 @@ kf_status header_find_separator(reader *in, char *separator, kf_error *error) {
         READ_TRY(lines_next(&in->lines, error));
         READ_TRY(lines_peek(&in->lines, &text, error));
     }
-    *separator = (char)(in->options.separator ? in->options.separator : declared);
-    if (!*separator)
-        *separator = sniff_separator(text);
-    if (*separator & 0x80 || strchr("\"\r\n", *separator))
+    char separator = (char)(in->options.separator ? in->options.separator : declared);
+    if (separator & 0x80 || (separator && strchr("\"\r\n", separator)))
         return refuse(error, 0,
                       "the separator must be an ASCII character, and no quote or line end");
-    size_t title_lines = in->options.no_header ? 0 : sniff_title_lines(text, *separator);
+    *how = sniff_dialect(text, separator, !in->options.no_header);
+    size_t title_lines = in->options.no_header ? 0 : sniff_title_lines(text, how);
     return title_lines > 0 ? refuse_title(in, title_lines, error) : KF_OK;
 }
 
@@ -72,7 +71,7 @@ static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static kf_status refuse_repeats(const field_row *row, bool looks_like_data, kf_error *error) {
+kf_status header_refuse_repeats(const field_row *row, bool looks_like_data, kf_error *error) {
     const char **sorted = (const char **)malloc(row->extent * sizeof *sorted);
     if (!sorted)
         return refuse_for_memory(error);
@@ -101,13 +100,21 @@ static bool add_name(field_row *names, const char *name) {
     return buffer_add(&names->text, name, length) && buffer_add(&names->text, "", 1);
 }
 
-kf_status header_take_names(reader *in, const field_row *first, field_row *names, kf_error *error) {
+kf_status header_take_names(reader *in, const dialect *how, const field_row *first,
+                            field_row *names, kf_error *error) {
     bool made_up = in->options.no_header;
-    names->count = names->extent = made_up ? first->count : first->extent;
+    size_t given = made_up ? first->count : first->extent;
+    names->count = names->extent = given + how->has_row_names;
     names->line = first->line;
     const char *field = first->text.bytes;
     bool has_gap = false;
-    for (size_t j = 0; j < names->count; j++, field = field_after(field)) {
+    if (how->has_row_names) {
+        reader_say(in,
+                   "The header is one name short, so each row is taken to start with its name.");
+        if (!add_name(names, ""))
+            return refuse_for_memory(error);
+    }
+    for (size_t j = 0; j < given; j++, field = field_after(field)) {
         char numbered[24];
         snprintf(numbered, sizeof numbered, "x%zu", j);
         if (!add_name(names, made_up ? numbered : field))
@@ -120,7 +127,8 @@ kf_status header_take_names(reader *in, const field_row *first, field_row *names
         suggest_no_header(error);
         return KF_BAD_DATA;
     }
-    if (names->count == 1 && strchr(names->text.bytes, ' ') != strrchr(names->text.bytes, ' '))
+    if (names->count == 1 && how->separator != ' ' &&
+        strchr(names->text.bytes, ' ') != strrchr(names->text.bytes, ' '))
         reader_say(in,
                    "There is only one column. If spaces part the fields, pass --separator ' '.");
     if (looks_like_data)
@@ -128,5 +136,5 @@ kf_status header_take_names(reader *in, const field_row *first, field_row *names
                    "Line %zu is taken for the header, but looks like data. If the file has no "
                    "header, pass --no-header: the columns are then called x0, x1 and so on.",
                    first->line);
-    return refuse_repeats(names, looks_like_data, error);
+    return header_refuse_repeats(names, looks_like_data, error);
 }

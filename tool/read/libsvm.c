@@ -66,6 +66,11 @@ static kf_status take_line(reader *in, libsvm *file, kf_error *error) {
         return KF_OK;
     if (strchr(label, ':'))
         return refuse(error, in->lines.number, "the label is missing at the start of the line");
+    if (strchr(label, ','))
+        return refuse(error, in->lines.number,
+                      "\"%.*s\" is several labels, but multilabel LIBSVM is not supported: a model "
+                      "learns one target",
+                      shown_length(label), label);
     for (const char *word; (word = strtok_r(NULL, BLANKS, &rest));)
         if (strncmp(word, "qid:", 4) != 0)
             READ_TRY(take_entry(in, file, word, error));

@@ -2,7 +2,9 @@
 
 #include <utf8proc.h>
 
-enum { LINES_PEEKED = 40, MOST_PEEKED_BYTES = 4 * MEGABYTE, LONGEST_SIGNATURE = 8 };
+#include "read/converter.h"
+
+enum { LINES_PEEKED = 40, MOST_PEEKED_BYTES = 4 * MEGABYTE };
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 static kf_status read_more(line_reader *in, kf_error *error) {
@@ -23,37 +25,52 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static kf_status refuse_other_formats(const char *text, kf_error *error) {
+/* Latin text shows the width and the order of its units by where the first zeros stand. */
+static const char *wide_encoding(const buffer *text) {
+    char start[4] = {1, 1, 1, 1};
+    memcpy(start, text->bytes, text->size < sizeof start ? text->size : sizeof start);
+    if (memcmp(start, "\xFF\xFE\0\0", 4) == 0 || memcmp(start, "\0\0\xFE\xFF", 4) == 0)
+        return "UTF-32";
+    if (memcmp(start, "\xFF\xFE", 2) == 0 || memcmp(start, "\xFE\xFF", 2) == 0)
+        return "UTF-16";
+    if (!start[0] == !start[3])
+        return NULL;
+    if (!start[1] && !start[2])
+        return start[0] ? "UTF-32LE" : "UTF-32BE";
+    return start[0] ? "UTF-16LE" : "UTF-16BE";
+}
+
+static kf_status refuse_other_formats(const buffer *text, kf_error *error) {
     static const struct {
         const char *signature, *advice;
-    } FORMATS[] = {{"PK\x03\x04",
-                    "an .xlsx or .ods workbook or a zip archive: save or unpack the table as CSV"},
-                   {"\xD0\xCF\x11\xE0", "an .xls workbook: save the sheet as CSV"},
-                   {"PAR1\x15", "a Parquet file: convert it to CSV, or read it in Python"},
-                   {"ARROW1", "an Arrow file: convert it to CSV, or read it in Python"},
+    } FORMATS[] = {{"\xD0\xCF\x11\xE0", "an .xls workbook: save the sheet as CSV or .xlsx"},
                    {"BZh91AY", "compressed with bzip2: unpack it first"},
                    {"\xFD\x37zXZ", "compressed with xz: unpack it first"},
                    {"\x28\xB5\x2F\xFD", "compressed with zstd: unpack it first"},
                    {"{\"", "JSON: convert it to CSV"},
                    {"[{", "JSON: convert it to CSV"}};
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
-        if (starts_with(text, FORMATS[i].signature))
+        if (starts_with(text->bytes, FORMATS[i].signature))
             return refuse(error, 0, "this is %s", FORMATS[i].advice);
-    if (!starts_with(text, "\xFF\xFE") && !starts_with(text, "\xFE\xFF"))
+    if (foreign_format_of((const unsigned char *)text->bytes, text->size))
+        return refuse(error, 0, "this is a gzipped Parquet, Arrow or zip file: unpack it first");
+    const char *encoding = wide_encoding(text);
+    if (!encoding)
         return KF_OK;
     refusal_start(error, 0, "the file is not UTF-8");
-    refusal_remedy(error, "If it is UTF-16, as its first bytes suggest", "encoding", "UTF-16");
+    refusal_remedy(error, "If it is text, as its first bytes suggest", "encoding", encoding);
     return KF_BAD_DATA;
 }
 
-kf_status lines_open(line_reader *in, const char *path, const char *encoding, kf_error *error) {
-    READ_TRY(source_open(path, encoding, &in->source, error));
+kf_status lines_open(line_reader *in, const char *path, const reader_options *options,
+                     kf_error *error) {
+    READ_TRY(source_open(path, options, &in->source, error));
     do
         READ_TRY(read_more(in, error));
-    while (in->text.size < LONGEST_SIGNATURE && !in->ended);
+    while (in->text.size < SIGNATURE_BYTES && !in->ended);
     if (starts_with(in->text.bytes, BYTE_ORDER_MARK))
         in->next = strlen(BYTE_ORDER_MARK);
-    return refuse_other_formats(in->text.bytes, error);
+    return refuse_other_formats(&in->text, error);
 }
 
 static bool is_ascii(const char *text, size_t length) {
@@ -71,8 +88,9 @@ static kf_status check_utf8(const line_reader *in, kf_error *error) {
             utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(in->length - at), &character);
         if (size < 0) {
             refusal_start(error, in->number, "the text is not UTF-8 (byte 0x%02X)", bytes[at]);
-            refusal_remedy(error, "If it has another encoding, as from Excel on Windows",
-                           "encoding", "windows-1252");
+            if (!source_is_converted(in->source))
+                refusal_remedy(error, "If it has another encoding, as from Excel on Windows",
+                               "encoding", "windows-1252");
             return KF_BAD_DATA;
         }
         at += (size_t)size;
@@ -102,7 +120,8 @@ kf_status lines_next(line_reader *in, kf_error *error) {
     char *end = in->line + in->length;
     if (*end == '\0' && in->next + in->length < in->text.size) {
         refusal_start(error, in->number, "there is a zero byte, so this is not UTF-8 text");
-        refusal_remedy(error, "If it is text in another encoding", "encoding", "UTF-16LE");
+        if (in->number == 1 && !source_is_converted(in->source))
+            refusal_remedy(error, "If it is text in another encoding", "encoding", "UTF-16LE");
         return KF_BAD_DATA;
     }
     in->next += in->length + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');

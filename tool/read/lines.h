@@ -17,7 +17,8 @@ typedef struct {
 } line_reader;
 
 /* Refuses files that are known not to be text. Close the reader even if this fails. */
-kf_status lines_open(line_reader *in, const char *path, const char *encoding, kf_error *error);
+kf_status lines_open(line_reader *in, const char *path, const reader_options *options,
+                     kf_error *error);
 kf_status lines_next(line_reader *in, kf_error *error);
 
 /* The unread text: a few dozen lines, the last perhaps in part, unless `ended`. */

@@ -10,13 +10,39 @@ typedef struct {
     size_t row, line;
 } line_mark;
 
-static kf_status start(reader *in, const char *path, kf_error *error) {
-    READ_TRY(lines_open(&in->lines, path, in->options.encoding, error));
-    for (size_t i = 0; i < in->options.skip && (i == 0 || in->lines.line); i++)
-        READ_TRY(lines_next(&in->lines, error));
+/* The converter's first line is a notice, or empty. What follows is CSV, whatever the options. */
+static kf_status start_converted(reader *in, kf_error *error) {
+    READ_TRY(lines_next(&in->lines, error));
+    if (in->lines.length > 0)
+        reader_say(in, "%s", in->lines.line);
+    in->lines.number = 0;
+    in->options.separator = ',';
+    in->writes_points = true;
+    return KF_OK;
+}
+
+static kf_status find_format(reader *in, kf_error *error) {
     const char *text;
     READ_TRY(lines_peek(&in->lines, &text, error));
-    in->format = !in->options.separator && sniff_libsvm(text) ? &LIBSVM_FORMAT : &DELIMITED_FORMAT;
+    in->format = &TYPED_FORMAT;
+    if (strncmp(text, TYPED_SIGNATURE, strlen(TYPED_SIGNATURE)) == 0)
+        return KF_OK;
+    for (size_t i = 0; i < in->options.skip && (i == 0 || in->lines.line); i++)
+        READ_TRY(lines_next(&in->lines, error));
+    READ_TRY(lines_peek(&in->lines, &text, error));
+    in->format = &DELIMITED_FORMAT;
+    if (!in->options.separator && sniff_libsvm(text))
+        in->format = &LIBSVM_FORMAT;
+    else if (!in->options.separator && sniff_arff(text))
+        in->format = &ARFF_FORMAT;
+    return KF_OK;
+}
+
+static kf_status start(reader *in, const char *path, kf_error *error) {
+    READ_TRY(lines_open(&in->lines, path, &in->options, error));
+    if (source_is_converted(in->lines.source))
+        READ_TRY(start_converted(in, error));
+    READ_TRY(find_format(in, error));
     return in->format->open(in, error);
 }
 
@@ -61,13 +87,17 @@ bool reader_add_column(reader *in, const kf_column *column) {
 
 static kf_status pass_on_spelling(const reader *in, kf_error *error) {
     const reader_options *options = &in->options;
-    if (options->decimal || in->has_decimal_points)
+    if (options->decimal || in->writes_points || in->hides_points)
         READ_TRY(kf_table_set(in->table, "decimal", options->decimal ? options->decimal : "point",
                               error));
     if (options->date_order)
         READ_TRY(kf_table_set(in->table, "date_order", options->date_order, error));
     for (size_t i = 0; i < options->missing_count; i++)
         READ_TRY(kf_table_set(in->table, "missing", options->missing[i], error));
+    for (size_t i = 0; i < options->not_missing_count; i++)
+        READ_TRY(kf_table_set(in->table, "not_missing", options->not_missing[i], error));
+    if (in->quotes_text)
+        READ_TRY(kf_table_set(in->table, "missing_words", "bare", error));
     return in->format->is_sparse ? kf_table_set(in->table, "absent_columns", "zero", error) : KF_OK;
 }
 
@@ -136,12 +166,30 @@ bool reader_find(const reader *in, const char *name, size_t *column) {
     return alike == 1;
 }
 
+static const char *without_kept_quotes(reader *in, const char *cell) {
+    size_t length = in->quotes_text && *cell == '"' ? strlen(cell) : 0;
+    if (length < 2 || cell[length - 1] != '"' || !kf_missing_word(cell + 1, length - 2))
+        return cell;
+    in->cell = (spelled_number){""};
+    return memcpy(in->cell.text, cell + 1, length - 2);
+}
+
 const char *reader_cell(reader *in, size_t row, size_t column) {
     const kf_column *cells = column_at(in, column);
     if (cells->type == KF_TEXT)
-        return ((const char *const *)cells->values)[row];
+        return without_kept_quotes(in, ((const char *const *)cells->values)[row]);
+    if (cells->type == KF_CODES)
+        return without_kept_quotes(in, cells->labels[row]);
     in->cell = cells_spell(((const double *)cells->values)[row]);
     return in->cell.text;
+}
+
+const char *reader_arrow_type(const reader *in, size_t column) {
+    return in->format->arrow_type ? in->format->arrow_type(in->state, column) : "string";
+}
+
+const char *reader_line_unit(const reader *in) {
+    return in && source_is_converted(in->lines.source) ? "row" : "line";
 }
 
 const char *reader_target(const reader *in) {

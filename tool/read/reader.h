@@ -1,4 +1,4 @@
-/* Reads a CSV, TSV or LIBSVM file, gzipped or not, into tables. It finds where the cells are and
+/* Reads a file of any format in docs/files.md into tables. It finds where the cells are and
  * hands them over in UTF-8; what they mean is for the library to decide.
  *
  * In an error of the reader's own, `table` is NULL and `row` is the line of the file, from 0, or
@@ -15,15 +15,17 @@ typedef struct reader reader;
 
 /* Zero is the default of each field. The reader borrows the text until it is closed. */
 typedef struct {
-    char separator;       /* 0: found from the first lines */
-    const char *encoding; /* a name that iconv knows; NULL: UTF-8 */
-    bool no_header;       /* the columns are then called x0, x1 and so on */
-    size_t skip;          /* lines to drop before the header */
+    char separator;         /* 0: found from the first lines */
+    const char *encoding;   /* a name that iconv knows; NULL: UTF-8 */
+    bool no_header;         /* the columns are then called x0, x1 and so on */
+    size_t skip;            /* lines to drop before the header */
+    const char *sheet;      /* of a workbook; NULL: the first */
+    const char *model_path; /* of the model that the table is for, or NULL */
 
     /* Values of the settings of these names, for this file, whatever a model remembers. */
     const char *decimal, *date_order;
-    const char *const *missing;
-    size_t missing_count;
+    const char *const *missing, *const *not_missing;
+    size_t missing_count, not_missing_count;
 } reader_options;
 
 #define READER_ALL_ROWS SIZE_MAX
@@ -50,6 +52,12 @@ bool reader_find(const reader *in, const char *name, size_t *column);
 /* A cell of that table as it was written, less its quotes. It lasts until the next call of any
  * reader function. With READER_ALL_ROWS, a number may come back spelled another way. */
 const char *reader_cell(reader *in, size_t row, size_t column);
+
+/* Arrow's name for the type that the file gives a column, or "string" if it gives none. */
+const char *reader_arrow_type(const reader *in, size_t column);
+
+/* What reader_line counts: "line", or "row" in a file that has no lines. Accepts NULL. */
+const char *reader_line_unit(const reader *in);
 
 /* "label" for a LIBSVM file, whose format says which column is the target; else NULL. */
 const char *reader_target(const reader *in);

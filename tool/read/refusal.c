@@ -1,5 +1,6 @@
 #include "read/refusal.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,6 +19,13 @@ void refusal_remedy(kf_error *error, const char *remedy, const char *option, con
     snprintf(error->remedy, sizeof error->remedy, "%s", remedy);
     snprintf(error->remedy_name, sizeof error->remedy_name, "%s", option);
     snprintf(error->remedy_value, sizeof error->remedy_value, "%s", value);
+}
+
+kf_status refuse_for_system(kf_error *error, const char *action) {
+    int cause = errno;
+    refusal_start(error, 0, "cannot %s: %s", action, strerror(cause));
+    error->system_error = cause;
+    return error->status = KF_IO_ERROR;
 }
 
 int shown_length(const char *text) {

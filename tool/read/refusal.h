@@ -11,7 +11,8 @@ enum {
     MOST_ROW_BYTES = 16 * MEGABYTE,
     MOST_EXPANSION = 200, /* of gzip data, once it has given ... */
     EXPANSION_GRACE_BYTES = 16 * MEGABYTE,
-    MOST_LIBSVM_CELLS = 500000000 /* in one table, zeros included */
+    TABLE_GRACE_BYTES = 64 * MEGABYTE, /* the same, of the cells of a table that is held whole */
+    MOST_LIBSVM_CELLS = 500000000      /* in one table, zeros included */
 };
 
 /* Returns from the calling function if `call` fails. */
@@ -28,6 +29,9 @@ enum {
 void refusal_start(kf_error *error, size_t line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void refusal_remedy(kf_error *error, const char *remedy, const char *option, const char *value);
+
+/* KF_IO_ERROR, for the errno of a failure to do `action`, such as "read the file". */
+kf_status refuse_for_system(kf_error *error, const char *action);
 
 static inline kf_status refuse_for_memory(kf_error *error) {
     refusal_start(error, 0, "out of memory");

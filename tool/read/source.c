@@ -8,7 +8,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { BLOCK = 1 << 16, GZIP_ONLY = 16 + MAX_WBITS, MOST_UTF8_GROWTH = 4 };
+#include "read/converter.h"
+
+enum { BLOCK = 1 << 16, GZIP_ONLY = 16 + MAX_WBITS, MOST_UTF8_GROWTH = 4, MOST_HELD_BACK = 8 };
 
 struct source {
     int file;
@@ -19,17 +21,13 @@ struct source {
         zip; /* its input is the unused part of `block`, also where there is nothing to unzip */
     bool zipped, between_members;
 
-    const char *encoding; /* NULL unless `converter` is open */
-    iconv_t converter;
+    const char *encoding; /* NULL unless `recoder` is open */
+    iconv_t recoder;
     buffer unconverted;
-};
 
-static kf_status fail_system(kf_error *error, const char *action) {
-    int cause = errno;
-    refusal_start(error, 0, "cannot %s the file: %s", action, strerror(cause));
-    error->system_error = cause;
-    return error->status = KF_IO_ERROR;
-}
+    converter child;
+    bool is_converted;
+};
 
 /* Reads until at least `least` bytes wait in the block, or the file ends. */
 static kf_status fill_block(source *in, size_t least, kf_error *error) {
@@ -38,20 +36,20 @@ static kf_status fill_block(source *in, size_t least, kf_error *error) {
     while (in->zip.avail_in < least) {
         ssize_t got = read(in->file, in->block + in->zip.avail_in, BLOCK - in->zip.avail_in);
         if (got == 0)
-            break;
+            return converter_finish(&in->child, error);
         if (got < 0 && errno != EINTR)
-            return fail_system(error, "read");
+            return refuse_for_system(error, "read the file");
         if (got > 0) {
             in->zip.avail_in += (uInt)got;
-            in->bytes_read += (size_t)got;
+            in->bytes_read += in->is_converted ? 0 : (size_t)got;
         }
     }
     return KF_OK;
 }
 
-static kf_status open_converter(source *in, const char *encoding, kf_error *error) {
-    in->converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)in->converter == -1) {
+static kf_status open_recoder(source *in, const char *encoding, kf_error *error) {
+    in->recoder = iconv_open("UTF-8", encoding);
+    if ((intptr_t)in->recoder == -1) {
         refusal_start(error, 0, "the encoding \"%s\" is unknown; `iconv -l` lists them", encoding);
         return error->status = KF_BAD_ARGUMENT;
     }
@@ -59,30 +57,75 @@ static kf_status open_converter(source *in, const char *encoding, kf_error *erro
     return KF_OK;
 }
 
-kf_status source_open(const char *path, const char *encoding, source **opened, kf_error *error) {
+static kf_status copy_rest(source *in, FILE *copy, kf_error *error) {
+    while (in->zip.avail_in > 0) {
+        fwrite(in->block, 1, in->zip.avail_in, copy);
+        in->zip.avail_in = 0;
+        READ_TRY(fill_block(in, 1, error));
+    }
+    bool failed = fflush(copy) != 0 || ferror(copy) || dup2(fileno(copy), in->file) < 0;
+    return failed ? refuse_for_system(error, "keep a temporary copy") : KF_OK;
+}
+
+/* These formats keep their index at the end, so what comes through a pipe is stored first. */
+static kf_status make_seekable(source *in, kf_error *error) {
+    if (in->file_size > 0) {
+        in->bytes_read = in->file_size;
+        return KF_OK;
+    }
+    FILE *copy = tmpfile();
+    if (!copy)
+        return refuse_for_system(error, "keep a temporary copy");
+    kf_status status = copy_rest(in, copy, error);
+    fclose(copy);
+    return status;
+}
+
+static kf_status hand_over(source *in, const conversion *task, kf_error *error) {
+    READ_TRY(make_seekable(in, error));
+    int text;
+    READ_TRY(converter_read(&in->child, task, in->file, &text, error));
+    close(in->file);
+    in->file = text;
+    in->file_size = in->zip.avail_in = 0;
+    in->is_converted = true;
+    return KF_OK;
+}
+
+kf_status source_open(const char *path, const reader_options *options, source **opened,
+                      kf_error *error) {
     source *in = *opened = calloc(1, sizeof *in);
     if (!in)
         return refuse_for_memory(error);
     in->file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (in->file < 0)
-        return fail_system(error, "open");
+        return refuse_for_system(error, "open the file");
     struct stat facts;
     if (fstat(in->file, &facts) == 0 && S_ISREG(facts.st_mode))
         in->file_size = (size_t)facts.st_size;
-    if (encoding)
-        READ_TRY(open_converter(in, encoding, error));
-    READ_TRY(fill_block(in, 2, error));
+    READ_TRY(fill_block(in, SIGNATURE_BYTES, error));
+    conversion task = {foreign_format_of(in->block, in->zip.avail_in), options->sheet,
+                       options->model_path, options->decimal};
+    if (task.format)
+        return hand_over(in, &task, error);
+    if (options->encoding)
+        READ_TRY(open_recoder(in, options->encoding, error));
     in->zipped = in->block[0] == 0x1F && in->block[1] == 0x8B;
     return in->zipped && inflateInit2(&in->zip, GZIP_ONLY) != Z_OK ? refuse_for_memory(error)
                                                                    : KF_OK;
 }
 
-/* A gzip file is one or more members, end to end. */
+/* A gzip file is one or more members, end to end. Tapes and some servers pad it with zeros. */
 static kf_status inflate_some(source *in, kf_error *error) {
     while (in->zip.avail_out == BLOCK) {
         READ_TRY(fill_block(in, 1, error));
         if (in->between_members && in->zip.avail_in == 0)
             return KF_OK;
+        if (in->between_members && *in->zip.next_in == 0) {
+            in->zip.next_in++;
+            in->zip.avail_in--;
+            continue;
+        }
         int result = inflate(&in->zip, Z_NO_FLUSH);
         in->between_members = result == Z_STREAM_END;
         if (result == Z_STREAM_END)
@@ -122,16 +165,19 @@ static kf_status read_bytes(source *in, buffer *bytes, kf_error *error) {
     return KF_OK;
 }
 
-/* A character that the block cuts in two waits for the next one. */
+/* A character that the block cuts in two waits for the next one. Some encodings also hold a letter
+ * back, in case an accent follows, until they are flushed. */
 static kf_status convert(source *in, buffer *text, bool ended, kf_error *error) {
     buffer *waiting = &in->unconverted;
-    size_t room = MOST_UTF8_GROWTH * (waiting->size + 1);
+    size_t room = MOST_UTF8_GROWTH * (waiting->size + MOST_HELD_BACK);
     if (!buffer_reserve(text, room + 1))
         return refuse_for_memory(error);
     char *from = waiting->bytes, *to = text->bytes + text->size;
-    bool stopped = iconv(in->converter, &from, &waiting->size, &to, &room) == (size_t)-1;
+    bool stopped = iconv(in->recoder, &from, &waiting->size, &to, &room) == (size_t)-1;
     if (stopped && (errno == EILSEQ || ended))
         return refuse(error, 0, "the file is not in the encoding %s", in->encoding);
+    if (ended)
+        iconv(in->recoder, NULL, NULL, &to, &room);
     text->size = (size_t)(to - text->bytes);
     memmove(waiting->bytes, from, waiting->size);
     return KF_OK;
@@ -150,6 +196,14 @@ kf_status source_read(source *in, buffer *text, kf_error *error) {
     return KF_OK;
 }
 
+bool source_is_converted(const source *in) {
+    return in->is_converted;
+}
+
+size_t source_size(const source *in) {
+    return in->bytes_read;
+}
+
 double source_progress(const source *in) {
     return in->file_size ? (double)in->bytes_read / (double)in->file_size : 0;
 }
@@ -157,12 +211,13 @@ double source_progress(const source *in) {
 void source_close(source *in) {
     if (!in)
         return;
+    converter_close(&in->child);
     if (in->file >= 0)
         close(in->file);
     if (in->zipped)
         inflateEnd(&in->zip);
     if (in->encoding)
-        iconv_close(in->converter);
+        iconv_close(in->recoder);
     buffer_free(&in->unconverted);
     free(in);
 }

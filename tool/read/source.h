@@ -1,18 +1,26 @@
-/* The bytes of a file or a pipe, unzipped and converted to UTF-8. */
+/* The bytes of a file or a pipe, unzipped and converted to UTF-8. Those of a Parquet, Arrow or
+ * .xlsx file are the text that the converter makes of it. */
 #ifndef KEEPFIT_TOOL_READ_SOURCE_H
 #define KEEPFIT_TOOL_READ_SOURCE_H
 
 #include "read/buffer.h"
+#include "read/reader.h"
 #include "read/refusal.h"
 
 typedef struct source source;
 
-/* `encoding` may be NULL. Close the source even if this fails. */
-kf_status source_open(const char *path, const char *encoding, source **opened, kf_error *error);
+/* Close the source even if this fails. */
+kf_status source_open(const char *path, const reader_options *options, source **opened,
+                      kf_error *error);
 
 /* Appends the next bytes to `text`, and leaves room for one more. It appends none only at the end.
  */
 kf_status source_read(source *in, buffer *text, kf_error *error);
+
+bool source_is_converted(const source *in);
+
+/* The bytes of the file that have been read. */
+size_t source_size(const source *in);
 
 /* The share of the file that has been read, or 0 for a pipe. */
 double source_progress(const source *in);
