@@ -8,7 +8,7 @@ BUILD = cmake --build build --parallel $(JOBS)
 IN_CHECKOUT = PYTHONPATH=python KEEPFIT_LIBRARY=build/libkeepfit.so KEEPFIT_TOOL=build/keepfit
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench measure papers docs install deb clean build-packages test-packages
+.PHONY: all demo test bench measure papers docs install deb wheel clean build-packages test-packages
 .NOTPARALLEL:
 
 all: build/keepfit.pc
@@ -47,6 +47,9 @@ install: all
 deb: all
 	cd build && cpack
 
+wheel: build-packages .venv/wheel.installed
+	PATH="$(CURDIR)/.venv/bin:$$PATH" scripts/build-wheel build/wheel
+
 clean:
 	rm -rf build build-*/ .venv
 
@@ -55,6 +58,10 @@ build-packages test-packages: %-packages:
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv
+
+.venv/wheel.installed: | .venv/bin/pip
+	.venv/bin/pip install --quiet --disable-pip-version-check auditwheel build patchelf
+	touch $@
 
 .venv/%.installed: %/requirements.txt | .venv/bin/pip
 	.venv/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<

@@ -1,12 +1,24 @@
 # The command-line tool. It sees include/ but not src/, so it can use only the public API.
 
-find_package(PkgConfig REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(Iconv REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
-pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED) # LGPL, so linked dynamically
+# The Python package installs without the tool, if it must.
+if(NOT SKBUILD OR KEEPFIT_BUNDLE)
+  set(required REQUIRED)
+endif()
+
+find_package(PkgConfig ${required})
+find_package(ZLIB ${required})
+find_package(Iconv ${required})
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(JANSSON ${required} IMPORTED_TARGET jansson>=2.13)
+  pkg_check_modules(UTF8PROC ${required} IMPORTED_TARGET libutf8proc)
+endif()
+find_path(CSV_INCLUDE_DIR csv.h ${required})
+find_library(CSV_LIBRARY csv ${required}) # LGPL, so linked dynamically
+if(NOT (ZLIB_FOUND AND Iconv_FOUND AND JANSSON_FOUND AND UTF8PROC_FOUND
+        AND CSV_INCLUDE_DIR AND CSV_LIBRARY))
+  message(WARNING "The keepfit command is left out, since some of its libraries were not found.")
+  return()
+endif()
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS tool/*.c)
 list(FILTER tool_sources EXCLUDE REGEX "/tool/main\\.c$")

@@ -71,7 +71,7 @@ typedef struct {
 /* How a long call runs. Results never depend on it. */
 typedef struct {
     size_t size;
-    int threads; /* 0: as many as this process may run on */
+    int threads; /* 0: as many as this process may run on, within its container's quota */
     /* Called on the calling thread several times a second, with a fraction from 0 to 1.
      * A result other than 0 cancels the call. */
     int (*progress)(void *user, const char *stage, double fraction);
@@ -336,7 +336,8 @@ typedef struct {
     size_t capacity;
 } kf_explain_options;
 
-/* Reports the importance of each column over the rows of `table`. */
+/* Reports the importance of each column over the rows of `table` or, if that is NULL, over rows
+ * drawn from the model's memory. */
 KF_API kf_status kf_explain(const kf_model *model, const kf_table *table,
                             const kf_explain_options *options, const kf_run *run, char **report,
                             kf_error *error);

@@ -3,6 +3,8 @@
 import contextlib
 import logging
 import operator
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -11,8 +13,9 @@ from functools import partial
 from typing import Any
 
 import joblib
+from joblib.parallel import get_active_backend
 
-from ._header import Error, Progress, Report, RunOptions, Status, function
+from ._header import Error, Notice, Progress, Report, RunOptions, Status, function
 
 logger = logging.getLogger("keepfit")
 
@@ -57,6 +60,19 @@ def log_notices(report: Report) -> Report:
     return report
 
 
+def _log_notice(_: object, sentence: bytes) -> None:
+    logger.warning("keepfit: %s", sentence.decode(errors="replace"))
+
+
+LOG_NOTICE = Notice(_log_notice)
+
+
+def _joblib_limit() -> int | None:
+    """The most threads that joblib wants, which tells its workers through OMP_NUM_THREADS."""
+    limits = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT"))
+    return min((int(limit) for limit in limits if limit.isdecimal() and int(limit)), default=None)
+
+
 def _interruptibly(work: Callable[[], None], cancelled: threading.Event) -> None:
     """Keeps the main thread out of the core, so that signal handlers can run there and raise.
 
@@ -85,15 +101,21 @@ class Run:
 
     @property
     def threads(self) -> int:
-        if self.n_jobs is None or self.n_jobs == -1:
-            return 0
-        if operator.index(self.n_jobs) == 0:
+        """0 leaves it to the core, which knows the limits of the process and its container."""
+        n_jobs = (get_active_backend()[1] or -1) if self.n_jobs is None else self.n_jobs
+        if operator.index(n_jobs) == 0:
             raise ValueError("n_jobs=0 has no meaning. Pass None to use every core.")
-        return int(self.n_jobs if self.n_jobs > 0 else max(1, joblib.cpu_count() + 1 + self.n_jobs))
+        if n_jobs > 0:
+            return int(n_jobs)
+        limit = _joblib_limit()
+        if n_jobs == -1 and limit is None:
+            return 0
+        cores = min(joblib.cpu_count(), limit or sys.maxsize)
+        return int(max(1, cores + 1 + n_jobs))
 
     def call_briefly(self, name: str, *arguments: Any) -> None:
         """Calls on this thread, with no way to cancel."""
-        call(name, *self._fill(arguments, RunOptions(threads=self.threads)))
+        call(name, *self._fill(arguments, RunOptions(threads=self.threads, notice=LOG_NOTICE)))
 
     def call(self, name: str, *arguments: Any) -> None:
         """Calls with a progress bar if `verbose`, and cancels at Ctrl-C."""
@@ -104,7 +126,9 @@ class Run:
                 show((stage or b"").decode(), fraction)
                 return cancelled.is_set()
 
-            options = RunOptions(threads=self.threads, progress=Progress(progress))
+            options = RunOptions(
+                threads=self.threads, progress=Progress(progress), notice=LOG_NOTICE
+            )
             _interruptibly(partial(call, name, *self._fill(arguments, options)), cancelled)
             show("done", 1.0)
 

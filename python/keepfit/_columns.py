@@ -1,14 +1,32 @@
-"""One column, from whichever library holds it, in a layout that the core reads."""
+"""One column in a layout that the core reads."""
 
+import datetime
 from collections.abc import Iterable
 from ctypes import Array as CArray
 from ctypes import c_char_p
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ._cells import TEXT_TYPES, TIME_TYPES, Array, encode, factorize, number, seconds, spell
+from . import _zones
+from ._arrays import Values, library_of, values_of
+from ._calls import logger
+from ._cells import (
+    EXACT_INTEGERS,
+    TIME_TYPES,
+    Array,
+    encode,
+    factorize,
+    is_long,
+    is_missing,
+    is_text,
+    label,
+    number,
+    on_wall,
+    seconds,
+    spell,
+)
 from ._header import Type
 
 IN_PLACE = {
@@ -26,39 +44,44 @@ class Column:
     type: Type
     values: Array
     texts: "CArray[c_char_p] | None" = None  # the labels of codes, or what text points into
+    zone: str | None = None  # whose wall clock its times show
+    offsets: Array | None = None  # from UTC, of those times
 
 
-def library_of(data: object) -> str:
-    """The name of the table library that `data` comes from, or "". None of them is imported."""
-    roots = (base.__module__.partition(".")[0] for base in type(data).__mro__)
-    return next((root for root in roots if root in ("pandas", "polars", "pyarrow")), "")
+@dataclass(frozen=True)
+class Learned:
+    """What a model remembers of a column, so that later ones can be handed over alike."""
+
+    zone: str | None = None
+    format_1_labels: bool = False
 
 
-def to_column(data: Any) -> Column:
-    match library_of(data):
-        case "pandas":
-            return _from_pandas(data)
-        case "polars":
-            return _from_polars(data)
-        case "pyarrow":
-            return _from_arrow(data)
-    return _from_array(to_array(data))
+def to_column(data: Any, learned: Learned) -> Column:
+    if learned.format_1_labels and library_of(data) == "pandas" and data.dtype.name == "category":
+        return categories(data.dtype.categories, getattr(data, "array", data).codes)
+    values = values_of(data)
+    if values.cells.ndim != 1:
+        shape = values.cells.shape
+        raise ValueError(f"A column must have one dimension, but its shape is {shape}.")
+    if values.codes is not None:
+        return _from_categories(values, values.codes, learned.zone)
+    if values.zone:
+        return _from_instants(seconds(values.cells), values.zone, learned.zone)
+    return _from_array(values.cells, learned.zone)
 
 
-def to_array(data: Any) -> Array:
-    """Like numpy.asarray, but a mask means missing, and numbers beside text stay numbers."""
-    if isinstance(data, np.ma.MaskedArray):
-        return np.ma.filled(data.astype(float if data.dtype.kind in "biuf" else object), np.nan)
-    values = np.asarray(data)
-    if values.dtype.kind in "US" and isinstance(data, list | tuple):
-        return np.asarray(data, object)
-    return values
+def is_numeric(values: Array) -> bool:
+    """Whether `readable` can take it. The core has no integers past the signed ones."""
+    if values.dtype.kind == "u" and values.itemsize == 8:
+        return bool(values.max(initial=0) <= np.uint64(np.iinfo(np.int64).max))
+    return values.dtype.kind in "biuf"
 
 
 def readable(numbers: Array) -> Array:
     """`numbers` itself if the core can read it in place, else a copy."""
     if numbers.dtype not in IN_PLACE:
-        return numbers.astype(np.float32 if numbers.itemsize <= 2 else np.float64)
+        wide = np.float64 if numbers.dtype.kind == "f" else np.int64
+        return numbers.astype(np.float32 if numbers.itemsize <= 2 else wide)
     if not numbers.flags.aligned or 0 in numbers.strides:
         return numbers.copy()
     return numbers
@@ -73,72 +96,84 @@ def c_texts(cells: Iterable[Any]) -> "CArray[c_char_p]":
     return (c_char_p * len(texts))(*texts)
 
 
-def _from_array(values: Array) -> Column:
-    if values.ndim != 1:
-        raise ValueError(f"A column must have one dimension, but its shape is {values.shape}.")
+def _from_categories(values: Values, codes: Array, zone: str | None) -> Column:
+    cells = values.cells
+    if values.zone:
+        times = _from_instants(seconds(cells), values.zone, zone)
+        cells, zone = np.floor(times.values).astype(np.int64).view("M8[s]"), times.zone
+    elif cells.dtype == object:
+        zone = _zone_for(cells, zone)
+    return replace(categories((label(cell, zone) for cell in cells), codes), zone=zone)
+
+
+def _from_array(values: Array, zone: str | None) -> Column:
+    if is_numeric(values):
+        values = readable(values)
+        return Column(IN_PLACE[values.dtype], values)
     match values.dtype.kind:
-        case "b" | "i" | "u" | "f":
-            values = readable(values)
-            return Column(IN_PLACE[values.dtype], values)
         case "M":
             return Column(Type.TIME, seconds(values))
         case "m":
             return Column(Type.FLOAT64, seconds(values))
         case "O":
-            return _from_objects(values)
-        case "U" | "S" | "T":
-            return _text(values)
+            return _from_objects(values, zone)
+        case "u" | "U" | "S" | "T":
+            return _text(values, None)
     raise ValueError(f"Values of type {values.dtype} are not supported.")
 
 
-def _from_objects(values: Array) -> Column:
-    types = set(map(type, values))
-    if any(issubclass(kind, TEXT_TYPES) for kind in types):
-        return _text(values)
-    is_time = any(issubclass(kind, TIME_TYPES) for kind in types)
-    numbers = np.fromiter(map(number, values), np.float64, len(values))
-    return Column(Type.TIME if is_time else Type.FLOAT64, numbers)
+def _from_objects(values: Array, zone: str | None) -> Column:
+    types = {kind for kind in set(map(type, values)) if kind.__name__ not in ("NAType", "NaTType")}
+    has_times = any(issubclass(kind, TIME_TYPES) for kind in types)
+    zone = _zone_for(values, zone) if has_times else None
+    if any(map(is_text, types)):
+        return _text(values, zone)
+    numbers = np.fromiter((number(cell, zone) for cell in values), np.float64, len(values))
+    if has_times:
+        offsets = [on_wall(cell, zone).utcoffset() for cell in _aware(values)]
+        distinct = [offset.total_seconds() for offset in set(offsets) if offset is not None]
+        return Column(Type.TIME, numbers, None, zone, np.array(sorted(distinct), np.int32))
+    if any(map(is_long, values[np.abs(numbers) >= EXACT_INTEGERS])):
+        return _text(values, None)
+    return Column(Type.FLOAT64, numbers)
 
 
-def _text(values: Array) -> Column:
+def _aware(cells: Array) -> list[datetime.datetime]:
+    times = (cell for cell in cells if isinstance(cell, datetime.datetime))
+    return [time for time in times if not is_missing(time) and time.tzinfo]
+
+
+def _zone_for(cells: Array, learned: str | None) -> str | None:
+    """The model's, or else the one that all the cells have. Else each keeps its own wall clock."""
+    zones = {id(time.tzinfo): time.tzinfo for time in _aware(cells)}
+    names = set(map(_zones.name_of, zones.values()))
+    for name in names:
+        _mention_offset(name, learned)
+    if names and learned:
+        return learned
+    return names.pop() if len(names) == 1 else None
+
+
+def _mention_offset(given: str | None, learned: str | None) -> None:
+    if given != learned and _zones.is_only_offset(given) and _zones.is_only_offset(learned):
+        logger.warning(
+            "keepfit: Times at the offset UTC%s are converted to UTC%s, which the model learned. "
+            "An offset does not follow summer time: fit with a named time zone for that.",
+            given,
+            learned,
+        )
+
+
+def _from_instants(instants: Array, given: str, learned: str | None) -> Column:
+    _mention_offset(given, learned)
+    offsets = _zones.offsets_at(instants, learned or given)
+    distinct = np.unique(offsets[~np.isnan(instants)]).astype(np.int32)
+    return Column(Type.TIME, instants + offsets, None, learned or given, distinct)
+
+
+def _text(values: Array, zone: str | None) -> Column:
     """Encodes each distinct text once. Code -1 picks the NULL that is appended."""
     distinct, codes = factorize(values)
-    texts = c_texts(distinct)
+    texts = c_texts(cell if type(cell) is str else label(cell, zone) for cell in distinct)
     pointers = np.append(np.frombuffer(memoryview(texts), np.uintp), np.uintp(0))
-    return Column(Type.TEXT, pointers[codes], texts)
-
-
-def _from_pandas(data: Any) -> Column:
-    import pandas
-
-    series = data if isinstance(data, pandas.Series) else pandas.Series(data, copy=False)
-    dtype = series.dtype
-    if dtype.name == "category":
-        return categories(dtype.categories, series.array.codes)
-    if isinstance(dtype, np.dtype):
-        return _from_array(series.to_numpy())
-    if hasattr(dtype, "pyarrow_dtype"):
-        return _from_arrow(series.array.__arrow_array__())
-    if dtype.kind in "biuf":
-        return _from_array(series.to_numpy(np.float64, na_value=np.nan))
-    if dtype.kind == "M":
-        return _from_array(series.dt.tz_localize(None).to_numpy())
-    return _text(series.to_numpy(object, na_value=None))
-
-
-def _from_polars(series: Any) -> Column:
-    if series.dtype.base_type().__name__ in ("Categorical", "Enum"):
-        return categories(*factorize(series.to_numpy()))
-    if getattr(series.dtype, "time_zone", None):
-        series = series.dt.replace_time_zone(None)
-    return _from_array(series.to_numpy())
-
-
-def _from_arrow(array: Any) -> Column:
-    import pyarrow.compute
-
-    if pyarrow.types.is_dictionary(array.type):
-        return categories(*factorize(np.array(array.to_pylist(), object)))
-    if getattr(array.type, "tz", None):
-        array = pyarrow.compute.call_function("local_timestamp", [array])
-    return _from_array(array.to_numpy(zero_copy_only=False))
+    return Column(Type.TEXT, pointers[codes], texts, zone)

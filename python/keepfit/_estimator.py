@@ -1,7 +1,7 @@
 """What the regressor and the classifier share."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,8 +18,8 @@ from ._header import Report, UpdateOptions
 from ._layout import Examples, Layout
 from ._model import FilePath, Model
 from ._row import Row
-from ._settings import Settings, SettingsArgument, Spelled, spell_settings
-from ._table import to_frame
+from ._settings import SPELLING, Settings, SettingsArgument, Spelled, spell_settings
+from ._table import Table, to_frame
 from .explanation import Explanation, explain
 
 Estimator = TypeVar("Estimator", bound="KeepfitEstimator")
@@ -29,6 +29,12 @@ OWN_KEYWORDS = ("settings", "random_state", "n_jobs", "verbose")
 
 # The checks that a forced update warns of.
 CONTRADICTIONS = ("other_units", "relabelled", "swapped_columns")
+
+# `load` leaves these in `settings`, where a program may rely on being able to change them.
+TUNING_KEYWORDS = (
+    "learning_rate", "shrinkage", "depth", "width", "epochs", "chains", "patience",
+    "validation_share", "pending_rows", "fast_layer", "missing", "not_missing",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,9 @@ class KeepfitEstimator(BaseEstimator):
     random_state: int | np.random.RandomState | None
     n_jobs: int | None
     verbose: int
+
+    missing: Sequence[str | float] | None
+    not_missing: Sequence[str] | None
 
     _state: Fitted | None = None
 
@@ -134,12 +143,14 @@ class KeepfitEstimator(BaseEstimator):
         fitted = self._fitted
         if sample_weight is not None and not fitted.layout.weight:
             raise ValueError("evaluate takes sample_weight only if the model was fitted with it.")
-        return fitted.model.evaluate(fitted.layout.examples(X, y, sample_weight), self._run)
+        table = fitted.layout.examples(X, y, sample_weight)
+        table.respell(self._new_spelling(fitted))
+        return fitted.model.evaluate(table, self._run)
 
     def new_categories(self, X: Any) -> Report:
         """The columns with categories that were never learned, which `predict` takes in silence."""
         fitted = self._fitted
-        return fitted.model.new_categories(fitted.features(X), self._run)
+        return fitted.model.new_categories(self._features(fitted, X), self._run)
 
     def explain(
         self, X: Any, *, against: "KeepfitEstimator | None" = None, contributions: bool = True
@@ -149,7 +160,8 @@ class KeepfitEstimator(BaseEstimator):
         With `against`, it explains the change from that earlier estimator.
         """
         earlier = None if against is None else against._fitted
-        return explain(self._fitted, X, self._run, earlier, contributions)
+        fitted = self._fitted
+        return explain(fitted, self._features(fitted, X), self._run, earlier, contributions)
 
     def info(self) -> Report:
         """What `keepfit info` reports: columns, classes, settings, sizes and history."""
@@ -189,6 +201,17 @@ class KeepfitEstimator(BaseEstimator):
             raise AttributeError("The model was fitted on columns without names.")
         return np.array(layout.names, object)
 
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of what moves the predictions, over the model's memory of rows."""
+        try:
+            return self._fitted.importances(Run(self.n_jobs))
+        except NotImplementedError as error:
+            raise AttributeError(f"There is no feature_importances_: {error}") from None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(dict.fromkeys(TUNING_KEYWORDS) | state)  # an old pickle lacks them
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None
 
@@ -212,7 +235,17 @@ class KeepfitEstimator(BaseEstimator):
         return Run(self.n_jobs, self.verbose)
 
     def _predict(self, fitted: Fitted, X: Any) -> Array:
-        return fitted.model.predict(fitted.features(X), Run(self.n_jobs))
+        return fitted.model.predict(self._features(fitted, X), Run(self.n_jobs))
+
+    def _features(self, fitted: Fitted, X: Any) -> Table:
+        return fitted.features(X, self._new_spelling(fitted))
+
+    def _new_spelling(self, fitted: Fitted) -> Spelled:
+        """What has been set since the model last learned, as an error's remedy may have asked."""
+        given = self.settings if isinstance(self.settings, Mapping) else {}
+        spelling = {name: given[name] for name in SPELLING if name in given}
+        keywords = {"missing": self.missing, "not_missing": self.not_missing}
+        return fitted.changes_in(spell_settings(spelling, keywords, ()))
 
     def _spell_settings(self, layout: Layout) -> Spelled:
         parameters = self.get_params(deep=False)
@@ -242,7 +275,7 @@ class KeepfitEstimator(BaseEstimator):
         frame = to_frame(X)
         layout = self._first_layout(frame, y, sample_weight, sample_weight_val)
         table = layout.examples(frame, y, sample_weight)
-        valid_table = None if X_val is None else layout.examples(*valid)
+        valid_table = None if X_val is None else layout.in_zones(table.zones).examples(*valid)
         settings = Settings(self._first_settings(layout))
         model, report = Model.train(table, valid_table, settings, self._run)
         spelled = self._spell_settings(layout)

@@ -28,6 +28,30 @@ SHARED_PARAMETERS = """\
         Real past rows to keep as well, drawn evenly from all that were seen.
     past : {"auto", "keep", "forget"}
         Whether an update forgets only where new rows contradict the past, nowhere, or everywhere.
+    pending_rows : int
+        The most real rows that wait in the model until there are enough to retrain on.
+    fast_layer : {"auto", "on", "off"}
+        A linear correction that learns each batch at once and fades.
+    learning_rate : float
+        The optimizer's step size.
+    shrinkage : float
+        The share of each new network that is added to its chain.
+    depth : int
+        Hidden layers in each network.
+    width : int
+        Units in each hidden layer.
+    epochs : int
+        The most passes over the rows for one network.
+    chains : int
+        Boosted chains of networks whose scores are averaged.
+    patience : int
+        Boosting stops after this many rounds without a lower validation loss.
+    validation_share : float
+        The share of rows that each chain holds back.
+    missing : list of str or float
+        Words and numbers that stand for a missing value, besides the usual ones.
+    not_missing : list of str
+        Usual missing words, such as "NA", that are categories here.
     categorical : list of str or int
         Columns whose numbers stand for categories, by name or position.
     ignore : list of str or int
@@ -37,7 +61,7 @@ SHARED_PARAMETERS = """\
     random_state : int or RandomState
         The seed. None is a fixed seed too: equal data and settings give an equal model.
     n_jobs : int
-        Threads. None and -1 use each core that the process may run on. Results never depend on it.
+        Threads. None and -1 use what joblib and the container allow. Results never depend on it.
     verbose : bool
         Show a progress bar while learning.
 """
@@ -74,6 +98,18 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         memory_bytes: int | None = None,
         keep_rows: int | None = None,
         past: str | None = None,
+        pending_rows: int | None = None,
+        fast_layer: str | None = None,
+        learning_rate: float | None = None,
+        shrinkage: float | None = None,
+        depth: int | None = None,
+        width: int | None = None,
+        epochs: int | None = None,
+        chains: int | None = None,
+        patience: int | None = None,
+        validation_share: float | None = None,
+        missing: Sequence[str | float] | None = None,
+        not_missing: Sequence[str] | None = None,
         categorical: Sequence[str | int] | None = None,
         ignore: Sequence[str | int] | None = None,
         settings: SettingsArgument = None,
@@ -93,7 +129,8 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
     def predict_interval(self, X: Any, level: float = 0.9) -> Array:
         """A lower and an upper end for each row, meant to hold the target of a share `level`."""
         fitted = self._fitted
-        return fitted.model.predict_interval(fitted.features(X), level, Run(self.n_jobs))[:, 1:]
+        table = self._features(fitted, X)
+        return fitted.model.predict_interval(table, level, Run(self.n_jobs))[:, 1:]
 
 
 class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
@@ -118,6 +155,18 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
         memory_bytes: int | None = None,
         keep_rows: int | None = None,
         past: str | None = None,
+        pending_rows: int | None = None,
+        fast_layer: str | None = None,
+        learning_rate: float | None = None,
+        shrinkage: float | None = None,
+        depth: int | None = None,
+        width: int | None = None,
+        epochs: int | None = None,
+        chains: int | None = None,
+        patience: int | None = None,
+        validation_share: float | None = None,
+        missing: Sequence[str | float] | None = None,
+        not_missing: Sequence[str] | None = None,
         categorical: Sequence[str | int] | None = None,
         ignore: Sequence[str | int] | None = None,
         settings: SettingsArgument = None,

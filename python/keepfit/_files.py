@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from ._calls import Run, log_notices
 from ._cells import encode
-from ._estimator import Estimator, warn_if_refused
+from ._estimator import TUNING_KEYWORDS, Estimator, warn_if_refused
 from ._estimators import KeepfitClassifier, KeepfitRegressor
 from ._fitted import Fitted
 from ._header import Buffer, Report
@@ -22,7 +22,8 @@ def load(path: FilePath) -> KeepfitRegressor | KeepfitClassifier:
     layout = Layout.of_model(model)
     estimator = KeepfitClassifier() if layout.classifies else KeepfitRegressor()
     chosen = _chosen_settings(model)
-    keywords = {name: chosen.pop(name) for name in estimator.get_params() if name in chosen}
+    names = (estimator.get_params().keys() & chosen.keys()).difference(TUNING_KEYWORDS)
+    keywords = {name: chosen.pop(name) for name in names}
     estimator.set_params(random_state=chosen.pop("seed", None), settings=chosen or None, **keywords)
     estimator._state = Fitted.of(model, layout, estimator._spell_settings(layout), None)
     return estimator

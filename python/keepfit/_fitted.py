@@ -4,7 +4,7 @@ An update swaps it whole, so a thread that predicts meanwhile sees the old state
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -39,13 +39,8 @@ class Fitted:
         known_labels: Sequence[Array] = (),
         declared: Sequence[Any] = (),
     ) -> "Fitted":
-        """Brings `layout` up to date with the columns that `model` has gained."""
-        names = {encode(name.strip()) for name in layout.names}
-        gained = [name for name in model.columns if encode(name.strip()) not in names]
-        weight = model.info["settings"]["weight"]
-        layout = replace(layout, names=layout.names + gained, weight=weight)
         labels = Labels.of(model.info["classes"], *known_labels, declared=declared)
-        return cls(model, layout, labels, settings, report)
+        return cls(model, layout.following(model), labels, settings, report)
 
     @classmethod
     def merge(cls, parts: Sequence["Fitted"], run: Run) -> "Fitted":
@@ -60,8 +55,10 @@ class Fitted:
         """Those of `settings` that differ from when the model last learned."""
         return {name: now for name, now in settings.items() if now != self.settings.get(name)}
 
-    def features(self, X: Any) -> Table:
-        return self.layout.features(X, self.model.columns)
+    def features(self, X: Any, spelling: Spelled) -> Table:
+        table = self.layout.features(X, self.model.columns)
+        table.respell(spelling)
+        return table
 
     def with_row(self, row: Row, y: Any, run: Run) -> "Fitted":
         """What stands once the row is learned too. Describing a model would cost far more."""
@@ -74,9 +71,17 @@ class Fitted:
         vars(learned)["reader"] = self.reader
         return learned
 
+    def importances(self, run: Run) -> Array:
+        """Each column's share, in the order of X. It is computed once."""
+        if "_importances" not in vars(self):
+            found = {encode(each["name"]): each["share"] for each in self.model.importances(run)}
+            shares = [found.get(encode(name.strip()), 0.0) for name in self.layout.names]
+            vars(self)["_importances"] = shares
+        return np.array(vars(self)["_importances"], float)
+
     @cached_property
     def reader(self) -> RowReader:
-        return RowReader(self.model.info["columns"], self.layout.names)
+        return RowReader(self.model.info["columns"], self.layout)
 
     @cached_property
     def row(self) -> RowPredictor:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
+from ._arrays import library_of, to_array
+from ._arrow import ArrowColumn
 from ._cells import Array, encode, factorize, spell
-from ._columns import library_of, to_array
 
 # With a leading zero it is a code, such as 007, and stays text.
 WHOLE = r"-?(0|[1-9][0-9]*)"
@@ -22,6 +24,9 @@ def flatten(y: Any) -> Any:
     """`y` in one dimension. A column of a table library stays as it is."""
     if library_of(y) and len(getattr(y, "shape", ())) < 2:
         return y
+    if isinstance(y, ArrowColumn):
+        cells = to_array(y.to_numpy())
+        return np.array([*map(_decoded, cells)], object) if cells.dtype == object else cells
     values = to_array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected."
@@ -30,6 +35,10 @@ def flatten(y: Any) -> Any:
     if values.ndim != 1:
         raise ValueError(f"y should be a 1d array, got an array of shape {values.shape} instead.")
     return values
+
+
+def _decoded(cell: Any) -> Any:
+    return cell.decode() if isinstance(cell, bytes) else cell
 
 
 def split_labels(y: Any) -> tuple[Array, Array]:
@@ -72,7 +81,8 @@ def _key(text: str) -> Hashable:
 def _parse(texts: Sequence[str]) -> list[Any]:
     """What a reader of CSV would make of a model file's classes."""
     for kind in (int, float):
-        if all(NUMBER[kind].fullmatch(text) for text in texts):
+        are_numbers = all(NUMBER[kind].fullmatch(text) for text in texts)
+        if are_numbers and len(set(map(kind, texts))) == len(texts):  # 3.1 may stand beside 3.10
             return [kind(text) for text in texts]
     if all(text.lower() in ("true", "false") for text in texts):
         return [text.lower() == "true" for text in texts]
@@ -90,9 +100,14 @@ class Labels:
 
         `declared` labels are listed even if the model has no output for them.
         """
-        found = {_key(spell(label)): label for labels in reversed(known) for label in labels}
-        parsed = _parse(outputs)
-        labels = [found.get(_key(text), guess) for text, guess in zip(outputs, parsed, strict=True)]
+        given = [label for labels in reversed(known) for label in labels]
+        by_value = {_key(spell(label)): label for label in given}
+        by_text = {spell(label).strip(): label for label in given}
+        alike = Counter(map(_key, outputs))
+        labels = [
+            by_text.get(text, text) if alike[_key(text)] > 1 else by_value.get(_key(text), guess)
+            for text, guess in zip(outputs, _parse(outputs), strict=True)
+        ]
         everything = dict.fromkeys([*labels, *declared])
         try:
             ordered = sorted(everything)

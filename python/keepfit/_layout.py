@@ -1,22 +1,26 @@
 """How X, y and sample_weight become the named columns of one table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ._cells import Array
-from ._columns import categories
+from ._cells import Array, encode
+from ._columns import Learned, categories, is_numeric
 from ._labels import flatten, split_labels
 from ._model import Model
 from ._settings import Spelled
 from ._table import Frame, Table, to_frame
 
 
+def _folded(name: str) -> bytes:
+    return encode(name.strip().casefold())
+
+
 def unused_name(name: str, taken: Collection[str]) -> str:
-    folded = {other.strip().casefold() for other in taken}
-    while name.strip().casefold() in folded:
+    folded = set(map(_folded, taken))
+    while _folded(name) in folded:
         name += "_"
     return name
 
@@ -38,13 +42,17 @@ class Layout:
     target: str
     weight: str | None
     classifies: bool
+    aliases: tuple[str, ...] = ()  # the integers that stood for the names, if any did
+    with_ignored: tuple[str, ...] = ()  # where `names` lacks them: all the columns that were fitted
+    zones: Mapping[bytes, str] | None = None  # by folded name
+    format_1_labels: bool = False
 
     @classmethod
     def of_data(cls, frame: Frame, y: Any, classifies: bool) -> "Layout":
         names = frame.names or _numbered(len(frame.columns))
         name = getattr(y, "name", None)
         target = unused_name(name if isinstance(name, str) and name.strip() else "target", names)
-        return cls(names, frame.names is not None, target, None, classifies)
+        return cls(names, frame.names is not None, target, None, classifies, frame.aliases)
 
     @classmethod
     def of_model(cls, model: Model) -> "Layout":
@@ -53,7 +61,28 @@ class Layout:
         named = seen != set(_numbered(len(seen)))
         names = model.columns if named else _numbered(len(seen))
         classifies = info["task"] == "classification"
-        return cls(names, named, info["target"], info["settings"]["weight"], classifies)
+        inputs = info["input_columns"]
+        gained = sorted(set(names) - set(inputs), key=names.index) if inputs else []
+        with_ignored = (*inputs, *gained) if named else ()
+        weight, aliases = info["settings"]["weight"], tuple(info["aliases"])
+        return cls(names, named, info["target"], weight, classifies, aliases, with_ignored)
+
+    def following(self, model: Model) -> "Layout":
+        """Brought up to date with the columns that `model` has gained, and what it remembers."""
+        info, known = model.info, {encode(name.strip()) for name in self.names}
+        gained = [name for name in model.columns if encode(name.strip()) not in known]
+        zoned = (column for column in info["columns"] if "time_zone" in column)
+        return replace(
+            self.in_zones({column["name"]: column["time_zone"] for column in zoned}),
+            names=self.names + gained,
+            with_ignored=self.with_ignored and (*self.with_ignored, *gained),
+            weight=info["settings"]["weight"],
+            format_1_labels=info["format_1_labels"],
+        )
+
+    def in_zones(self, zones: Mapping[str, str]) -> "Layout":
+        """One that converts the times of those columns to those zones."""
+        return replace(self, zones={_folded(name): zone for name, zone in zones.items()})
 
     def weighted(self, *weights: Any) -> "Layout":
         """With a column for weights, if any are given."""
@@ -73,7 +102,7 @@ class Layout:
         if needed is not None and set(needed) < set(names):
             frame = _without(frame, set(names).difference(needed))
         table = Table(frame.rows)
-        table.add_all(frame.names or [], frame.columns)
+        self._add_columns(table, frame)
         return table
 
     def examples(self, X: Any, y: Any, sample_weight: Any = None) -> Examples:
@@ -87,7 +116,7 @@ class Layout:
             frame = _without(frame, {self.target})
 
         table = Examples(frame.rows)
-        table.add_all(frame.names or [], frame.columns)
+        self._add_columns(table, frame)
         if y is not None and self.classifies:
             table.labels, codes = split_labels(flatten(y))
             table.add(self.target, categories(table.labels, codes))
@@ -97,9 +126,25 @@ class Layout:
             table.add(self.weight, _weights(sample_weight, frame.rows))
         return table
 
+    def _add_columns(self, table: Table, frame: Frame) -> None:
+        names, columns = frame.names or [], frame.columns
+        if isinstance(columns, np.ndarray) and is_numeric(columns):
+            table.add_matrix(names, columns)
+            return
+        alias_of = dict(zip(self.names, self.aliases, strict=False))
+        for name, column in zip(names, columns, strict=True):
+            zone = self.zones.get(_folded(name)) if self.zones else None
+            table.add(name, column, Learned(zone, self.format_1_labels), alias_of.get(name))
+
     def _named(self, frame: Frame) -> Frame:
         if frame.names is not None and (self.named or set(self.names) <= set(frame.names)):
             return frame
+        fitted = self.aliases or self.names  # a file's header may be numbers too
+        if frame.aliases and sorted(frame.aliases) == sorted(fitted) and self._has_all(fitted):
+            name_of = dict(zip(fitted, self.names, strict=True))
+            return replace(frame, names=[name_of[alias] for alias in frame.aliases])
+        if self.with_ignored and len(frame.columns) == len(self.with_ignored):
+            return replace(frame, names=list(self.with_ignored))
         if len(frame.columns) != len(self.names):
             estimator = "KeepfitClassifier" if self.classifies else "KeepfitRegressor"
             raise ValueError(
@@ -107,6 +152,9 @@ class Layout:
                 f"{len(self.names)} features as input."
             )
         return replace(frame, names=self.names)
+
+    def _has_all(self, aliases: Collection[str]) -> bool:
+        return len(set(aliases)) == len(aliases) == len(self.names)
 
 
 def _without(frame: Frame, unwanted: Collection[str | None]) -> Frame:

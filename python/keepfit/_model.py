@@ -105,6 +105,12 @@ class Model(ModelHandle):
         run.call("kf_new_categories", self, table, run, report)
         return report.json()
 
+    def importances(self, run: Run) -> list[Report]:
+        """Over rows that are drawn from the model's memory."""
+        report = Buffer()
+        run.call("kf_explain", self, None, None, run, report)
+        return list(report.json()["importances"])
+
     def evaluate(self, table: Table, run: Run) -> Report:
         scorer, report = ScorerHandle(), Buffer()
         scorer.borrows = self

@@ -45,7 +45,7 @@ class Replay:
         if batch_by is not None and not isinstance(batch_by, str):
             values, batch_by = batch_by, unused_name("batch", [*layout.names, layout.target])
             table.add(batch_by, values)
-        test_table = None if test[0] is None else layout.examples(*test)
+        test_table = None if test[0] is None else layout.in_zones(table.zones).examples(*test)
         name = None if batch_by is None else encode(batch_by)
         options = ReplayOptions(batch_by=name, batches=batches or 0, test=test_table)
         return cls(table, options, estimator._first_settings(layout), test_table)

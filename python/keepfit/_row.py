@@ -11,13 +11,27 @@ from typing import Any
 import numpy as np
 
 from ._calls import Run, call, exception
-from ._cells import TEXT_TYPES, encode, number, spell
+from ._cells import (
+    TEXT_TYPES,
+    TIME_TYPES,
+    encode,
+    is_long,
+    is_missing,
+    is_text,
+    label,
+    number,
+    spell,
+)
 from ._header import Error, Report, WorkspaceHandle, library
+from ._layout import Layout
 from ._model import Model
 
 Row = Mapping[str, Any] | Sequence[Any] | np.ndarray[Any, Any]
 
 KNOWN_TEXTS = 100_000  # the most encoded categories that a thread remembers
+
+# In nanoseconds these pass for floats, though the core counts seconds.
+TICKS = frozenset((np.datetime64, np.timedelta64))
 
 # Without declared types, ctypes passes arguments as they are and checks nothing.
 _PREDICT_ROW = library["kf_predict_row"]
@@ -29,11 +43,9 @@ class RowReader(threading.local):
     Each thread that uses it gets buffers of its own.
     """
 
-    def __init__(self, columns: Sequence[Report], names: Sequence[str]) -> None:
-        position_of = {encode(name.strip()): at for at, name in enumerate(names)}
-        positions = [position_of[encode(column["name"].strip())] for column in columns]
-        self.cells = _Cells([column["type"] == "category" for column in columns])
-        self.read = _reader(self.cells, positions, names)
+    def __init__(self, columns: Sequence[Report], layout: Layout) -> None:
+        self.cells = _Cells(columns)
+        self.read = _reader(self.cells, [column["name"] for column in columns], layout)
 
 
 class RowPredictor(threading.local):
@@ -62,8 +74,9 @@ def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 class _Cells:
     """The `numbers` and `texts` of kf_predict_row."""
 
-    def __init__(self, is_category: Sequence[bool]) -> None:
-        self.is_category = is_category
+    def __init__(self, columns: Sequence[Report]) -> None:
+        self.is_category = is_category = [column["type"] == "category" for column in columns]
+        self.zones = [column.get("time_zone") for column in columns]
         self.numbers, self.texts = (c_double * len(is_category))(), (c_char_p * len(is_category))()
         self.addresses: dict[object, int] = {}
         self.buffers: list[object] = []
@@ -80,13 +93,17 @@ class _Cells:
         get_texts = _getter([key for key, is_category in kinds if is_category])
         pack_numbers = self._packer(self.numbers, "d", False)
         pack_texts = self._packer(self.texts, "P", True)
+        has_no_ticks = TICKS.isdisjoint
 
         def fill(row: Any) -> None:
             try:
-                pack_numbers(*get_numbers(row))
+                pack_numbers(*(numbers := get_numbers(row)))
                 pack_texts(*map(address_of, get_texts(row)))
+                if has_no_ticks(map(type, numbers)):
+                    return
             except (KeyError, TypeError, struct.error):
-                self._fill_each(get_all(row))
+                pass
+            self._fill_each(get_all(row))
 
         return fill
 
@@ -99,7 +116,7 @@ class _Cells:
     def _fill_each(self, cells: Sequence[Any]) -> None:
         for at, cell in enumerate(cells):
             if not isinstance(cell, TEXT_TYPES):
-                self.numbers[at], self.texts[at] = number(cell), None
+                self._fill_other(at, cell)
                 continue
             self.texts[at] = text = encode(spell(cell))
             is_new = self.is_category[at] and cell not in self.addresses
@@ -107,23 +124,44 @@ class _Cells:
                 self.buffers.append(buffer := create_string_buffer(text))
                 self.addresses[cell] = addressof(buffer)
 
+    def _fill_other(self, at: int, cell: Any) -> None:
+        kind, zone = type(cell), self.zones[at]
+        is_label = self.is_category[at] and (
+            issubclass(kind, (*TIME_TYPES, tuple)) or is_long(cell)
+        )
+        if kind is not float and (is_label or is_text(kind)) and not is_missing(cell):
+            self.texts[at] = encode(label(cell, zone))
+        else:
+            self.numbers[at], self.texts[at] = number(cell, zone), None
 
-def _reader(cells: _Cells, positions: list[int], names: Sequence[str]) -> Callable[[Row], bool]:
+
+def _positions(columns: Sequence[str], names: Sequence[str]) -> list[int]:
+    position_of = {encode(name.strip()): at for at, name in enumerate(names)}
+    return [position_of[encode(column.strip())] for column in columns]
+
+
+def _reader(cells: _Cells, columns: Sequence[str], layout: Layout) -> Callable[[Row], bool]:
     """Makes a function that fills the cells, and tells whether their texts count."""
-    by_position, by_name = cells.filler(positions), cells.filler([names[at] for at in positions])
-    width, as_array = len(names), np.ctypeslib.as_array(cells.numbers)
-    copyable = (width,) if positions == list(range(width)) else None
+    names, positions = layout.names, _positions(columns, layout.names)
+    by_name, by_width = cells.filler([names[at] for at in positions]), {}
+    for order in filter(None, (layout.with_ignored, names)):
+        by_width[len(order)] = cells.filler(_positions(columns, order))
+    aliases = [int(layout.aliases[at]) for at in positions if at < len(layout.aliases)]
+    by_alias = cells.filler(aliases) if len(aliases) == len(columns) else None
+    as_array = np.ctypeslib.as_array(cells.numbers)
+    copyable = (len(names),) if positions == list(range(len(names))) else None
+    exact_kinds = "fb" if any(cells.is_category) else "fiub"  # a long label keeps its digits
 
     def read(row: Any) -> bool:
-        if type(row) is np.ndarray and row.shape == copyable and row.dtype.kind in "fiub":
+        if type(row) is np.ndarray and row.shape == copyable and row.dtype.kind in exact_kinds:
             as_array[...] = row
             return False
         if type(row) is not list and hasattr(row, "keys"):
-            by_name(row)
-        elif len(row) == width:
+            (by_alias if by_alias and aliases[0] in row else by_name)(row)
+        elif by_position := by_width.get(len(row)):
             by_position(row)
         else:
-            raise ValueError(f"The row has {len(row)} values, but {width} are expected.")
+            raise ValueError(f"The row has {len(row)} values, but {len(names)} are expected.")
         return True
 
     return read
@@ -143,6 +181,7 @@ def _predictor(model: Model, reader: RowReader) -> Callable[[Row], list[float]]:
 
     def predict(row: Any) -> Any:
         if predict_cells() if read(row) else predict_numbers():
+            error.remedy = b""  # it would be a setting, and a single row takes none
             raise exception(error)
         return results()
 

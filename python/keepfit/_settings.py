@@ -17,6 +17,10 @@ SettingsArgument = Mapping[str, Any] | str | os.PathLike[str] | None
 Spelled = dict[str, list[str]]
 FILE = ""
 
+# These tell how a table is written, so they also serve for one that is only predicted.
+SPELLING = ("missing", "not_missing", "decimal", "date_order")
+WORD_LISTS = ("missing", "not_missing")
+
 
 def describe_settings(learner: str | None = None) -> Report:
     """Every setting and preset of `learner`, or of all: name, type, range, default and help."""
@@ -28,10 +32,14 @@ def describe_settings(learner: str | None = None) -> Report:
 def spell_settings(
     settings: SettingsArgument, keywords: Mapping[str, Any], columns: Sequence[str]
 ) -> Spelled:
-    """Joins `settings` and the keywords, which win. None leaves a setting unset."""
+    """Joins `settings` and the keywords, which win or add words. None leaves a setting unset."""
     given = {FILE: os.fspath(settings)} if isinstance(settings, str | os.PathLike) else settings
-    pairs = [*(given or {}).items(), *keywords.items()]
-    return {name: _spell(name, value, columns) for name, value in pairs if value is not None}
+    spelled: Spelled = {}
+    for name, value in [*(given or {}).items(), *keywords.items()]:
+        if value is not None:
+            earlier = spelled.get(name, []) if name in WORD_LISTS else []
+            spelled[name] = earlier + _spell(name, value, columns)
+    return spelled
 
 
 def _spell(name: str, value: Any, columns: Sequence[str]) -> list[str]:

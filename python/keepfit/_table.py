@@ -8,10 +8,14 @@ import numpy as np
 import scipy.sparse
 from sklearn.utils import check_array
 
+from ._arrays import library_of, to_array
+from ._arrow import ArrowColumn
 from ._calls import call
 from ._cells import Array, encode
-from ._columns import IN_PLACE, Column, c_texts, library_of, readable, to_array, to_column
+from ._columns import IN_PLACE, Column, Learned, c_texts, readable, to_column
 from ._header import ColumnOptions, TableHandle, Type
+
+UNLEARNED = Learned()
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Frame:
     rows: int
     names: list[str] | None  # None if they only have positions
     columns: Sequence[Any] | Array  # an array holds a column in each of its rows
+    aliases: tuple[str, ...] = ()  # names that are integers, which a model does not take over
 
 
 def to_frame(X: Any) -> Frame:
@@ -33,6 +38,9 @@ def to_frame(X: Any) -> Frame:
         return _frame(len(X), X.columns, X.get_columns())
     if library == "pyarrow" and hasattr(X, "column_names"):
         return _frame(len(X), X.column_names, X.columns)
+    if not library and (table := ArrowColumn.of(X)) is not None and table.is_table:
+        columns = table.columns()
+        return _frame(len(table), [column.name for column in columns], columns)
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _frame(len(X), X.dtype.names, [X[name] for name in X.dtype.names])
     if isinstance(X, list) and X and isinstance(X[0], Mapping):
@@ -49,8 +57,11 @@ def to_frame(X: Any) -> Frame:
 
 
 def _frame(rows: int, names: Any, columns: list[Any]) -> Frame:
-    named = any(isinstance(name, str) for name in names)
-    return Frame(rows, [str(name) for name in names] if named else None, columns)
+    spelled = [str(name) for name in names]
+    if any(isinstance(name, str) for name in names):
+        return Frame(rows, spelled, columns)
+    are_aliases = all(isinstance(name, int | np.integer) for name in names)
+    return Frame(rows, None, columns, tuple(spelled) if are_aliases else ())
 
 
 class Table(TableHandle):
@@ -62,11 +73,14 @@ class Table(TableHandle):
         super().__init__()
         self.rows = rows
         self.borrows = []
+        self.zones: dict[str, str] = {}  # of the columns that have one
         call("kf_table_new", rows, self)
 
-    def add(self, name: str, data: Any) -> None:
+    def add(
+        self, name: str, data: Any, learned: Learned = UNLEARNED, alias: str | None = None
+    ) -> None:
         try:
-            column = data if isinstance(data, Column) else to_column(data)
+            column = data if isinstance(data, Column) else to_column(data, learned)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"column {name!r}: {error}") from error
@@ -78,16 +92,25 @@ class Table(TableHandle):
         )
         if column.type == Type.CODES and column.texts is not None:
             options.labels, options.label_count = column.texts, len(column.texts)
-        self.borrows.append(column)
+        if column.zone:
+            options.time_zone, self.zones[name] = encode(column.zone), column.zone
+        if column.offsets is not None:
+            options.utc_offsets = column.offsets.ctypes.data
+            options.utc_offset_count = len(column.offsets)
+        options.alias = None if alias is None else encode(alias)
+        self.borrows.append((column, options))
         call("kf_table_add_column", self, options)
 
-    def add_all(self, names: Sequence[str], columns: Sequence[Any] | Array) -> None:
-        if isinstance(columns, np.ndarray) and columns.dtype.kind in "biuf":
-            matrix = readable(columns.T)
-            self.borrows.append(matrix)
-            shape = len(names), *matrix.strides
-            kind, address = IN_PLACE[matrix.dtype], matrix.ctypes.data
-            call("kf_table_add_matrix", self, kind, address, *shape, c_texts(names))
-        else:
-            for name, column in zip(names, columns, strict=True):
-                self.add(name, column)
+    def add_matrix(self, names: Sequence[str], columns: Array) -> None:
+        """`columns` holds numbers, and a column in each of its rows."""
+        matrix = readable(columns.T)
+        self.borrows.append(matrix)
+        shape = len(names), *matrix.strides
+        kind, address = IN_PLACE[matrix.dtype], matrix.ctypes.data
+        call("kf_table_add_matrix", self, kind, address, *shape, c_texts(names))
+
+    def respell(self, settings: Mapping[str, Sequence[str]]) -> None:
+        """Says how this table is written, whatever a model remembers."""
+        for name, values in settings.items():
+            for value in values:
+                call("kf_table_set", self, encode(name), encode(value))

@@ -10,6 +10,7 @@ from ._calls import Run, log_notices
 from ._cells import Array
 from ._fitted import Fitted
 from ._header import Buffer, ExplainOptions, Report
+from ._table import Table
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,10 @@ class Explanation:
 
 
 def explain(
-    fitted: Fitted, X: Any, run: Run, against: Fitted | None, contributions: bool
+    fitted: Fitted, table: Table, run: Run, against: Fitted | None, contributions: bool
 ) -> Explanation:
     """The work of the estimators' method `explain`."""
-    model, table, text = fitted.model, fitted.features(X), Buffer()
+    model, text = fitted.model, Buffer()
     values = np.empty((table.rows if contributions else 0, model.outputs, len(model.columns) + 1))
     options = ExplainOptions(
         against=cast(against.model, c_void_p) if against else None,

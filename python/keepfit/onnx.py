@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import Array
+from ._cells import Array, spell
 from ._fitted import Fitted
 from ._header import Report
 from ._model import FilePath
@@ -87,6 +87,8 @@ def _number_position(op: _Nodes, graph: Report, feature: Report, number: str) ->
     missing = op("IsNaN", number)
     for stand_in in graph["missing_numbers"]:
         missing = op("Or", missing, op("Equal", number, float(stand_in)))
+        if stand_in % 1:  # as the core does, it also takes the float that is nearest
+            missing = op("Or", missing, op("Equal", number, float(np.float32(stand_in))))
     value = _read(op, op("Where", missing, 0.0, number), feature["reads"])
     knots = np.array(feature["knots"], float)
     return op("Where", missing, 0.0, _position_on_knots(op, value, knots, graph["float_positions"]))
@@ -240,21 +242,36 @@ def _assemble(op: _Nodes, graph: Report, output: str, width: int) -> ModelProto:
     )
 
 
+def _output_of_each_class(fitted: Fitted) -> list[int]:
+    """A class that is declared, but not yet learned, takes the zeros after the last output."""
+    positions = fitted.labels.positions
+    outputs = np.full(len(fitted.labels.classes), len(positions))
+    outputs[positions] = np.arange(len(positions))
+    return [int(output) for output in outputs]
+
+
 def to_onnx(fitted: Fitted, path: FilePath | None) -> ModelProto:
     """The work of the estimators' method `to_onnx`."""
     graph, op = json.loads(fitted.model.export("graph")), _Nodes()
     if not graph["features"]:
         raise ValueError("The model reads no column, so an ONNX model would have no input.")
-    order = list(fitted.outputs_by_class) if graph["classes"] else [0]
+    order = _output_of_each_class(fitted) if graph["classes"] else [0]
     output = "probabilities" if graph["classes"] else "prediction"
-    op("Gather", _link(op, graph, _scores(op, graph)), order, axis=1, output=output)
+    with_zeros = op("Pad", _link(op, graph, _scores(op, graph)), [0, 0, 0, 1])
+    op("Gather", with_zeros, order, axis=1, output=output)
     model = _assemble(op, graph, output, len(order))
-    names = {
+    names: dict[str, Any] = {
         name: [graph["columns"][column]["name"] for column in columns]
         for name, columns in _input_columns(graph).items()
     }
     if graph["classes"]:
-        names["classes"] = [graph["classes"][index] for index in order]
+        learned = dict(enumerate(graph["classes"]))
+        pairs = zip(order, fitted.labels.classes, strict=True)
+        names["classes"] = [learned.get(index, spell(label)) for index, label in pairs]
+    if zones := {
+        each["name"]: each["time_zone"] for each in graph["columns"] if "time_zone" in each
+    }:
+        names["time_zones"] = zones
     helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})
     if path is not None:
         Path(path).write_bytes(model.SerializeToString())

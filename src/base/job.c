@@ -1,29 +1,19 @@
 #include "base/job.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "base/processors.h"
 
 enum { MOST_THREADS = 256, WAIT_NANOSECONDS = 50 * 1000 * 1000 };
 static const double SECONDS_BETWEEN_REPORTS = 0.05;
-
-static int usable_processors(void) {
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (int)online : 1;
-}
 
 kf_job kf_job_start(const kf_run *run, kf_error *error) {
     kf_job job = {.error = error, .stage = "starting", .span = 1};
     kf_read_struct(&job.run, sizeof job.run, run);
     if (job.run.threads <= 0)
-        job.run.threads = usable_processors();
+        job.run.threads = kf_usable_processors();
     if (job.run.threads > MOST_THREADS)
         job.run.threads = MOST_THREADS;
     return job;

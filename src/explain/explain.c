@@ -12,7 +12,7 @@
 enum { POOL_ROWS = 1024, FEWEST_BACKGROUND = 8, MOST_BACKGROUND = 64, PREDICTIONS_PER_ROW = 8192 };
 
 /* Importances alone take a sample of the rows. */
-enum { FEWEST_SAMPLED = 32, PREDICTIONS_FOR_IMPORTANCES = 1 << 21 };
+enum { FEWEST_SAMPLED = 32, RECALLED_ROWS = 256, PREDICTIONS_FOR_IMPORTANCES = 1 << 21 };
 
 /* Progress is reported between waves. */
 enum { WAVE_ROWS_PER_THREAD = 8 };
@@ -206,9 +206,23 @@ static kf_status read_rows(explaining *work, const kf_table *table) {
                           work->job, &work->rows);
 }
 
+static kf_status recall_rows(explaining *work) {
+    const kf_learner *learner = kf_learner_of(work->model->settings);
+    kf_error *error = work->job->error;
+    if (work->options.contributions || work->options.against)
+        return kf_fail(error, KF_BAD_ARGUMENT, "contributions and changes need a table");
+    if (learner->recall)
+        KF_TRY(learner->recall(work->model->state, RECALLED_ROWS, kf_random_bits(&work->random),
+                               &work->scratch, error, &work->rows));
+    if (work->rows.count == 0)
+        return kf_fail(error, KF_UNSUPPORTED,
+                       "this model has no memory of past rows, so give it some to explain");
+    return KF_OK;
+}
+
 static kf_status explain(explaining *work, const kf_table *table, char **report) {
     KF_TRY(kf_progress(work->job, "reading", 0));
-    KF_TRY(read_rows(work, table));
+    KF_TRY(table ? read_rows(work, table) : recall_rows(work));
     KF_TRY(set_game(work));
     size_t row_cost = work->game.background_rows * kf_game_cost(work->columns);
     if (!work->options.contributions)

@@ -1,5 +1,5 @@
 /* The process that reads and writes Parquet, Arrow and .xlsx for the tool, with Python's libraries.
- * python/keepfit/_convert.py is its other end, and KEEPFIT_PYTHON names the interpreter. */
+ * python/keepfit/_convert/ is its other end, and KEEPFIT_PYTHON names the interpreter. */
 #ifndef KEEPFIT_TOOL_READ_CONVERTER_H
 #define KEEPFIT_TOOL_READ_CONVERTER_H
 

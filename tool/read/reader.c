@@ -197,7 +197,7 @@ const char *reader_target(const reader *in) {
 }
 
 void reader_say(reader *in, const char *format, ...) {
-    char notice[512];
+    char notice[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(notice, sizeof notice, format, arguments);
