@@ -28,11 +28,17 @@ configure_file(cmake/keepfit.pc.in keepfit.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/keepfit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "The keepfit authors")
+# Debian requires an address. Whoever publishes the package puts a real one here.
+set(CPACK_PACKAGE_CONTACT "The keepfit authors <authors@keepfit.invalid>"
+    CACHE STRING "The maintainer of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION "The command-line tool, and the C library with its header.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=") # a program may use any later version
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/debian/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/debian/documents.cmake)
 include(CPack)

@@ -3,6 +3,7 @@
 #include "table/bounds.h"
 
 enum { LEAST_TEXT_BYTES = 4 };
+enum { MARKS_THOUSANDS = 1, HAS_ORIGIN = 2 }; /* the flags */
 
 static void save_texts(const kf_dictionary *texts, kf_writer *out) {
     kf_write_u32(out, (uint32_t)texts->count);
@@ -47,7 +48,7 @@ void kf_schema_save(const kf_schema *schema, kf_writer *out) {
     if (schema->weight)
         kf_write_text(out, schema->weight);
     kf_write_u8(out, (uint8_t)schema->spelling.decimal);
-    kf_write_u8(out, schema->spelling.thousands);
+    kf_write_u8(out, HAS_ORIGIN | (schema->spelling.thousands ? MARKS_THOUSANDS : 0));
     kf_write_u8(out, (uint8_t)schema->spelling.date_order);
     save_texts(&schema->spelling.missing, out);
     kf_write_u8(out, schema->spelling.format_1_labels);
@@ -92,12 +93,17 @@ static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
     kf_expect(in, schema->shape.features > 0);
 }
 
-static void load_spelling(kf_reader *in, kf_spelling *spelling, kf_arena *arena) {
+/* Gives the flags. */
+static int load_spelling(kf_reader *in, kf_spelling *spelling, kf_arena *arena) {
     spelling->decimal = load_choice(in, KF_DECIMAL_POINT, KF_DECIMAL_COMMA);
-    spelling->thousands = load_choice(in, false, true);
+    int flags =
+        load_choice(in, 0, in->version == 1 ? MARKS_THOUSANDS : MARKS_THOUSANDS | HAS_ORIGIN);
+    spelling->thousands = flags & MARKS_THOUSANDS;
+    spelling->format_1_labels = in->version == 1;
     spelling->date_order = load_choice(in, KF_DATES_AUTO, KF_DATES_MONTH_FIRST);
     kf_dictionary words = load_texts(in, SIZE_MAX, NAMES, arena);
     kf_spelling_add_missing(spelling, words.text, words.count, arena);
+    return flags;
 }
 
 static void load_clocks(kf_reader *in, kf_schema *schema, kf_arena *arena) {
@@ -112,11 +118,7 @@ static void load_clocks(kf_reader *in, kf_schema *schema, kf_arena *arena) {
     }
 }
 
-/* The section may end before this part, and in format 1 it does. */
 static void load_origin(kf_reader *in, kf_schema *schema, kf_arena *arena) {
-    schema->spelling.format_1_labels = in->version == 1;
-    if (in->version == 1 || in->left == 0)
-        return;
     schema->spelling.format_1_labels = load_choice(in, false, true);
     schema->spelling.kept = load_texts(in, KF_USUAL_MISSING_WORDS, LABELS, arena);
     schema->inputs = load_texts(in, KF_MOST_COLUMNS, NAMES, arena);
@@ -140,8 +142,8 @@ kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
     loaded->classes = load_texts(in, KF_MOST_CLASSES, LABELS, arena);
     if (load_choice(in, false, true))
         loaded->weight = kf_read_text(in, arena);
-    load_spelling(in, &loaded->spelling, arena);
-    load_origin(in, loaded, arena);
+    if (load_spelling(in, &loaded->spelling, arena) & HAS_ORIGIN)
+        load_origin(in, loaded, arena);
     KF_TRY(kf_reader_check(in, arena, "schema", error));
     *schema = loaded;
     return kf_schema_seal(loaded, arena, error);

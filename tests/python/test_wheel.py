@@ -1,9 +1,13 @@
 """The package installs into a new environment, outside the checkout, and works there."""
 
 import os
+import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 pytestmark = pytest.mark.packaging
@@ -21,38 +25,86 @@ assert model.update(X[300:], y[300:])["rows_seen"] == 600
 assert model.score(X, y) > 0.9
 """
 
+NO_LIBRARIES = "--config-settings=cmake.define.CMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON"
 
-def run(*command, cwd):
+
+def run(*command, cwd, status=0):
+    """What it printed: on standard error, if it is meant to fail."""
     environment = {
         name: value
         for name, value in os.environ.items()
-        if name not in ("PYTHONPATH", "KEEPFIT_LIBRARY")
+        if name != "PYTHONPATH" and not name.startswith("KEEPFIT_")
     }
+    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stderr if status else done.stdout
 
 
 @pytest.fixture(scope="module")
-def outside(root, tmp_path_factory):
-    """A folder with an empty environment, an sdist, and a wheel that was built from the sdist."""
+def outside(root, make_rows, tmp_path_factory):
+    """A folder with an empty environment, an sdist, a wheel that was built from it, and tables."""
+    if not shutil.which("dpkg-query"):
+        pytest.skip("The wheel takes its libraries' licences from Debian's packages.")
     folder = tmp_path_factory.mktemp("outside")
     run(sys.executable, "-m", "venv", "env", cwd=folder)
-    run(sys.executable, "-m", "build", "--outdir", ".", root, cwd=folder)
+    run(root / "scripts/build-wheel", ".", cwd=folder)
+    for seed, name in enumerate(["first", "second"]):
+        table = pd.concat(make_rows(seed=seed), axis=1)
+        table.to_csv(folder / f"{name}.csv", index=False)
+        table.to_parquet(folder / f"{name}.parquet")
     return folder
 
 
-@pytest.mark.parametrize("source", ["*-py3-none-*.whl", "*.tar.gz", "git"])
-def test_it_installs_and_learns(source, outside, root):
-    if source == "git" and not (root / ".git").exists():
-        pytest.skip("This is no git checkout.")
-    package = f"git+{root.as_uri()}" if source == "git" else next(outside.glob(source))
+def install(package, *options, outside):
+    """Gives the package's folder."""
     run("env/bin/pip", "uninstall", "--yes", "keepfit", cwd=outside)
-    run("env/bin/pip", "install", "--no-compile", package, cwd=outside)
+    run("env/bin/pip", "install", "--no-compile", *options, package, cwd=outside)
     run("env/bin/python", "-c", USE, cwd=outside)
-
-    (package_folder,) = outside.glob("env/lib/*/site-packages/keepfit")
-    assert (package_folder / "py.typed").exists()
-    dynamic = run("readelf", "--dynamic", package_folder / "libkeepfit.so", cwd=outside)
+    (folder,) = outside.glob("env/lib/*/site-packages/keepfit")
+    assert (folder / "py.typed").exists()
+    dynamic = run("readelf", "--dynamic", folder / "libkeepfit.so", cwd=outside)
     needed = [line.split("[")[1] for line in dynamic.splitlines() if "NEEDED" in line]
     assert all(name.startswith(("libc.", "libm.", "libpthread.", "ld-")) for name in needed)
+    return folder
+
+
+def assert_parquet_predicts_as_csv(outside):
+    def predictions(ending):
+        def keepfit(*arguments):
+            return run("env/bin/keepfit", *arguments, cwd=outside)
+
+        keepfit("train", f"first.{ending}", "--target", "y", "--set", "effort=fast", "-o", "m.kf")
+        keepfit("update", "m.kf", f"second.{ending}")
+        return keepfit("predict", "m.kf", f"first.{ending}").splitlines()
+
+    from_csv = predictions("csv")
+    assert len(set(from_csv)) > 300
+    assert predictions("parquet") == from_csv
+
+
+def test_the_wheel_carries_its_libraries_and_their_licences(outside):
+    (wheel,) = outside.glob("*-py3-none-manylinux*.whl")
+    folder = install(f"{wheel}[parquet]", outside=outside)
+    assert_parquet_predicts_as_csv(outside)
+    assert run("env/bin/python", "-m", "keepfit", "--version", cwd=outside).startswith("keepfit ")
+
+    loaded = run("ldd", folder / "keepfit", cwd=outside).splitlines()
+    foreign = [line.split()[0] for line in loaded if "=>" in line and "keepfit.libs" not in line]
+    assert {name.split(".")[0] for name in foreign} <= {"libc", "libm", "libpthread", "libz"}
+    names = [Path(name) for name in zipfile.ZipFile(wheel).namelist()]
+    carried = {name.name.split("-")[0] for name in names if name.parent.name == "keepfit.libs"}
+    licences = {name.name.removesuffix(".txt") for name in names if name.parent.name == "licenses"}
+    assert {"libcsv"} < carried < licences >= {"LICENSE", "LGPL-2.1"}
+
+
+def test_a_git_url_gives_the_command(outside, root):
+    if not (root / ".git").exists():
+        pytest.skip("This is no git checkout.")
+    install(f"keepfit[parquet] @ git+{root.as_uri()}", outside=outside)
+    assert_parquet_predicts_as_csv(outside)
+
+
+def test_without_the_tools_libraries_the_command_says_what_to_add(outside):
+    install(next(outside.glob("*.tar.gz")), NO_LIBRARIES, "--no-cache-dir", outside=outside)
+    assert "libcsv-dev" in run("env/bin/keepfit", "--version", cwd=outside, status=1)

@@ -66,18 +66,35 @@ def test_the_header_serves_cpp(prefix):
     run("./a.out")
 
 
-@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="dpkg-dev is not installed")
-def test_the_deb_holds_what_is_installed(root, prefix):
-    run("cpack", "--config", root / "build/CPackConfig.cmake", "-B", Path.cwd())
-    package = next(Path().glob("keepfit_*.deb"))
+@pytest.fixture(scope="module")
+def package(root, tmp_path_factory):
+    if not shutil.which("dpkg-shlibdeps"):
+        pytest.skip("dpkg-dev is not installed")
+    folder = tmp_path_factory.mktemp("deb")
+    run("cpack", "--config", root / "build/CPackConfig.cmake", "-B", folder)
+    return next(folder.glob("keepfit_*.deb"))
+
+
+def test_the_deb_holds_what_is_installed(package, prefix):
     run("dpkg", "--extract", package, "unpacked")
 
     def files(folder):
-        return {path.relative_to(folder) for path in folder.rglob("*")}
+        return {str(path.relative_to(folder)).removesuffix(".gz") for path in folder.rglob("*")}
 
-    assert files(Path("unpacked/usr")) == files(prefix) > {Path("share/man/man1/keepfit.1")}
+    assert files(Path("unpacked/usr")) == files(prefix) | {"share/doc/keepfit/changelog"}
+    assert "share/man/man1/keepfit.1" in files(prefix)
     assert "libcsv" in run("dpkg", "--field", package, "Depends")
     assert run("unpacked/usr/bin/keepfit", "--version").startswith("keepfit ")
+
+
+def test_a_program_built_on_the_deb_may_use_later_versions(package):
+    version = run("dpkg", "--field", package, "Version").strip()
+    assert run("dpkg", "--info", package, "shlibs") == f"libkeepfit 0 keepfit (>= {version})\n"
+
+
+@pytest.mark.skipif(not shutil.which("lintian"), reason="lintian is not installed")
+def test_lintian_finds_no_error(package):
+    run("lintian", "--fail-on", "error", package)
 
 
 def test_the_generated_pages_are_current(keepfit, root):

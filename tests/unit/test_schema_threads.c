@@ -1,4 +1,6 @@
 /* Reading tables in the light of a schema. */
+#include <float.h>
+
 #include "unit/small_tables.h"
 
 static void add_typed(kf_table *table, const char *name, kf_type type, const void *values) {
@@ -121,9 +123,9 @@ static void test_one_row_reads_as_a_table_does(void **state) {
     assert_ok(kf_schema_read_row(schema, NULL, (const char *[]){"2.5", "any", "X", NULL}, features,
                                  &last_error));
     assert_true(features[0] == 2.5 && features[1] == 1 && isnan(features[5]));
-    assert_fails(
-        kf_schema_read_row(schema, (double[]){INFINITY, 0, 0, 0}, NULL, features, &last_error),
-        KF_BAD_DATA, "finite");
+    assert_ok(
+        kf_schema_read_row(schema, (double[]){-INFINITY, 0, 0, 0}, NULL, features, &last_error));
+    assert_true(features[0] == -DBL_MAX);
 }
 
 static int cancel(void *user, const char *stage, double fraction) {
