@@ -101,7 +101,7 @@ def test_the_wheel_carries_its_libraries_and_their_licences(outside):
 def test_a_git_url_gives_the_command(outside, root):
     if not (root / ".git").exists():
         pytest.skip("This is no git checkout.")
-    install(f"keepfit[parquet] @ git+{root.as_uri()}", outside=outside)
+    install(f"keepfit[parquet] @ git+file://localhost{root}", outside=outside)
     assert_parquet_predicts_as_csv(outside)
 
 

@@ -14,6 +14,10 @@ def wide(columns):
     return f"y,{names}\n" + ",".join("1" * columns) + "\n"
 
 
+def attributes(count):
+    return "@relation r\n" + "".join(f"@attribute c{j} real\n" for j in range(count)) + "@data\n"
+
+
 CASES = {
     "columns": (lambda: wide(100_001), "100000 columns"),
     "field": (lambda: "y,a\n1," + "x" * (MEGABYTE + 1), "longer than 1 MB"),
@@ -23,6 +27,10 @@ CASES = {
     "classes": (lambda: "y,a\n" + "".join(f"c{i},1\n" for i in range(2001)), "2000 classes"),
     "libsvm index": (lambda: "1 4000000000000000000000:1\n", "index is above 99998"),
     "libsvm cells": (lambda: "1 99998:1\n" * 5001, "500000000 cells"),
+    "arff columns": (lambda: attributes(100_001), "100000 columns"),
+    "arff field": (lambda: attributes(1) + "x" * (MEGABYTE + 1), "longer than 1 MB"),
+    "bomb of sparse rows": (lambda: attributes(1000) + "{}\n" * 100_000, "more than 200 times"),
+    "bomb of short rows": (lambda: wide(2000) + "1,2\n" + "1\n" * 100_000, "more than 200 times"),
     "bomb of rows": (lambda: bomb(b"1,2\n"), "expands more than 200 times"),
     "bomb of nothing": (lambda: bomb(b"\n"), "expands more than 200 times"),
     "bomb of one line": (lambda: bomb(b"x"), "the limit"),

@@ -4,6 +4,7 @@ import datetime
 import gzip
 import random
 import re
+import shlex
 import unicodedata
 from pathlib import Path
 
@@ -47,6 +48,34 @@ def german(value):
     return f"{float(value):,}".translate(str.maketrans(",.", ".,"))
 
 
+def table_of(cell, separator):
+    return saved(cell, separator, names=list(map(cell, NAMES)))
+
+
+def from_r(separator):
+    """As write.table does: text in quotes, and no name above the rows' names."""
+    rows = ([quoted(str(7 * n)), day, quoted(city), rooms or "NA", *rest]
+            for n, (day, city, rooms, *rest) in enumerate(ROWS))  # fmt: skip
+    return "".join(separator.join(row) + "\n" for row in [map(quoted, NAMES), *rows])
+
+
+def arff(join):
+    types = [
+        "date yyyy-MM-dd",
+        "{Zürich, 'New York', 'Pier 5\\\" wide'}",
+        "INTEGER",
+        "real",
+        "numeric",
+    ]
+    header = "".join(
+        f"@Attribute '{name}'\t{kind}\n" for name, kind in zip(NAMES, types, strict=True)
+    )
+    rows = ([repr(value) if " " in value else value or "?" for value in row] for row in ROWS)
+    return f"% Flats\n@RELATION flats\n\n{header}@data\n" + "".join(
+        f"{join(row)} % a row\n" for row in rows
+    )
+
+
 CLEAN = saved()
 SAME = {
     "semicolons": saved(separator=";"),
@@ -71,6 +100,19 @@ SAME = {
     "month first": dated("%m/%d/%y"),
     "named months": dated("%a, %b %d, %Y 00:00"),
     "total row": CLEAN + "Total,,150,6000,250000\n",
+    "gap at the end": saved(end=",\n", names=[*NAMES, "note"]).replace("note,", "note"),
+    "accounting": saved(lambda value: f'" $  {float(value):,} "' if "." in value else value),
+    "iso basic": dated("%Y%m%dT000000Z"),
+    "iso week": dated("%G-W%V-%u"),
+    "iso ordinal": dated("%Y-%jt00"),
+    "aligned": table_of(
+        lambda value: f"{quoted(value) if ' ' in value else value or 'NA':>17}", ""
+    ),
+    "single spaces": saved(lambda value: quoted(value) if " " in value else value or "NA", " "),
+    "from R": from_r(","),
+    "from R, with spaces": from_r(" "),
+    "arff": arff(lambda row: ",".join(row)),
+    "sparse arff": arff(lambda row: "{" + ", ".join(f"{j} {x}" for j, x in enumerate(row)) + "}"),
     "row names": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
     **{word: saved(lambda value, word=word: value or word) for word in ("NA", "?", "#N/A")},
 }
@@ -105,13 +147,14 @@ def test_same_result(keepfit, clean, form):
     ("content", "options"),
     [
         (gzip.compress(CLEAN[:500].encode()) + gzip.compress(CLEAN[500:].encode()), []),
+        (gzip.compress(CLEAN.encode()) + bytes(100_000), []),
         (CLEAN.encode("cp1252"), ["--encoding", "windows-1252"]),
         (gzip.compress(CLEAN.encode("utf-16")), ["--encoding", "UTF-16"]),
         (b"Prices\n\n" + CLEAN.encode(), ["--skip", "2"]),
         (saved(separator="^").encode(), ["--separator", "^"]),
         (saved(lambda value: value or "-9").encode(), ["--missing", "-9.0"]),
     ],
-    ids=["gzip", "windows-1252", "utf-16", "skip", "separator", "missing"],
+    ids=["gzip", "padded gzip", "windows-1252", "utf-16", "skip", "separator", "missing"],
 )
 def test_same_result_from_a_pipe_with_options(keepfit, clean, content, options):
     model, predictions = clean
@@ -132,7 +175,17 @@ REFUSED = {
     "no header": (CLEAN.split("\n", 1)[1], "--no-header"),
     "duplicate names": (CLEAN.replace("rooms", "area"), 'two columns are named "area"'),
     "unnamed column": (CLEAN.replace("rooms", ""), "column 3", "no name"),
-    "short row": (with_line(9, "2023-01-01,Oslo,1"), "line 9", "3 fields"),
+    "note at the end": (CLEAN + "Source: the land registry\n", "line 62", "ends in a note"),
+    "aligned gap": (
+        "a    b    price\n" + "1    2    3\n" * 40 + "4         6\n",
+        "line 42",
+        "as NA",
+    ),
+    "comma in each name": (
+        "name,price\nLi, A,1\nNg, B,2\nOz, C,3\nWu, D,4\n",
+        "line 2",
+        "3 fields",
+    ),
     "long row": (with_line(9, "2023-01-01,Oslo,1,20,5,700"), "line 9", "6 fields"),
     "open quote at the end": (CLEAN + '2023-01-01,"Oslo,1,2,3\n', "line 62", "not closed"),
     "open quote": (with_line(9, '2023-01-01,"Oslo,1,2,3'), "line 9", "not closed"),
@@ -152,6 +205,12 @@ REFUSED = {
     "cut gzip": (gzip.compress(CLEAN.encode())[:-4], "cut short"),
     "damaged gzip": (gzip.compress(CLEAN.encode())[:-8] + bytes(8), "damaged"),
     "libsvm word": ("1 1:2 3:4\n0 2:x\n", "line 2", '"2:x"'),
+    "multilabel": ("1,2 1:2 3:4\n0 2:1\n", "line 1", "multilabel"),
+    "later multilabel": ("1 1:2 3:4\n0,2 2:1\n", "line 2", "multilabel"),
+    "arff relation": ("@relation r\n@attribute bag relational\n", "line 2", "not supported"),
+    "arff short row": (SAME["arff"] + "2023-01-01,Oslo\n", "line 70", "2 of the 5"),
+    "arff weight": (SAME["arff"] + "2023-01-01,Oslo,1,2,3,{5}\n", "line 70", "weight"),
+    "arff index": (SAME["arff"] + "{5 1}\n", "line 70", "below 5"),
     "libsvm repeat": ("1 1:2 3:4\n0 2:1 2:3\n", "line 2", "twice"),
 }
 
@@ -170,6 +229,7 @@ def test_message(keepfit, form):
     [
         (",Total,,900,9000", "Line 9 looks like a row of totals"),
         ('2023-01-01,"Oslo,1,2,3\n2023-01-02,Pier 5",1,2,3', "Lines 9 to 10 are read as one row"),
+        ("2023-01-01,Oslo,1", "Line 9 has only 3 of 5 fields"),
         (",,,,", "Empty rows are skipped, such as line 9"),
         ("2023-01-01,New York.,1,2,3", '"New York." is kept apart'),
     ],
@@ -204,3 +264,90 @@ def test_no_header_numbers_the_columns(keepfit, clean):
     data = write(CLEAN.split("\n", 1)[1])
     model = keepfit.train(data, "x4", "--no-header", "--categorical", "x2")
     assert keepfit("predict", model, data, "--no-header").stdout == clean[1]
+
+
+HINTED = {
+    **{
+        name: CLEAN.encode(name)
+        for name in ("cp1252", "utf-16", "utf-16-be", "utf-32", "utf-32-le")
+    },
+    "title": "Prices\r\n\r\n" + CLEAN,
+    "title and spaces": "Prices\n\n" + SAME["aligned"],
+}
+
+
+@pytest.mark.parametrize("form", HINTED)
+def test_following_the_hints_gives_the_clean_result(keepfit, clean, form):
+    data, options = write(HINTED[form]), []
+    for _ in range(3):
+        done = keepfit("predict", clean[0], data, *options, status=None)
+        if done.returncode:
+            options += shlex.split(re.findall(r"pass (--.*)\.$", done.stderr, re.M)[-1])
+    assert options
+    assert done.stdout == clean[1]
+
+
+def kept(keepfit, model, content, *options):
+    rows = keepfit.rows("predict", model, write(content), "--keep", "colour", *options)
+    return [row["colour"] for row in rows]
+
+
+@pytest.mark.parametrize("cell", ['"Heroes" by Bowie', '"Weird Al', '"', '"a" "b" c'])
+def test_a_quote_may_open_a_cell_of_tsv(keepfit, regressor, cell):
+    content = f'colour\ta\tb\tnoise\n{cell}\t1\t2\t3\n"a\tb\nc"\t1\t2\t3\n'
+    assert kept(keepfit, regressor, content, "--separator", "tab") == [cell, "a\tb\nc"]
+
+
+def test_the_last_letter_of_a_stateful_encoding_is_read(keepfit, regressor):
+    content = b"a,b,noise,colour\n1,2,3,red"
+    assert kept(keepfit, regressor, content, "--encoding", "windows-1258") == ["red"]
+
+
+def test_two_single_spaces_stand_around_an_empty_field(keepfit, regressor):
+    assert kept(
+        keepfit, regressor, "a colour b noise\n1  2 3\n4 red 5 6\n", "--separator", " "
+    ) == ["", "red"]
+
+
+def test_only_an_unknown_word_in_the_last_row_is_a_total(keepfit):
+    rows = "".join(f"{how},{x},{x}\n" for x in range(20) for how in ("sum", "max"))
+    model = keepfit.train(write("colour,x,y\n" + rows), "y")
+    start = "colour,x\nmax,1\nmax,2\n"
+    assert kept(keepfit, model, start + "Sum,3\n") == ["max", "max", "Sum"]
+    assert kept(keepfit, model, start + "sum,3\nTotal,6\n") == ["max", "max", "sum"]
+
+
+def regions(*spellings):
+    return write("x,y\n" + "".join(f"{n % 4},{spellings[n % 4]}\n" for n in range(80)))
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "classes", "rows"),
+    [
+        (['"EU"', '"NA"', '"AS"', "NA"], [], ["AS", "EU", "NA"], 60),
+        (["EU", "NA", "AS", "?"], ["--not-missing", "NA"], ["AS", "EU", "NA"], 60),
+        (["EU", "NA", "AS", "?"], ["--set", "not_missing=NA"], ["AS", "EU", "NA"], 60),
+        (["EU", "NA", "AS", "?"], [], ["AS", "EU"], 40),
+        (["0", '"NA"', "1", "1"], [], ["0", "1"], 60),
+    ],
+)
+def test_na_is_a_class_in_quotes_or_on_request(keepfit, data, options, classes, rows):
+    model = keepfit.train(regions(*data), "y", *options)
+    assert keepfit.json("info", model)["classes"] == classes
+    assert keepfit.json("eval", model, "data.csv")["rows"] == rows
+
+
+def test_quotes_around_everything_say_nothing_of_na(keepfit):
+    data = write('"x","y"\n' + '"0","EU"\n"1","NA"\n"2","AS"\n' * 20)
+    done = keepfit("train", data, "--target", "y", "-o", "model.kf", *keepfit.quick)
+    assert '"NA" counts as missing: if it is a class, set not_missing to NA' in done.stderr
+
+
+def test_predict_tells_of_infinity_and_of_another_offset(keepfit):
+    rows = "".join(f"2024-01-0{1 + n % 9}T{n % 24:02}:00+01:00,{n},{n}\n" for n in range(60))
+    model = keepfit.train(write("t,x,y\n" + rows), "y")
+    usual = keepfit("predict", model, write("t,x\n2024-01-01T09:00+01:00,1e9\n"))
+    odd = keepfit("predict", model, write("t,x\n2024-01-01T09:00Z,inf\n"))
+    assert (usual.stderr, odd.stdout) == ("", usual.stdout)
+    assert 'Column "x" has infinite values' in odd.stderr
+    assert "offset UTC+00:00, but the model learned from UTC+01:00" in odd.stderr

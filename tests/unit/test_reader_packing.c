@@ -59,9 +59,26 @@ static void test_packed_numbers_equal_their_text(void **state) {
     fclose(file);
 }
 
+static void test_a_last_zero_that_may_be_a_labels_is_kept(void **state) {
+    (void)state;
+    FILE *file = tmpfile();
+    assert_non_null(file);
+    fputs("y,version,padding\n", file);
+    for (int i = 0; i < ROWS; i++)
+        fprintf(file, "%d,3.%d,%040d\n", i, i < ROWS - 1 ? i % 3 + 1 : 10, 0);
+    fflush(file);
+    reader *in = opened(file, READER_ALL_ROWS);
+    assert_int_equal(kf_table_column(reader_table(in), 0)->type, KF_FLOAT64);
+    assert_string_equal(reader_cell(in, 0, 1), "3.1");
+    assert_string_equal(reader_cell(in, ROWS - 1, 1), "3.10");
+    reader_close(in);
+    fclose(file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(test_packed_numbers_equal_their_text, tidy_up),
+        cmocka_unit_test(test_a_last_zero_that_may_be_a_labels_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

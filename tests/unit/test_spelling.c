@@ -24,6 +24,9 @@ static void test_numerals_have_their_values(void **state) {
                  {"-$1,200.50", '.', -1200.5},
                  {"12,5 €", ',', 12.5},
                  {"($7.25)", '.', -7.25},
+                 {"$   (7.25)", '.', -7.25},
+                 {"$ -", '.', 0},
+                 {"-   €", ',', 0},
                  {"7.25-", '.', -7.25},
                  {"12.3%", '.', 0.123},
                  {"9007199254740993", '.', 9007199254740992.0},
@@ -98,6 +101,14 @@ static void test_dates_have_their_seconds(void **state) {
                  {"2024-03-05 18:30:00+05:30", MARCH_5 + HALF_PAST_SIX},
                  {"March 5, 2024 6:30 PM", MARCH_5 + HALF_PAST_SIX},
                  {"2024-03-05 12:00 am", MARCH_5},
+                 {"20240305T183000Z", MARCH_5 + HALF_PAST_SIX},
+                 {"2024-03-05t18:30:00.0000000000z", MARCH_5 + HALF_PAST_SIX},
+                 {"2024-03-05T18,5-03", MARCH_5 + HALF_PAST_SIX},
+                 {"2024-03-05T18:30+01:00[Europe/Paris]", MARCH_5 + HALF_PAST_SIX},
+                 {"2024-065T1830", MARCH_5 + HALF_PAST_SIX},
+                 {"2024-W10-2", MARCH_5},
+                 {"2024W10", MARCH_5 - 86400},
+                 {"1970-W01-1", -3 * 86400},
                  {"1969-12-31", -86400}};
     for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
         kf_date date = kf_read_date(kf_span_of(CASES[i].text));
@@ -106,14 +117,17 @@ static void test_dates_have_their_seconds(void **state) {
     }
     assert_true(kf_read_date(kf_span_of("05.03.2024")).day_first == MARCH_5);
     assert_true(kf_read_date(kf_span_of("3/5/24")).month_first == MARCH_5);
+    assert_int_equal(kf_read_date(kf_span_of("2024-03-05 18:30 -0330")).offset, -12600);
+    assert_false(kf_read_date(kf_span_of("2024-03-05 18:30")).has_offset);
     assert_true(kf_read_clock(kf_span_of("18.30.00")) == HALF_PAST_SIX);
 }
 
 static void test_other_text_is_no_date(void **state) {
     (void)state;
     static const char *const CASES[] = {
-        "2023-02-29", "1900-02-29",  "13/13/2024", "1.2.10",           "2024",    "May",
-        "10-20",      "2024-03-05x", "1/2-2024",   "2024-03-05 25:00", "1 2 2024"};
+        "2023-02-29", "1900-02-29",  "13/13/2024",  "1.2.10",           "2024",          "May",
+        "10-20",      "2024-03-05x", "1/2-2024",    "2024-03-05 25:00", "1 2 2024",      "20240305",
+        "2024-065",   "2024-W53-1",  "2023-366T00", "2024-03-05T1",     "2024-03-05T18:"};
     for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
         kf_date date = kf_read_date(kf_span_of(CASES[i]));
         if (!isnan(date.day_first) || !isnan(date.month_first))
