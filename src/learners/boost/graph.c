@@ -16,15 +16,16 @@ static kf_graph_feature feature_of_axis(const kf_axis *axis, const kf_feature *k
                               .unseen_position = kf_axis_position(axis, KF_UNSEEN)};
 }
 
+/* The units that fill the last vector start at 0, but learn too, so the graph needs them. */
 static void copy_network(const kf_layout *layout, const float *weights, kf_graph_layer *layer,
                          kf_arena *arena) {
     size_t slots = (size_t)layout->grid.first_slot[layout->grid.features] + 1;
     for (size_t l = 0; l < layout->depth; l++) {
-        layer[l] = kf_graph_layer_new(l ? layout->units : slots, layout->units, arena);
+        layer[l] = kf_graph_layer_new(l ? layout->width : slots, layout->width, arena);
         kf_graph_layer_fill(&layer[l], weights + layout->weights[l], layout->width, 1,
                             weights + layout->bias[l]);
     }
-    layer[layout->depth] = kf_graph_layer_new(layout->units, layout->outputs, arena);
+    layer[layout->depth] = kf_graph_layer_new(layout->width, layout->outputs, arena);
     kf_graph_layer_fill(&layer[layout->depth], weights + layout->output_weights, 1, layout->width,
                         weights + layout->output_bias);
 }
@@ -65,7 +66,7 @@ static void copy_tap(const kf_boost_state *state, size_t tap, const float *weigh
     for (size_t k = 0; k < layout->outputs; k++) {
         const float *own = state->correction.weights + k * KF_FAST_INPUTS;
         output->bias[k] = tap ? 0 : (float)(own[0] / factor);
-        for (size_t unit = 0; unit < layout->units; unit++)
+        for (size_t unit = 0; unit < layout->width; unit++)
             output->weights[unit * layout->outputs + k] =
                 unit < KF_TAPPED_UNITS ? (float)(own[1 + tap * KF_TAPPED_UNITS + unit] / factor)
                                        : 0;
