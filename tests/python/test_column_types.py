@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -111,12 +111,14 @@ def _columns():
     for cell, dtype in [
         ("long", "i8"), ("long", "u8"), ("longest", "u8"), ("eighths", "f2"), ("real", "f4"),
         ("real", "f8"), ("truth", "?"), ("word", "U"), ("bytes", "S"), ("date", "M8[D]"),
-        ("datetime", "M8[s]"), ("datetime", "M8[ns]"), ("duration", "m8[m]"), ("duration", "m8[ns]"),
+        ("datetime", "M8[s]"), ("datetime", "M8[ns]"), ("duration", "m8[m]"),
+        ("duration", "m8[ns]"),
     ]:  # fmt: skip
         yield f"numpy {dtype} {cell}", cell, in_numpy(dtype)
     for cell, dtype in [
         ("long", "Int64"), ("longest", "UInt64"), ("long", "int64[pyarrow]"), ("real", "Float32"),
-        ("real", "Sparse[float]"), ("truth", "boolean"), ("word", "string"), ("period", "period[M]"),
+        ("real", "Sparse[float]"), ("truth", "boolean"), ("word", "string"),
+        ("period", "period[M]"),
         ("datetime", "M8[ns]"), ("zoned", f"datetime64[ns, {ZONE}]"), ("duration", "m8[ns]"),
     ]:  # fmt: skip
         yield f"pandas {dtype} {cell}", cell, in_pandas(dtype)
@@ -181,7 +183,7 @@ def onnx_predictions(model, cells):
 
 @pytest.mark.parametrize("column", COLUMNS)
 @pytest.mark.parametrize("as_category", [False, True])
-@settings(max_examples=2, derandomize=True, database=None, deadline=None)
+@settings(max_examples=2, derandomize=True, database=None, deadline=None, phases=[Phase.generate])
 @given(st.lists(st.integers(0, 99), min_size=LEVELS, max_size=LEVELS, unique=True), st.booleans())
 def test_all_ways_to_predict_agree(column, as_category, tmp_path_factory, numbers, without_gaps):
     kind, hold = COLUMNS[column]

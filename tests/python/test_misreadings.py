@@ -205,7 +205,7 @@ def test_infinity_predicts_as_the_most_extreme_value(learner, caplog):
 def test_the_remedy_of_an_error_serves_for_predicting(make_rows, quick):
     X, y = make_rows()
     model, gappy = KeepfitRegressor(missing=["none"], **quick).fit(X, y), X.assign(b="-")
-    with pytest.raises(ValueError, match="pass settings={'missing': '-'}"):
+    with pytest.raises(ValueError, match=r"pass settings=\{'missing': '-'\}"):
         model.predict(gappy)
     model.set_params(settings={"missing": "-"})
     assert_array_equal(model.predict(gappy), model.predict(X.assign(b="none")))

@@ -58,7 +58,7 @@ static kf_status refuse_ragged(const reader *in, const delimited *file, kf_error
         advice = ". If rows start with a row name, put a separator before the first name";
     else if (is_long)
         advice = ". Name every column, and put quotes around a value that holds the separator";
-    else if (file->ahead.count == 0)
+    else if (file->ahead.count == 0 && count == 1)
         advice = ". If the file is cut short or ends in a note, remove this line";
     else
         advice = ". Between spaces, write a missing value as NA";

@@ -98,9 +98,9 @@ static sample measure_rows(const char *text, const dialect *how) {
     return s;
 }
 
-/* Whether every row after the first has so many fields. */
-static bool body_has_width(const sample *s, size_t fields) {
-    for (size_t i = 1; i < s->count; i++)
+/* Whether every row from `first` on has so many fields. */
+static bool has_width(const sample *s, size_t first, size_t fields) {
+    for (size_t i = first; i < s->count; i++)
         if (s->rows[i].fields != fields)
             return false;
     return true;
@@ -119,12 +119,19 @@ static size_t agreement(const sample *s) {
     return most > 0 && (s->rows[0].fields > 1 || 2 * parted > s->count) ? most : 0;
 }
 
-/* Spaces also stand in text, so they part fields only if all rows agree, and hold numbers. */
-static bool is_parted_by_spaces(const char *text) {
+/* Spaces also stand in text, so they part fields only if the rows agree, and hold numbers. A few
+ * narrow lines at the top may be a title. */
+static bool is_parted_by_spaces(const char *text, bool may_have_title) {
     sample s = measure_rows(text, &(dialect){' ', .is_aligned = true});
-    size_t names = s.rows[0].fields;
-    return s.count > 1 && names > 1 && s.rows[1].has_number &&
-           (body_has_width(&s, names) || body_has_width(&s, names + 1));
+    if (s.count < 2)
+        return false;
+    const row_shape *last = &s.rows[s.count - 1];
+    size_t header = 0;
+    while (may_have_title && 4 * header < s.count && 2 * s.rows[header].fields <= last->fields)
+        header++;
+    size_t names = s.rows[header].fields;
+    return names > 1 && last->has_number && has_width(&s, header + 1, last->fields) &&
+           (last->fields == names || last->fields == names + 1);
 }
 
 /* The comma loses a tie, since it also turns up in numbers and names. */
@@ -141,7 +148,7 @@ static char find_separator(const char *text) {
             parts_first_row = s.rows[0].fields > 1;
         }
     }
-    return (char)(!parts_first_row && is_parted_by_spaces(text) ? ' ' : best);
+    return (char)(!parts_first_row && is_parted_by_spaces(text, best_score == 0) ? ' ' : best);
 }
 
 /* Where single spaces give every row one width, two in a row stand around an empty field. */
@@ -150,7 +157,7 @@ static bool is_aligned(const char *text) {
     const char *gap = strstr(text, "  "), *tab = strchr(text, '\t');
     const char *first_end = text + strcspn(text, "\r\n");
     return (gap && gap < first_end) || (tab && tab < first_end) ||
-           !body_has_width(&s, s.rows[0].fields);
+           !has_width(&s, 1, s.rows[0].fields);
 }
 
 static bool quotes_only_text(const sample *s, bool has_header) {

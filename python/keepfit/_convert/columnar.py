@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
@@ -13,6 +14,7 @@ import pyarrow.parquet
 from pyarrow import types
 
 from .. import _zones
+from .._header import Buffer, ModelHandle, function
 from . import MEGABYTE, MOST_COLUMNS, Options, RefusalError, check_expansion, listed, write_notice
 
 BATCH_CELLS, BATCH_BYTES = 250_000, 32 * MEGABYTE
@@ -105,14 +107,13 @@ def _columns_of(schema: Any, model_path: str) -> Iterator[Column]:
 
 
 def _learned_zones(model_path: str) -> dict[str, str]:
-    if not model_path:
-        return {}
-    from .._model import Model
-
-    try:
-        columns = Model.load(model_path).info["columns"]
-    except (OSError, ValueError):  # the tool says so when it loads the model itself
-        return {}
+    """It calls the core itself, since `Model` would bring all of scikit-learn in."""
+    model, described = ModelHandle(), Buffer()
+    if function("kf_model_load")(os.fsencode(model_path), model, None):
+        return {}  # there is none, or the tool says why when it loads the model itself
+    if function("kf_model_describe")(model, described, None):
+        raise MemoryError
+    columns = described.json()["columns"]
     return {each["name"].casefold(): each["time_zone"] for each in columns if "time_zone" in each}
 
 
