@@ -100,7 +100,8 @@ def _of_pandas(data: Any) -> Values:
     if isinstance(dtype, pandas.SparseDtype):
         return Values(np.asarray(series))
     if dtype.kind in "bf":
-        return Values(series.to_numpy(np.float64, na_value=np.nan))
+        floats = np.float32 if dtype.itemsize == 4 else np.float64
+        return Values(series.to_numpy(floats, na_value=np.nan))
     if dtype.kind == "M" and (zone := _zones.name_of(dtype.tz)):
         return Values(series.dt.tz_convert(None).to_numpy(), zone)
     return Values(series.to_numpy(object))

@@ -8,27 +8,31 @@
 
 enum { FLOAT_DIGITS = 9 };
 
-/* A long number may have been learned with fewer digits: 0.10000000149 is the float 0.1, and format
- * 1 was handed some integers as doubles. */
+/* A number may have been learned with other digits: 0.10000000149 is the float 0.1, and format 1
+ * was handed some long integers as doubles. */
 static size_t find_rounded(const kf_dictionary *labels, kf_span label,
                            const kf_spelling *spelling) {
     kf_numeral number = kf_read_numeral(label, '.');
-    if (!number.valid || number.decorated)
-        return KF_NOT_FOUND;
     bool is_whole = number.value == floor(number.value);
-    if (is_whole ? !spelling->format_1_labels : number.value != (double)(float)number.value)
+    if (!number.valid || number.decorated || (is_whole && !spelling->format_1_labels))
         return KF_NOT_FOUND;
-    kf_entry rounded = {.type = is_whole ? KF_FLOAT64 : KF_FLOAT32, .number = number.value};
+    kf_entry rounded = {.type = KF_FLOAT64, .number = number.value};
+    if (!is_whole) {
+        rounded.number = (float)number.value;
+        rounded.type = rounded.number == number.value ? KF_FLOAT32 : KF_FLOAT64;
+    }
     kf_label_room room;
-    return kf_dictionary_find(labels, kf_entry_label(&rounded, spelling, &room), KF_MATCH_EXACT);
+    kf_span other = kf_entry_label(&rounded, spelling, &room);
+    if (rounded.type == KF_FLOAT64 && other.length <= FLOAT_DIGITS) /* 0.50000001 is not 0.5 */
+        return KF_NOT_FOUND;
+    return kf_dictionary_find(labels, other, KF_MATCH_EXACT);
 }
 
 static size_t find(const kf_dictionary *labels, kf_span label, kf_match match,
                    const kf_spelling *spelling) {
     size_t index = kf_dictionary_find(labels, label, match);
-    bool may_be_rounded = index == KF_NOT_FOUND && label.length > FLOAT_DIGITS;
-    return may_be_rounded && match != KF_MATCH_EXACT ? find_rounded(labels, label, spelling)
-                                                     : index;
+    bool is_settled = index != KF_NOT_FOUND || match == KF_MATCH_EXACT;
+    return is_settled ? index : find_rounded(labels, label, spelling);
 }
 
 double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_entry *cell,

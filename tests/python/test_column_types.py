@@ -26,7 +26,7 @@ CELLS = {
     "integer": lambda n: n,
     "long": lambda n: 2**60 + n,
     "longest": lambda n: 2**63 + n,
-    "real": lambda n: n / 10 + 0.1,
+    "real": lambda n: (n + 1) / 10,
     "eighths": lambda n: n / 8,
     "decimal": lambda n: decimal.Decimal(n + 1) / 100,
     "truth": lambda n: n % 2 == 1,
@@ -38,7 +38,7 @@ CELLS = {
     "time": lambda n: datetime.time(n // 5, n % 5 * 10),
     "duration": lambda n: datetime.timedelta(minutes=90 * n),
     "period": lambda n: pd.Period("2020-01", "M") + n,
-    "interval": lambda n: pd.Interval(n, n + 1),
+    "interval": lambda n: pd.Interval(n / 2, n + 1.0),
     "uuid": lambda n: uuid.UUID(int=2**127 + 2**125 + n),
 }
 PLAIN = [
@@ -162,6 +162,7 @@ def label_for_onnx(cell, labels):
         spellings = {str(cell)[:19].removesuffix(" 00:00:00")}
     elif isinstance(cell, datetime.timedelta | bool | float | decimal.Decimal):
         spellings.add(f"{number_for_onnx(cell):.9g}")
+        spellings.add(f"{number_for_onnx(cell):.2f}")
     (label,) = spellings & set(labels)
     return label
 
