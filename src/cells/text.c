@@ -60,9 +60,23 @@ bool kf_is_word(kf_span text, const char *word) {
     return word[text.length] == '\0';
 }
 
+/* The ASCII character of which this is the full-width form, U+FF01 to U+FF5E, or 0. */
+static uint32_t narrowed(const unsigned char *bytes, ptrdiff_t left) {
+    if (bytes[0] != 0xEF || left < 3)
+        return 0;
+    uint32_t c = 0xF000U | (bytes[1] & 0x3FU) << 6 | (bytes[2] & 0x3FU);
+    return c >= 0xFF01 && c <= 0xFF5E ? c - 0xFF01 + '!' : 0;
+}
+
+/* pandas spells one bin as (0, 1] or as (0.0, 1.0], if its column has a gap. */
+static bool is_idle_place(const char *at, const char *end) {
+    return at[0] == '.' && end - at > 2 && at[1] == '0' && strchr(",])", at[2]);
+}
+
 /* Takes one letter or one run of spaces. All cased letters that we know have one or two bytes, so
  * longer characters pass byte by byte. */
 static uint32_t next_folded(const char **at, const char *end) {
+    *at += is_idle_place(*at, end) ? 2 : 0;
     const unsigned char *bytes = (const unsigned char *)*at;
     const char *after_spaces = bytes[0] > ' ' && bytes[0] < 0x80 ? *at : skip_spaces(*at, end);
     if (after_spaces != *at) {
@@ -73,7 +87,10 @@ static uint32_t next_folded(const char **at, const char *end) {
         *at += 2;
         return lower_case((bytes[0] & 0x1FU) << 6 | (bytes[1] & 0x3FU));
     }
-    *at += 1;
+    uint32_t narrow = narrowed(bytes, end - *at);
+    *at += narrow ? 3 : 1;
+    if (narrow)
+        return lower_case(narrow);
     return bytes[0] < 0x80 ? lower_case(bytes[0]) : 0x1000U + bytes[0];
 }
 

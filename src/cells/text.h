@@ -31,8 +31,8 @@ bool kf_is_word(kf_span text, const char *word);
 bool kf_is_fraction(kf_span text);
 
 /* Whether they differ at most in the case of Latin, Greek or Cyrillic letters, in the width of
- * spaces, in the zeros before a whole number or after a fraction, in a time of 00:00:00 at the end,
- * or as true and false do from 1 and 0. */
+ * spaces or of ASCII characters, in the zeros before a whole number or after a fraction, in a time
+ * of 00:00:00 at the end, or as true and false do from 1 and 0. */
 bool kf_alike(kf_span a, kf_span b);
 
 /* Equal for texts that are alike. */

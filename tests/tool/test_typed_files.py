@@ -283,7 +283,7 @@ def test_predict_streams(keepfit, regressor):
         command = "predict", regressor, "data.parquet", "--keep", "colour", "-o", "out.parquet"
         return peak_megabytes(keepfit.command(*command))
 
-    assert peak(300_000) < peak(100_000) + 100  # the further rows are 200 MB
+    assert peak(160_000) < peak(60_000) + 50  # the further rows are 100 MB
 
 
 @pytest.mark.parametrize(

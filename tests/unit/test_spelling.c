@@ -190,6 +190,10 @@ static void test_labels_match_as_people_mean_them(void **state) {
                                           {"Москва", "МОСКВА"},
                                           {"New  York", "new\u00A0york"},
                                           {"007", "7"},
+                                          {"3.10", "3.1"},
+                                          {"(0, 1]", "(0.0, 1.0]"},
+                                          {"Ｂｅｒｎ", "bern"},
+                                          {"2024-03-05 00:00:00", "2024-03-05"},
                                           {"True", "1"}};
     static const char *const APART[][2] = {{"a", "A"}, {"AA", "Aa"}, {"1", "10"}, {"a b", "ab"}};
     kf_arena arena = {0};
