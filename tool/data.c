@@ -111,7 +111,8 @@ void data_tell_outliers(const data *source, const json_t *report) {
     tell_notices(report);
     for (size_t i = 0; i < length_at(report, "outliers"); i++) {
         const json_t *outlier = json_array_get(json_object_get(report, "outliers"), i);
-        notice("%s, line %zu, column \"%s\": %g is an outlier.", source->name,
+        notice("%s, %s %zu, column \"%s\": %g is an outlier.", source->name,
+               reader_line_unit(source->in),
                reader_line(source->in, (size_t)number_at(outlier, "row")),
                text_at(outlier, "column"), number_at(outlier, "value"));
     }
