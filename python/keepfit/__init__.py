@@ -1,5 +1,8 @@
 """Learn from a table, then keep learning from each new batch without the old rows."""
 
+# These two cannot be imported once Python has begun to exit, when a first fit may yet start.
+import concurrent.futures.process
+import concurrent.futures.thread  # noqa: F401
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 

@@ -33,7 +33,7 @@ class _Nodes:
     def __call__(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         output = output or f"{kind}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
+        self.nodes.append(helper.make_node(kind, names, [output], output, **attributes))
         return output
 
     def _constant(self, value: Any) -> str:

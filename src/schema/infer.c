@@ -13,6 +13,7 @@ static void settle_decimal(kf_builder *b) {
             continue;
         all.points += survey->points;
         all.commas += survey->commas;
+        all.grouped += survey->grouped;
         all.unclear_points += survey->unclear_points;
         all.unclear_commas += survey->unclear_commas;
         if (survey->unclear_points > 0 && survey->wholes > 0)
@@ -22,6 +23,7 @@ static void settle_decimal(kf_builder *b) {
     spelling->decimal = has_commas ? KF_DECIMAL_COMMA : KF_DECIMAL_POINT;
     spelling->thousands =
         has_commas ? all.unclear_points > 0 : all.points > 0 && all.unclear_commas > 0;
+    spelling->thousands |= all.grouped > 0; /* or reading this very table would find so later */
     if (has_commas)
         kf_notice(b->inference.notices, "Numbers are read with decimal commas.");
     else if (all.points == 0 && unclear)

@@ -36,6 +36,8 @@ static bool count_number(kf_span text, const kf_spelling *spelling, kf_survey *s
     survey->numbers++;
     if (!numeral.marked)
         count_digit_run(text, survey);
+    if (numeral.grouped && !numeral.ambiguous)
+        survey->grouped += memchr(text.start, has_point ? ',' : '.', text.length) != NULL;
     if (numeral.ambiguous)
         ++*(numeral.grouped ? &survey->unclear_commas : &survey->unclear_points);
     else if (numeral.marked)

@@ -13,6 +13,7 @@ typedef struct {
     /* Among the numbers: those that show the decimal mark, as 1.5 and 1.234,5 do, those that do
      * not, as 1.234 and 1,234, and the whole ones but 0. */
     size_t points, commas, unclear_points, unclear_commas, wholes;
+    size_t grouped; /* those of the first kind in which the other mark sets off thousands */
 
     /* Those of digits alone, how many of them are like 007, and the range of their lengths. */
     size_t digit_runs, padded, fewest_digits, most_digits;

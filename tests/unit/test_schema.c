@@ -24,6 +24,9 @@ static void test_the_decimal_mark_is_settled_by_the_whole_table(void **state) {
     assert_string_equal(features_of(inferred(commas, ""), commas), "1234;2.345");
     assert_string_equal(features_of(inferred(points, ""), points), "1.234;2345");
 
+    kf_table *labels = table_of("y|a|c; 5|1,234.5|1,045; 6|2|b");
+    assert_string_equal(features_of(inferred(labels, ""), labels), "1234.5|0;2|1");
+
     kf_table *unclear = table_of("y|a; 5|7; 6|2,345");
     kf_rows rows;
     assert_fails(try_reading(inferred(unclear, ""), unclear, &rows), KF_BAD_DATA, "ambiguous");
