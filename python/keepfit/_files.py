@@ -73,7 +73,7 @@ def update_file(
 
 
 def rollback(path: FilePath, steps: int = 1) -> Report:
-    """Undoes the last updates of a model file, and leaves the model that it replaces in PATH.prev."""
+    """Undoes the last updates of a model file, and leaves the model it replaces in PATH.prev."""
     if steps < 1:
         raise ValueError(f"A rollback takes at least 1 step, not {steps}.")
     run, report = Run(), Buffer()
