@@ -76,8 +76,8 @@ typedef struct {
      * A result other than 0 cancels the call. */
     int (*progress)(void *user, const char *stage, double fraction);
     void *user;
-    /* Called on the calling thread with each notice of kf_predict and kf_predict_interval, which
-     * give no report. */
+    /* Called on the calling thread with each notice that is in no report: those of kf_predict and
+     * kf_predict_interval, and that a log cannot be written. */
     void (*notice)(void *user, const char *sentence);
 } kf_run;
 
@@ -234,6 +234,10 @@ KF_API size_t kf_model_outputs(const kf_model *model);
 
 /* The class of an output, borrowed from the model; NULL for regression or past the last. */
 KF_API const char *kf_model_class(const kf_model *model, size_t output);
+
+/* The output of the class that is predicted, given one row's probabilities: by the setting
+ * `threshold`, or else the likeliest. */
+KF_API size_t kf_model_decide(const kf_model *model, const double *probabilities);
 KF_API void kf_model_free(kf_model *model);
 
 /* ---- Predicting ----------------------------------------------------------------------------- */

@@ -59,6 +59,7 @@ const char *metric_name(const char *metric) {
     static const char *const NAMES[][2] = {
         {"error_rate", "error rate"},
         {"log_loss", "log loss"},
+        {"f1", "F1"},
         {"auc", "AUC"},
         {"average_precision", "average precision"},
         {"one_minus_auc", "1 - AUC"},
@@ -78,6 +79,7 @@ const char *metric_name(const char *metric) {
 }
 
 figure metric_value(const char *metric, double value) {
-    bool is_share = strcmp(metric, "error_rate") == 0 || strcmp(metric, "accuracy") == 0;
+    bool is_share = strcmp(metric, "error_rate") == 0 || strcmp(metric, "accuracy") == 0 ||
+                    strcmp(metric, "precision") == 0 || strcmp(metric, "recall") == 0;
     return is_share ? percent(value) : rounded(value);
 }

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "result.h"
 #include "signals.h"
 
 #define ERASE_LINE "\r\033[K"
@@ -64,8 +65,14 @@ static int on_progress(void *draws, const char *stage, double fraction) {
     return interrupted();
 }
 
-static kf_run with_bar = {.size = sizeof(kf_run), .progress = on_progress, .user = &with_bar};
-static kf_run without_bar = {.size = sizeof(kf_run), .progress = on_progress};
+static void on_notice(void *user, const char *sentence) {
+    (void)user;
+    notice("%s", sentence);
+}
+
+static kf_run with_bar = {
+    .size = sizeof(kf_run), .progress = on_progress, .user = &with_bar, .notice = on_notice};
+static kf_run without_bar = {.size = sizeof(kf_run), .progress = on_progress, .notice = on_notice};
 
 void progress_start(const arguments *args) {
     const char *terminal = getenv("TERM");

@@ -69,11 +69,15 @@ void print_schema(const json_t *report, size_t most_names) {
 void print_networks(const json_t *report) {
     print_field("learner", "%s, with %s", text_at(report, "learner"),
                 counted(number_at(report, "networks"), "network", "networks").text);
+    print_threshold(report);
 }
 
 void print_scores(const json_t *const *scores, const char *const *titles, size_t count) {
     static const char *const KEYS[] = {"accuracy",
                                        "log_loss",
+                                       "precision",
+                                       "recall",
+                                       "f1",
                                        "auc",
                                        "average_precision",
                                        "poisson_deviance",
@@ -98,6 +102,12 @@ void print_scores(const json_t *const *scores, const char *const *titles, size_t
 
 figure rows_at(const json_t *object, const char *key) {
     return counted(number_at(object, key), "row", "rows");
+}
+
+void print_threshold(const json_t *report) {
+    if (!isnan(number_at(report, "threshold")))
+        print_field("threshold", "%s is predicted from a probability of %s",
+                    text_at(report, "positive"), rounded(number_at(report, "threshold")).text);
 }
 
 void print_pending(const json_t *report) {

@@ -29,4 +29,7 @@ figure rows_at(const json_t *object, const char *key);
 /* Nothing if no row is pending. */
 void print_pending(const json_t *report);
 
+/* It prints nothing for a model without one. */
+void print_threshold(const json_t *report);
+
 #endif

@@ -142,12 +142,19 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
     ----------
     class_weight : "balanced" or dict
         What each class's rows count for in training.
+    threshold : float or str
+        For two classes: the probability from which `predict` gives the positive one. With "f1",
+        "precision=P" or "recall=R", each update finds it anew.
+    positive : label
+        The class that a threshold, precision and recall are about. By default it is the second.
 {SHARED_PARAMETERS}"""
 
     def __init__(
         self,
         *,
         class_weight: str | Mapping[Any, float] | None = None,
+        threshold: float | str | None = None,
+        positive: Any = None,
         learner: str | None = None,
         preset: str | None = None,
         effort: str | None = None,
@@ -194,8 +201,12 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
 
     def predict(self, X: Any) -> Array:
         fitted = self._fitted
-        probabilities = fitted.labels.arrange(self._predict(fitted, X))
-        return np.asarray(fitted.labels.classes[probabilities.argmax(axis=1)])
+        labels, outputs = fitted.labels, self._predict(fitted, X)
+        if fitted.threshold is None:
+            return np.asarray(labels.classes[labels.arrange(outputs).argmax(axis=1)])
+        positive, threshold = fitted.threshold
+        chosen = np.where(outputs[:, positive] >= threshold, positive, 1 - positive)
+        return np.asarray(labels.classes[labels.positions[chosen]])
 
     def predict_proba(self, X: Any) -> Array:
         """A probability for each row and class, in the order of `classes_`."""
@@ -205,8 +216,10 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
     def predict_one(self, row: Row) -> Any:
         """The class of a dict, or of a sequence in the order of the columns that were fitted."""
         fitted = self._state or self._fitted
-        labels = fitted.outputs_by_class
-        return labels[max(labels, key=fitted.row.predict(row).__getitem__)]
+        labels, outputs = fitted.outputs_by_class, fitted.row.predict(row)
+        if not fitted.has_threshold:
+            return labels[max(labels, key=outputs.__getitem__)]
+        return labels[fitted.model.decide(outputs)]
 
     def predict_proba_one(self, row: Row) -> dict[Any, float]:
         """The probability of each class that the model has learned, for one row."""

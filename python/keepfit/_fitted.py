@@ -68,7 +68,7 @@ class Fitted:
             known = [self.labels.classes, split_labels([y])[0]]
             return Fitted.of(model, self.layout, self.settings, None, known, list(known[0]))
         learned = Fitted(model, self.layout, self.labels, self.settings, None)
-        vars(learned)["reader"] = self.reader
+        vars(learned).update(reader=self.reader, has_threshold=self.has_threshold)
         return learned
 
     def importances(self, run: Run) -> Array:
@@ -86,6 +86,18 @@ class Fitted:
     @cached_property
     def row(self) -> RowPredictor:
         return RowPredictor(self.model, self.reader)
+
+    @cached_property
+    def threshold(self) -> tuple[int, float] | None:
+        """The output of the positive class, and the probability from which it is predicted."""
+        info = self.model.info
+        if not info.get("threshold"):
+            return None
+        return info["classes"].index(info["positive"]), info["threshold"]
+
+    @cached_property
+    def has_threshold(self) -> bool:
+        return self.threshold is not None
 
     @cached_property
     def outputs_by_class(self) -> dict[int, Any]:

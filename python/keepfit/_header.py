@@ -213,6 +213,7 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "kf_plain_number": (c_int, [_text, _size, POINTER(c_double)]),
     "kf_missing_word": (c_int, [_text, _size]),
     "kf_model_outputs": (_size, [_model]),
+    "kf_model_decide": (_size, [_model, c_pointer]),
     "kf_model_class": (_text, [_model, _size]),
     **{handle.release: (None, [handle]) for handle in Handle.__subclasses__()},
     **{name: (c_int, [*arguments, POINTER(Error)]) for name, arguments in FALLIBLE.items()},

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from ctypes import c_size_t
+from ctypes import c_double, c_size_t
 from functools import cached_property
 from typing import Any
 
@@ -77,6 +77,11 @@ class Model(ModelHandle):
     @property
     def outputs(self) -> int:
         return int(function("kf_model_outputs")(self))
+
+    def decide(self, probabilities: Sequence[float]) -> int:
+        """The output of the class that is predicted."""
+        cells = (c_double * len(probabilities))(*probabilities)
+        return int(function("kf_model_decide")(self, cells))
 
     def save(self, path: FilePath) -> None:
         call("kf_model_save", self, c_path(path))

@@ -46,6 +46,8 @@ def _spell(name: str, value: Any, columns: Sequence[str]) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{spell(key)}={item}" for key, item in value.items()]
     values = list(value) if isinstance(value, set | range) or np.ndim(value) else [value]
+    if name == "positive":
+        return [spell(value)]
     if name in ("ignore", "categorical", "key"):
         return [_column_name(name, item, columns) for item in values]
     return [

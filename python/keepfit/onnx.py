@@ -268,6 +268,8 @@ def to_onnx(fitted: Fitted, path: FilePath | None) -> ModelProto:
         learned = dict(enumerate(graph["classes"]))
         pairs = zip(order, fitted.labels.classes, strict=True)
         names["classes"] = [learned.get(index, spell(label)) for index, label in pairs]
+    if graph.get("threshold"):
+        names |= {key: graph[key] for key in ("positive", "threshold")}
     if zones := {
         each["name"]: each["time_zone"] for each in graph["columns"] if "time_zone" in each
     }:

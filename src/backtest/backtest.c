@@ -57,7 +57,7 @@ static kf_status split(backtest *work, const kf_table *table) {
 
 /* Unless a metric is chosen, the score is the error. */
 static kf_metric metric_of(const kf_model *model) {
-    kf_metric metric = kf_metric_of(model->settings);
+    kf_metric metric = kf_model_metric(model);
     if (metric.classifies && metric.chosen == KF_METRIC_AUTO)
         metric.chosen = KF_METRIC_ERROR_RATE;
     return metric;
@@ -69,6 +69,8 @@ static kf_status score(const kf_model *model, const kf_table *table, kf_scores *
     *found = (figures){NAN, NAN};
     if (!model || !table)
         return KF_OK;
+    if (overall)
+        overall->metric.decision = model->decision;
     kf_arena scratch = {0};
     kf_scores own = kf_scores_new(metric_of(model), kf_table_rows(table), &scratch);
     kf_status status =

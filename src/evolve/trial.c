@@ -142,7 +142,7 @@ kf_metric kf_fitness_metric(const kf_settings *settings) {
 
 static kf_status score(trial *t, double *error) {
     const kf_table *held;
-    kf_metric metric = kf_metric_of(t->model->settings);
+    kf_metric metric = kf_model_metric(t->model);
     metric.chosen = kf_fitness_metric(t->settings).chosen;
     kf_scores scores = kf_scores_new(metric, t->held_count, &t->arena);
     KF_TRY(view(t, t->held, t->held_count, &t->arena, &held));

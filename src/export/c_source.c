@@ -169,6 +169,11 @@ void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) 
     kf_print(out, "%s", OPENING);
     write_names(schema, "columns", kf_schema_columns(schema), kf_schema_column_name, out);
     write_names(schema, "classes", kf_schema_shape(schema)->classes, kf_schema_class, out);
+    if (graph->decision.threshold > 0)
+        kf_print(out,
+                 "\nconst int KEEPFIT_NAME(positive) = %zu;\nconst double KEEPFIT_NAME(threshold) "
+                 "= %s;\n",
+                 kf_positive_class(graph->decision), real(graph->decision.threshold).text);
     write_sizes(graph, out);
     write_missing_numbers(kf_schema_spelling(schema), out);
     write_features(graph, scratch, out);

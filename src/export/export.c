@@ -131,6 +131,7 @@ static kf_status write_graph(const kf_model *model, const char *format, kf_arena
                              kf_json *text, kf_error *error) {
     kf_graph graph;
     KF_TRY(graph_of(model, scratch, error, &graph));
+    graph.decision = model->decision;
     if (strcmp(format, "graph1") == 0) {
         graph.networks -= graph.correction.networks;
         graph.correction = (kf_graph_correction){0};

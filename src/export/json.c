@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "export/export.h"
+#include "model/decision.h"
 
 static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratch, kf_json *json) {
     kf_graph_label *labels;
@@ -109,6 +110,7 @@ void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json
     kf_json_object(json, NULL);
     kf_json_number(json, "graph_version", graph->correction.networks ? 2 : 1);
     kf_schema_describe(graph->schema, json);
+    kf_decision_write(graph->schema, graph->decision, json);
     write_missing_numbers(kf_schema_spelling(graph->schema), json);
     write_features(graph, scratch, json);
     kf_json_bool(json, "float_positions", graph->float_positions);

@@ -10,6 +10,7 @@
 #ifndef KF_LEARNERS_GRAPH_H
 #define KF_LEARNERS_GRAPH_H
 
+#include "metrics/threshold.h"
 #include "schema/schema.h"
 
 /* Positions count from the feature's first slot, which is for a missing value. */
@@ -59,6 +60,7 @@ typedef struct {
     kf_link link;
     double centre, scale; /* of a regression's prediction */
     kf_graph_correction correction;
+    kf_decision decision;
 } kf_graph;
 
 /* A layer of zeros, which can be filled even if its allocation has failed. */

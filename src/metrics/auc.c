@@ -52,19 +52,53 @@ static kf_auc sorted_copy(const kf_auc *auc, kf_arena *scratch) {
     return sorted;
 }
 
+/* From the most positive score on, with the classes changed over if `reversed`. */
+static kf_auc_point ranked_point(const kf_auc *sorted, size_t rank, bool reversed) {
+    kf_auc_point point = sorted->points[reversed ? rank : sorted->count - 1 - rank];
+    return reversed ? (kf_auc_point){point.score, point.negative, point.positive} : point;
+}
+
+static void add_point(kf_auc_point *sum, kf_auc_point point) {
+    sum->positive += point.positive;
+    sum->negative += point.negative;
+}
+
+void kf_auc_write_curve(const kf_auc *auc, bool reversed, kf_json *json) {
+    const double spacing = 0.02;
+    kf_arena scratch = {0};
+    kf_auc sorted = sorted_copy(auc, &scratch);
+    kf_auc_point all = {0};
+    kf_auc_point flagged = {0};
+    double last = -1;
+    for (size_t i = 0; i < sorted.count; i++)
+        add_point(&all, ranked_point(&sorted, i, reversed));
+    for (size_t i = 0; all.positive > 0 && all.negative > 0 && i < sorted.count; i++) {
+        add_point(&flagged, ranked_point(&sorted, i, reversed));
+        double recall = flagged.positive / all.positive;
+        double false_alarms = flagged.negative / all.negative;
+        if (recall + false_alarms < last + spacing && i + 1 < sorted.count)
+            continue;
+        last = recall + false_alarms;
+        kf_json_object(json, NULL);
+        kf_json_number(json, "recall", recall);
+        kf_json_number(json, "false_positive_rate", false_alarms);
+        kf_json_number(json, "precision", flagged.positive / weight_of(flagged));
+        kf_json_end_object(json);
+    }
+    json->out.failed = json->out.failed || scratch.failed;
+    kf_arena_free(&scratch);
+}
+
 double kf_average_precision(const kf_auc *auc, bool reversed, kf_arena *scratch) {
     kf_auc sorted = sorted_copy(auc, scratch);
-    double found = 0;
-    double flagged = 0;
+    kf_auc_point flagged = {0};
     double sum = 0;
     for (size_t i = 0; i < sorted.count; i++) {
-        kf_auc_point point = sorted.points[reversed ? i : sorted.count - 1 - i];
-        double positive = reversed ? point.negative : point.positive;
-        found += positive;
-        flagged += weight_of(point);
-        sum += positive > 0 ? positive * (found / flagged) : 0;
+        kf_auc_point point = ranked_point(&sorted, i, reversed);
+        add_point(&flagged, point);
+        sum += point.positive > 0 ? point.positive * (flagged.positive / weight_of(flagged)) : 0;
     }
-    return found > 0 ? sum / found : NAN;
+    return flagged.positive > 0 ? sum / flagged.positive : NAN;
 }
 
 double kf_auc_area(const kf_auc *auc, kf_arena *scratch) {

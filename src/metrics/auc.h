@@ -5,7 +5,7 @@
 #ifndef KF_METRICS_AUC_H
 #define KF_METRICS_AUC_H
 
-#include "base/arena.h"
+#include "base/json.h"
 
 enum { KF_AUC_POINTS = 65536 };
 
@@ -27,5 +27,9 @@ double kf_auc_area(const kf_auc *auc, kf_arena *scratch);
 /* The mean, over the positives, of the precision among the rows that score as high. NaN without a
  * positive. If `reversed`, the negatives and the low scores take those parts. Check the scratch. */
 double kf_average_precision(const kf_auc *auc, bool reversed, kf_arena *scratch);
+
+/* Adds points of the ROC and precision-recall curves to an open array, or none unless both classes
+ * occur. */
+void kf_auc_write_curve(const kf_auc *auc, bool reversed, kf_json *json);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
-#include "metrics/scores.h"
 
 enum { MOST_CONFUSED_CLASSES = 256, BINS = 10, SAMPLE_ROWS = 1000 };
 
@@ -14,17 +13,19 @@ typedef struct {
 
 struct kf_diagnostics {
     size_t classes, rows, unseen_rows;
+    kf_decision decision;
     double *confusion; /* [actual][predicted], or NULL */
     calibration_bin bins[BINS];
     kf_random random;
     double predicted[SAMPLE_ROWS], actual[SAMPLE_ROWS];
 };
 
-kf_diagnostics *kf_diagnostics_new(size_t classes, kf_arena *arena) {
+kf_diagnostics *kf_diagnostics_new(size_t classes, kf_decision decision, kf_arena *arena) {
     kf_diagnostics *diagnostics = KF_NEW(arena, kf_diagnostics, 1);
     if (!diagnostics)
         return NULL;
     diagnostics->classes = classes;
+    diagnostics->decision = decision;
     if (classes <= MOST_CONFUSED_CLASSES)
         diagnostics->confusion = KF_NEW(arena, double, (classes * classes));
     return diagnostics;
@@ -43,13 +44,13 @@ static void add_value(kf_diagnostics *diagnostics, double prediction, double tar
 static void add_class(kf_diagnostics *diagnostics, const double *probabilities, double target,
                       double weight) {
     size_t classes = diagnostics->classes;
-    size_t likeliest = kf_likeliest(probabilities, classes);
+    size_t predicted = kf_decide(diagnostics->decision, probabilities, classes);
     if (target < 0)
         diagnostics->unseen_rows++;
     else if (diagnostics->confusion)
-        diagnostics->confusion[(size_t)target * classes + likeliest]++;
+        diagnostics->confusion[(size_t)target * classes + predicted]++;
 
-    size_t watched = classes == 2 ? 1 : likeliest;
+    size_t watched = classes == 2 ? kf_positive_class(diagnostics->decision) : predicted;
     double probability = probabilities[watched];
     calibration_bin *bin = &diagnostics->bins[(size_t)fmin(fmax(probability * BINS, 0), BINS - 1)];
     bin->rows++;

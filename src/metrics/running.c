@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double ROWS = 1000, WIDEST_LOG_ODDS = 9.6;
+static const double ROWS = 1000;
 
 /* Sums are cut off here, since a file holds only finite numbers. */
 static const double LARGEST = 1e300;
@@ -18,9 +18,7 @@ void kf_running_age(kf_running *running, size_t rows) {
     running->log_loss *= kept;
     running->squared *= kept;
     running->absolute *= kept;
-    for (size_t b = 0; b < KF_RUNNING_BINS; b++)
-        for (size_t class = 0; class < 2; class ++)
-            running->bin[b][class] *= kept;
+    kf_odds_scale(&running->odds, kept);
 }
 
 void kf_running_add(kf_running *running, kf_metric metric, const double *prediction, size_t outputs,
@@ -32,16 +30,15 @@ void kf_running_add(kf_running *running, kf_metric metric, const double *predict
     add_to(&running->log_loss, own.log_loss);
     add_to(&running->squared, own.squared);
     add_to(&running->absolute, own.absolute);
-    if (!metric.classifies || outputs < 2 || (target != 0 && target != 1))
-        return;
-    double place = (log(prediction[1] / prediction[0]) / WIDEST_LOG_ODDS + 1) * KF_RUNNING_BINS / 2;
-    add_to(&running->bin[(size_t)fmin(fmax(place, 0), KF_RUNNING_BINS - 1)][target == 1], weight);
+    if (metric.classifies && outputs >= 2 && (target == 0 || target == 1))
+        kf_odds_add(&running->odds, prediction, (size_t)target, weight);
 }
 
 double kf_running_score(const kf_running *running, kf_metric metric, kf_arena *scratch) {
-    kf_auc_point points[KF_RUNNING_BINS];
-    for (size_t b = 0; b < KF_RUNNING_BINS; b++)
-        points[b] = (kf_auc_point){(double)b, running->bin[b][1], running->bin[b][0]};
+    kf_auc_point points[KF_ODDS_BINS];
+    for (size_t b = 0; b < KF_ODDS_BINS; b++)
+        points[b] =
+            (kf_auc_point){(double)b, running->odds.weight[b][1], running->odds.weight[b][0]};
     kf_scores scores = {metric,
                         .rows = running->weight > 0,
                         .weight = running->weight,
@@ -49,14 +46,14 @@ double kf_running_score(const kf_running *running, kf_metric metric, kf_arena *s
                         .log_loss = running->log_loss,
                         .squared = running->squared,
                         .absolute = running->absolute,
-                        .auc = {points, KF_RUNNING_BINS},
+                        .auc = {points, KF_ODDS_BINS},
                         .ranked_classes = 2,
                         .ranked = {1, 0}};
     return kf_scores_score(&scores, scratch);
 }
 
 void kf_running_save(const kf_running *running, bool classifies, kf_writer *out) {
-    kf_write(out, running, classifies ? sizeof *running : offsetof(kf_running, bin));
+    kf_write(out, running, classifies ? sizeof *running : offsetof(kf_running, odds));
 }
 
 static double load_sum(kf_reader *in) {
@@ -71,8 +68,7 @@ kf_running kf_running_load(kf_reader *in, bool classifies) {
     running.log_loss = load_sum(in);
     running.squared = load_sum(in);
     running.absolute = load_sum(in);
-    for (size_t b = 0; classifies && b < KF_RUNNING_BINS; b++)
-        for (size_t class = 0; class < 2; class ++)
-            running.bin[b][class] = load_sum(in);
+    if (classifies)
+        kf_odds_load(in, &running.odds);
     return running;
 }

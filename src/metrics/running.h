@@ -5,13 +5,10 @@
 
 #include "metrics/scores.h"
 
-enum { KF_RUNNING_BINS = 96 };
-
 /* Starts as {0}. These are the sums of kf_scores, and they fade. */
 typedef struct {
     double weight, loss, log_loss, squared, absolute;
-    /* The weight of the first two classes, by the log odds between them. */
-    double bin[KF_RUNNING_BINS][2];
+    kf_odds_histogram odds;
 } kf_running;
 
 /* Makes room for a batch of so many rows. */

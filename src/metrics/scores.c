@@ -90,14 +90,6 @@ static void add_value(kf_scores *scores, double prediction, double target, doubl
     scores->target_squares += weight * offset * (target - scores->target_mean);
 }
 
-size_t kf_likeliest(const double *probabilities, size_t classes) {
-    size_t best = 0;
-    for (size_t c = 1; c < classes; c++)
-        if (probabilities[c] > probabilities[best])
-            best = c;
-    return best;
-}
-
 double kf_row_loss(kf_metric metric, const double *prediction, size_t outputs, double target) {
     if (!metric.classifies)
         return regression_loss(metric, *prediction, target);
@@ -122,8 +114,12 @@ static void rank(kf_scores *scores, const double *probabilities, size_t classes,
 
 static void add_class(kf_scores *scores, const double *probabilities, size_t classes, double target,
                       double weight) {
-    if ((double)kf_likeliest(probabilities, classes) != target)
-        scores->loss += weight;
+    double predicted = (double)kf_decide(scores->metric.decision, probabilities, classes);
+    double positive = (double)kf_positive_class(scores->metric.decision);
+    scores->loss += predicted != target ? weight : 0;
+    scores->positives += target == positive ? weight : 0;
+    scores->flagged += predicted == positive ? weight : 0;
+    scores->found += predicted == positive && target == positive ? weight : 0;
     scores->log_loss += weight * kf_row_loss(scores->metric, probabilities, classes, target);
     if (scores->auc.points && classes >= 2 && target >= 0 && target < (double)classes)
         rank(scores, probabilities, classes, (size_t)target, weight);
@@ -154,11 +150,25 @@ static double area_of(const kf_scores *scores, kf_arena *scratch) {
     return scores->ranked_classes == 2 ? kf_auc_area(&scores->auc, scratch) : NAN;
 }
 
-/* The later of the two classes is the positive one. */
+/* Whether the rows are ranked by the probability of their negative class. */
+static bool is_reversed(const kf_scores *scores) {
+    return (scores->ranked[0] < scores->ranked[1]) != scores->metric.decision.first_is_positive;
+}
+
 static double average_precision_of(const kf_scores *scores, kf_arena *scratch) {
     return scores->ranked_classes == 2
-               ? kf_average_precision(&scores->auc, scores->ranked[0] < scores->ranked[1], scratch)
+               ? kf_average_precision(&scores->auc, is_reversed(scores), scratch)
                : NAN;
+}
+
+void kf_scores_write_ranking(const kf_scores *scores, kf_json *json) {
+    if (scores->ranked_classes != 2) {
+        kf_json_raw(json, "ranking", "null");
+        return;
+    }
+    kf_json_array(json, "ranking");
+    kf_auc_write_curve(&scores->auc, is_reversed(scores), json);
+    kf_json_end_array(json);
 }
 
 double kf_scores_score(const kf_scores *scores, kf_arena *scratch) {
@@ -182,6 +192,11 @@ double kf_scores_score(const kf_scores *scores, kf_arena *scratch) {
 static void write_classification(const kf_scores *scores, kf_json *json) {
     kf_json_number(json, "accuracy", mean_of(scores, scores->weight - scores->loss));
     kf_json_number(json, "log_loss", mean_of(scores, scores->log_loss));
+    if (scores->most_outputs == 2) {
+        kf_json_number(json, "precision", scores->found / scores->flagged);
+        kf_json_number(json, "recall", scores->found / scores->positives);
+        kf_json_number(json, "f1", 2 * scores->found / (scores->flagged + scores->positives));
+    }
     if (scores->most_outputs != 2 && scores->ranked_classes != 2)
         return;
     kf_arena scratch = {0};

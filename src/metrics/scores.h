@@ -3,6 +3,7 @@
 #define KF_METRICS_SCORES_H
 
 #include "metrics/auc.h"
+#include "metrics/threshold.h"
 #include "settings/settings.h"
 
 /* A model's *error* is the share of wrong classes, or what its loss means. Its *score* is what the
@@ -12,9 +13,11 @@ typedef struct {
     int loss;         /* KF_LOSS_... */
     double parameter; /* the loss's power, delta or quantile */
     int chosen;       /* KF_METRIC_... */
+    kf_decision decision;
 } kf_metric;
 
-/* `settings` are a model's, so `task` and `huber_delta` are resolved. */
+/* `settings` are a model's, so `task` and `huber_delta` are resolved. The decision is the default.
+ */
 kf_metric kf_metric_of(const kf_settings *settings);
 const char *kf_metric_name(kf_metric metric);
 const char *kf_score_name(kf_metric metric);
@@ -36,6 +39,7 @@ typedef struct {
     size_t rows, most_outputs;
     double weight, loss;
     double log_loss;
+    double positives, flagged, found; /* rows of the positive class, predicted so, and both */
     double squared, absolute, target_mean, target_squares;
     kf_auc auc;
     size_t ranked_classes, ranked[2]; /* the first is the one whose probability `auc` holds */
@@ -43,9 +47,6 @@ typedef struct {
 
 /* Scores that can give the chosen metric of so many rows. Check the arena afterwards. */
 kf_scores kf_scores_new(kf_metric metric, size_t rows, kf_arena *arena);
-
-/* The index of the highest probability, or the first of several. */
-size_t kf_likeliest(const double *probabilities, size_t classes);
 
 /* A target class below 0 or past the outputs is one that the model has never seen. */
 void kf_scores_add(kf_scores *scores, const double *prediction, size_t outputs, double target,
@@ -59,6 +60,10 @@ double kf_scores_score(const kf_scores *scores, kf_arena *scratch);
 
 /* One row's share of the default score, before any root is taken. */
 double kf_row_loss(kf_metric metric, const double *prediction, size_t outputs, double target);
+
+/* Adds "ranking" to an open object: up to about a hundred points of the ROC and precision-recall
+ * curves, or null. */
+void kf_scores_write_ranking(const kf_scores *scores, kf_json *json);
 
 /* Adds the keys of a scores object to an open object. */
 void kf_scores_write(const kf_scores *scores, kf_json *json);

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "guards/contradiction.h"
+#include "model/decision.h"
 #include "model/update.h"
 #include "table/table.h"
 
@@ -197,15 +198,18 @@ static kf_status check_classes(kf_updating *update) {
     size_t known = kf_model_shape(update->old)->classes;
     if (kf_model_shape(model)->classes == known)
         return KF_OK;
-    if (model->settings->new_classes == KF_NEW_CLASSES_LEARN) {
+    bool is_third = kf_model_shape(model)->classes > 2 && kf_wants_threshold(model->settings);
+    if (model->settings->new_classes == KF_NEW_CLASSES_LEARN && !is_third) {
         tell_new_classes(update);
         return KF_OK;
     }
     kf_status status = update->options.force ? KF_BAD_DATA : KF_REFUSED;
     kf_error *error = update->options.force ? update->job->error : &update->refusal;
-    kf_error_start(error, status, "\"%s\" has the new class \"%s\", and new_classes is refuse",
-                   kf_schema_target(model->schema), kf_schema_class(model->schema, known));
-    kf_error_remedy(error, "If the class is sound", "new_classes", "learn");
+    kf_error_start(error, status, "\"%s\" has the new class \"%s\", and %s",
+                   kf_schema_target(model->schema), kf_schema_class(model->schema, known),
+                   is_third ? "a threshold needs two classes" : "new_classes is refuse");
+    kf_error_remedy(error, "If the class is sound", is_third ? "threshold" : "new_classes",
+                    is_third ? "none" : "learn");
     update->failed_check = "new_class";
     return status;
 }
@@ -227,7 +231,7 @@ static kf_status figures_on_check_rows(kf_updating *update, const kf_model *mode
     else
         KF_TRY(kf_answer(kf_model_predictor(model), &update->check_rows, &update->scratch,
                          update->job, &answers));
-    *figures = kf_figures_of(update, &answers);
+    *figures = kf_figures_of(update, model, &answers);
     return kf_arena_check(&update->scratch, update->job->error);
 }
 

@@ -1,11 +1,12 @@
 #include "kernels/kernels.h"
+#include "model/decision.h"
 #include "model/format.h"
-#include "model/model.h"
 
 void kf_model_write_identity(const kf_model *model, kf_json *json) {
     kf_json_text(json, "learner", kf_learner_of(model->settings)->name);
     kf_schema_describe(model->schema, json);
     kf_json_text(json, "metric", kf_metric_name(kf_metric_of(model->settings)));
+    kf_decision_write(model->schema, model->decision, json);
 }
 
 void kf_model_write_size(const kf_model *model, kf_json *json) {
@@ -15,7 +16,7 @@ void kf_model_write_size(const kf_model *model, kf_json *json) {
 }
 
 void kf_model_write_running_score(const kf_model *model, kf_json *json) {
-    kf_metric metric = kf_metric_of(model->settings);
+    kf_metric metric = kf_model_metric(model);
     kf_arena scratch = {0};
     kf_json_text(json, "metric", kf_score_name(metric));
     kf_json_number(json, "running", kf_running_score(&model->running, metric, &scratch));

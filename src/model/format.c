@@ -88,6 +88,27 @@ static kf_status load_learner(kf_reader *in, kf_model *model, kf_error *error) {
     return learner->load(in, kf_model_shape(model), &model->arena, error, &model->state);
 }
 
+static void save_decision(const kf_model *model, bool slim, kf_writer *out) {
+    if (kf_model_shape(model)->classes < 2)
+        return;
+    kf_write_f64(out, model->decision.threshold);
+    kf_write_u8(out, model->decision.first_is_positive);
+    if (!slim)
+        kf_odds_save(&model->odds, out);
+}
+
+static kf_status load_decision(kf_reader *in, kf_model *model, kf_error *error) {
+    (void)error;
+    if (kf_model_shape(model)->classes < 2)
+        return KF_OK;
+    model->decision.threshold = kf_read_f64(in);
+    model->decision.first_is_positive = kf_read_u8(in);
+    kf_expect(in, model->decision.threshold >= 0 && model->decision.threshold < 1);
+    if (!model->slim)
+        kf_odds_load(in, &model->odds);
+    return KF_OK;
+}
+
 static void save_guards(const kf_model *model, bool slim, kf_writer *out) {
     if (slim)
         return;
@@ -115,10 +136,15 @@ static const struct section {
     kf_status (*load)(kf_reader *in, kf_model *model, kf_error *error);
     uint32_t since; /* the format version that brought it, if not the first */
 } SECTIONS[] = {
-    {"settings", save_settings, load_settings},    {"schema", save_schema, load_schema},
-    {"history", save_history, load_history},       {"profile", save_profile, load_profile},
-    {"intervals", save_intervals, load_intervals}, {"learner", save_learner, load_learner},
-    {"guards", save_guards, load_guards, 2},       {0},
+    {"settings", save_settings, load_settings},
+    {"schema", save_schema, load_schema},
+    {"history", save_history, load_history},
+    {"profile", save_profile, load_profile},
+    {"intervals", save_intervals, load_intervals},
+    {"learner", save_learner, load_learner},
+    {"decision", save_decision, load_decision, 2},
+    {"guards", save_guards, load_guards, 2},
+    {0},
 };
 
 static kf_writer write_sections(const kf_model *model, bool slim) {

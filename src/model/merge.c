@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "intervals/intervals.h"
+#include "model/decision.h"
 #include "model/fit_input.h"
 
 typedef struct {
@@ -112,6 +113,8 @@ static kf_status merge(merging *work, char **report) {
         return kf_fail_no_memory(error);
     KF_TRY(flush_models(work));
     KF_TRY(join_records(work, parts));
+    merged->odds = work->models[0]->odds;
+    KF_TRY(kf_settle_decision(merged, NULL, &work->notices, error));
     kf_fit_input input;
     KF_TRY(kf_fit_input_prepare(merged, NULL, NULL, &work->scratch, &work->notices, error, &input));
     KF_TRY(kf_learner_of(merged->settings)

@@ -21,7 +21,9 @@ struct kf_model {
     kf_history history;
     kf_profile profile;            /* empty in a slim model */
     const kf_intervals *intervals; /* or NULL */
-    kf_running running;            /* these four are empty in a slim model */
+    kf_decision decision;
+    kf_odds_histogram odds; /* these five are empty in a slim model */
+    kf_running running;
     kf_sketch last_batch;
     kf_keys keys;
     kf_fallback fallback;
@@ -53,6 +55,12 @@ static inline kf_intervals_context kf_intervals_context_of(kf_model *model) {
     return (kf_intervals_context){
         kf_model_shape(model),
         kf_seed_for((uint64_t)model->settings->seed, model->history.rows_seen), &model->arena};
+}
+
+static inline kf_metric kf_model_metric(const kf_model *model) {
+    kf_metric metric = kf_metric_of(model->settings);
+    metric.decision = model->decision;
+    return metric;
 }
 
 static inline kf_census kf_model_census(const kf_model *model) {

@@ -1,5 +1,5 @@
 #include "metrics/diagnostics.h"
-#include "model/model.h"
+#include "model/decision.h"
 #include "table/table.h"
 
 struct kf_scorer {
@@ -31,9 +31,8 @@ kf_status kf_model_score(const kf_model *model, const kf_table *table, kf_job *j
 
 kf_status kf_scorer_new(const kf_model *model, kf_scorer **scorer, kf_error *error) {
     size_t classes = kf_model_shape(model)->classes;
-    kf_scorer made = {.model = model,
-                      .scores = {kf_metric_of(model->settings), .most_outputs = classes}};
-    made.diagnostics = kf_diagnostics_new(classes, &made.arena);
+    kf_scorer made = {.model = model, .scores = {kf_model_metric(model), .most_outputs = classes}};
+    made.diagnostics = kf_diagnostics_new(classes, model->decision, &made.arena);
     if (classes >= 2)
         made.scores.auc.points = KF_NEW(&made.arena, kf_auc_point, KF_AUC_POINTS);
     *scorer = KF_NEW(&made.arena, kf_scorer, 1);
@@ -89,6 +88,9 @@ kf_status kf_scorer_report(const kf_scorer *scorer, char **report, kf_error *err
     kf_json_end_array(&json);
     kf_scores_write(&scorer->scores, &json);
     kf_json_number(&json, "rows_skipped", (double)scorer->rows_skipped);
+    if (classes)
+        kf_scores_write_ranking(&scorer->scores, &json);
+    kf_decision_write(model->schema, model->decision, &json);
     kf_diagnostics_write(scorer->diagnostics, &json);
     kf_notices_write(&scorer->notices, &json);
     kf_json_end_object(&json);

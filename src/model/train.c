@@ -3,11 +3,15 @@
 #include "base/sort.h"
 #include "guards/signal.h"
 #include "intervals/intervals.h"
+#include "model/decision.h"
 #include "model/fit_input.h"
 #include "model/screening.h"
 #include "table/table.h"
 
 enum { FEWEST_SIGNAL_ROWS = 50 };
+
+/* In standard deviations. Shuffled labels reach it one time in 20. */
+static const double LEAST_SIGNAL = 1.645;
 
 typedef struct {
     const kf_table *table, *valid_table;
@@ -59,6 +63,7 @@ static kf_status read_tables(training *work) {
     bool classifies = kf_model_shape(model)->classes > 0;
     model->settings->task = classifies ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
     KF_TRY(kf_check_metric(kf_metric_of(model->settings), work->job->error));
+    KF_TRY(kf_check_decision(model, work->job->error));
     KF_TRY(read_labelled(work, work->table, work->notices, &work->rows));
     KF_TRY(kf_screen(NULL, model, work->table, &work->rows, &work->scratch, work->notices,
                      work->job, &work->screening));
@@ -119,11 +124,17 @@ static kf_status measure_signal(training *work) {
     else if (work->rows.count >= FEWEST_SIGNAL_ROWS)
         KF_TRY(kf_probe(shape, &work->rows, (uint64_t)model->settings->seed, &probing, &found));
     model->profile.signal = found.signal;
+    if (found.signal.rows > 0 && found.score < LEAST_SIGNAL)
+        kf_notice(work->notices,
+                  "On rows that were held back, predictions of \"%s\" are not clearly better than "
+                  "chance. More rows may help, or columns that say more.",
+                  kf_schema_target(model->schema));
     return KF_OK;
 }
 
 static kf_status take_stock(training *work) {
     kf_model *model = work->model;
+    KF_TRY(kf_settle_decision(model, &work->held, work->notices, work->job->error));
     if (!model->throwaway)
         KF_TRY(measure_signal(work));
     kf_history_count_batch(&model->history, work->rows.count, work->screening.fingerprint);
@@ -131,7 +142,7 @@ static kf_status take_stock(training *work) {
         &model->history,
         (kf_event){KF_EVENT_TRAINED, .rows = work->rows.count,
                    .networks = kf_model_census(model).networks, .before = NAN,
-                   .after = kf_answers_error(&work->held, kf_metric_of(model->settings))});
+                   .after = kf_answers_error(&work->held, kf_model_metric(model))});
     if (model->throwaway)
         return KF_OK;
     return kf_intervals_learn(kf_intervals_context_of(model), NULL, NULL, &work->held,
@@ -143,7 +154,7 @@ static void write_held_back(training *work, kf_json *json) {
         kf_json_raw(json, "held_back", "null");
         return;
     }
-    kf_scores scores = {kf_metric_of(work->model->settings)};
+    kf_scores scores = {kf_model_metric(work->model)};
     if (work->held.outputs >= 2)
         scores.auc.points = KF_NEW(&work->scratch, kf_auc_point, KF_AUC_POINTS);
     json->out.failed = json->out.failed || work->scratch.failed;

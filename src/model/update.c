@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "intervals/intervals.h"
+#include "model/decision.h"
 #include "model/fit_input.h"
 #include "model/format.h"
 
@@ -42,6 +43,7 @@ static kf_status consider_fallback(kf_updating *update) {
               "the rows that were learned since are dropped.",
               (unsigned long long)update->old->history.batches_seen + 1);
     history->rows_seen = update->old->history.rows_seen;
+    update->model->odds = update->old->odds;
     return KF_OK;
 }
 
@@ -78,8 +80,9 @@ static kf_status score_batch(kf_updating *update) {
                      &update->old_answers);
 }
 
-kf_figures kf_figures_of(kf_updating *update, const kf_answers *answers) {
+kf_figures kf_figures_of(kf_updating *update, const kf_model *model, const kf_answers *answers) {
     kf_metric metric = kf_metric_of(update->model->settings);
+    metric.decision = model->decision;
     return (kf_figures){kf_answers_error(answers, metric),
                         kf_answers_chosen_score(answers, metric, &update->scratch)};
 }
@@ -106,7 +109,7 @@ static kf_status assess(kf_updating *update) {
     if (update->fallback)
         KF_TRY(kf_model_answer(update->given, update->batch, &update->scratch, NULL, update->job,
                                &given));
-    update->before = kf_figures_of(update, &given);
+    update->before = kf_figures_of(update, update->given, &given);
     if (update->notices && update->old->intervals)
         KF_TRY(measure_coverage(update));
     return kf_associate(&update->old_answers, kf_model_shape(update->old)->classes > 0,
@@ -116,7 +119,7 @@ static kf_status assess(kf_updating *update) {
 static void follow_running_score(kf_updating *update) {
     kf_model *model = update->model;
     const kf_answers *answers = &update->old_answers;
-    kf_metric metric = kf_metric_of(model->settings);
+    kf_metric metric = kf_model_metric(update->old);
     kf_running_age(&model->running, answers->rows.count);
     for (size_t i = 0; i < answers->rows.count; i++)
         kf_running_add(&model->running, metric, answers->predictions + i * answers->outputs,
@@ -162,7 +165,7 @@ static kf_status run_trial(kf_updating *update, kf_job *job) {
     KF_TRY(status);
     kf_answers answers;
     KF_TRY(kf_answer(trial, &split.held, scratch, job, &answers));
-    update->after = kf_figures_of(update, &answers);
+    update->after = kf_figures_of(update, update->model, &answers);
     return KF_OK;
 }
 
@@ -187,7 +190,7 @@ static kf_status take_stock(kf_updating *update) {
         KF_TRY(kf_associate(&held, metric.classifies, update->job->error, &found));
     kf_label_signal_add(&model->profile.signal, found.signal);
     if (wants_after(update))
-        update->after = kf_figures_of(update, &held);
+        update->after = kf_figures_of(update, model, &held);
 
     kf_history_count_batch(&model->history, update->rows.count, update->screening.fingerprint);
     record_event(update, update->rows.count);
@@ -210,6 +213,7 @@ static kf_status learn(kf_updating *update) {
     double share = may_need_trial && !learner->holds_back ? 0.55 : 0.98;
     kf_job learning = kf_job_part(update->job, 0.05, share);
     kf_job trying = kf_job_part(update->job, share, 1);
+    KF_TRY(kf_settle_decision(model, &update->old_answers, update->notices, update->job->error));
     KF_TRY(prepare_input(update));
     KF_TRY(learner->update(update->old->state, &update->input, &model->arena, &learning,
                            &model->state, &update->outcome));
@@ -252,7 +256,19 @@ static kf_status copy_state(kf_updating *update) {
     return status;
 }
 
-/* There is no row to learn, but pending rows may be due, and outliers are counted. */
+static bool texts_differ(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) != 0 : a != b;
+}
+
+static bool changes_decision(const kf_updating *update) {
+    const kf_settings *old = update->given->settings;
+    const kf_settings *now = update->model->settings;
+    return texts_differ(old->threshold, now->threshold) ||
+           texts_differ(old->positive, now->positive);
+}
+
+/* There is no row to learn, but pending rows may be due, outliers are counted, and a threshold may
+ * have changed. */
 static kf_status learn_no_row(kf_updating *update, const char *action) {
     const kf_model *old = update->old = update->given;
     kf_model *model = update->model;
@@ -260,9 +276,11 @@ static kf_status learn_no_row(kf_updating *update, const char *action) {
     model->history.rows_seen = old->history.rows_seen;
     bool flushes = update->options.flush && kf_model_census(old).pending_rows > 0;
     bool counts = update->rows.count == 0 && update->screening.outliers.count > 0;
-    if (!flushes && !counts)
+    if (!flushes && !counts && !changes_decision(update))
         return KF_OK;
     KF_TRY(copy_records(update));
+    model->odds = old->odds;
+    KF_TRY(kf_settle_decision(model, NULL, update->notices, update->job->error));
     KF_TRY(read_check_rows(update));
     KF_TRY(pass_on_fallback(update, 0));
     if (!flushes)
@@ -313,6 +331,8 @@ static kf_status run_and_report(kf_updating *update, char **report) {
     KF_TRY(kf_model_require_whole(update->old, "updated", update->job->error));
     KF_TRY(kf_model_new(update->old->settings, &update->model, update->job->error));
     update->model->history = update->old->history;
+    update->model->odds = update->old->odds;
+    update->model->decision = update->old->decision;
     update->model->running = update->old->running;
     update->model->throwaway = update->old->throwaway;
     kf_status status = run_update(update);

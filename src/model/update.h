@@ -39,8 +39,8 @@ typedef struct {
     double coverage; /* of the batch by the old 90% intervals, or NaN */
 } kf_updating;
 
-/* Check the scratch afterwards. */
-kf_figures kf_figures_of(kf_updating *update, const kf_answers *answers);
+/* Of answers that `model` gave. Check the scratch afterwards. */
+kf_figures kf_figures_of(kf_updating *update, const kf_model *model, const kf_answers *answers);
 
 /* The checks before and after learning. The first to fail fills `failed_check` and `refusal`, and
  * gives KF_REFUSED unless the update is forced. Those that change what is learned run even if

@@ -1,3 +1,4 @@
+#include "model/decision.h"
 #include "model/fit_input.h"
 #include "model/update.h"
 #include "table/table.h"
@@ -73,8 +74,10 @@ kf_status kf_update_report(const kf_updating *update, kf_status status, char **r
     write_score(update, &json);
     write_failed_check(update, "forced", status == KF_OK && update->failed_check, &json);
     write_changes(update, &json);
-    kf_model_write_size(status == KF_OK && update->model->state ? update->model : update->given,
-                        &json);
+    const kf_model *standing =
+        status == KF_OK && update->model->state ? update->model : update->given;
+    kf_model_write_size(standing, &json);
+    kf_decision_write(standing->schema, standing->decision, &json);
     kf_curves_write(&update->outcome, &json);
     kf_notices_write(update->notices, &json);
     kf_json_end_object(&json);

@@ -37,6 +37,12 @@ static const kf_setting SETTINGS[] = {
      .standard = "auto", .since = 2,
      .help = "What checks, backtests and evolution judge by. Auto is the metric of the loss, and "
              "for checks of a classifier both the error rate and log loss."},
+    {NAMED(threshold), .type = KF_SETTING_TEXT, .since = 2,
+     .help = "For two classes: the probability from which the positive one is predicted. With f1, "
+             "precision=P or recall=R, each update finds it anew."},
+    {NAMED(positive), .type = KF_SETTING_TEXT, .since = 2,
+     .help = "The class that a threshold, precision and recall are about. By default it is the "
+             "second."},
     {NAMED(new_classes), KF_CHOICES("learn", "refuse"), .standard = "learn", .since = 2,
      .help = "What an update does with a class that the model does not know."},
     {NAMED(outliers), KF_CHOICES("guard", "learn"), .standard = "guard", .since = 2,

@@ -45,7 +45,8 @@ struct kf_settings {
     kf_text_list ignore, categorical, missing, not_missing, class_weight;
     int decimal, date_order, extra_columns;
     double check_tolerance;
-    const char *key; /* a column name, or NULL */
+    const char *key;                  /* a column name, or NULL */
+    const char *threshold, *positive; /* or NULL */
     int metric, new_classes, outliers;
     int64_t keep_versions;
 

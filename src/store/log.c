@@ -28,10 +28,10 @@ void kf_log_step(const kf_file_lock *lock, const char *step, const char *source,
                  const kf_run *run) {
     kf_json line = {0};
     kf_error error = {.size = sizeof error};
-    if (append(lock, step, source, report, &line, &error) != KF_OK) {
+    if (append(lock, step, source, report, &line, &error) != KF_OK && run->notice) {
         kf_notices notices = {0};
         kf_notice(&notices, "This step is not in the log: %s.", error.message);
-        (void)run; // DELIVER
+        kf_notices_deliver(&notices, run);
         kf_notices_free(&notices);
     }
     kf_writer_free(&line.out);

@@ -49,5 +49,5 @@ def test_keywords_are_documented_settings_of_the_core(kind):
         assert defaults[name] is None, "a default here would override a preset"
         if table[name]["type"] == "choice":
             assert re.findall(r'"(\w+)"', documented[name]) == table[name]["choices"]
-        elif table[name]["type"] != "list":
+        elif table[name]["type"] not in ("list", "text"):
             assert documented[name] == {"integer": "int", "real": "float"}[table[name]["type"]]

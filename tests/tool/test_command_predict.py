@@ -106,3 +106,16 @@ def test_a_new_category_gets_one_notice_however_late_it_comes(
     assert keepfit("predict", regressor, write_csv("misspelt.csv", rows)).stderr.splitlines() == [
         'note: Column "colour" has categories new to the model, such as "gren".'
     ]
+
+
+def test_a_threshold_decides_the_class(keepfit, classifier, sample, write_csv):
+    rows = sample(300, seed=1, classes=["low", "high"])
+    keepfit("update", classifier, "--flush", "--set", "threshold=0.02", "--set", "positive=high")
+    found = keepfit.rows("predict", classifier, write_csv("rows.csv", rows))
+    flagged = [float(row["p_high"]) for row in found if row["prediction"] == "high"]
+    assert 0.02 <= min(flagged) < 0.5
+    assert len(flagged) == sum(float(row["p_high"]) >= 0.02 for row in found)
+    rows[0]["y"] = "pending"
+    stray = write_csv("stray.csv", rows)
+    assert "pass --set threshold=none." in keepfit("update", classifier, stray, status=3).stderr
+    keepfit("update", classifier, stray, "--set", "threshold=none")

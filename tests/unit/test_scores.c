@@ -103,7 +103,7 @@ static char *diagnosis(kf_diagnostics *diagnostics, kf_arena *arena) {
 static void classes_get_a_confusion_matrix_and_calibration(void **state) {
     (void)state;
     kf_arena arena = {0};
-    kf_diagnostics *diagnostics = kf_diagnostics_new(2, &arena);
+    kf_diagnostics *diagnostics = kf_diagnostics_new(2, (kf_decision){0}, &arena);
     kf_diagnostics_add(diagnostics, (double[]){0.75, 0.25}, 1, 1);
     kf_diagnostics_add(diagnostics, (double[]){0.75, 0.25}, 0, 3);
     kf_diagnostics_add(diagnostics, (double[]){0, 1}, -1, 1);
@@ -118,7 +118,7 @@ static void classes_get_a_confusion_matrix_and_calibration(void **state) {
 static void the_sample_is_drawn_from_all_rows(void **state) {
     (void)state;
     kf_arena arena = {0};
-    kf_diagnostics *diagnostics = kf_diagnostics_new(0, &arena);
+    kf_diagnostics *diagnostics = kf_diagnostics_new(0, (kf_decision){0}, &arena);
     for (int i = 0; i < 20000; i++)
         kf_diagnostics_add(diagnostics, &(double){i < 10000 ? 1 : 7}, 0, 1);
     char *text = diagnosis(diagnostics, &arena);

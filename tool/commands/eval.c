@@ -28,6 +28,9 @@ static void print_summary(const arguments *args, const json_t *report) {
                rows_at(report, "rows").text);
     print_blank_line();
     print_scores(&report, NULL, 1);
+    if (*text_at(report, "positive"))
+        print_field("positive", "%s, for precision and recall", text_at(report, "positive"));
+    print_threshold(report);
     size_t classes = length_at(report, "confusion");
     if (classes > 0 && classes <= MOST_CLASSES_SHOWN) {
         print_blank_line();

@@ -34,19 +34,13 @@ static void predictor_free(predictor *p) {
     kf_model_free(p->model);
 }
 
-static void pass_on(void *user, const char *sentence) {
-    (void)user;
-    notice("%s", sentence);
-}
-
 static void predict_table(const predictor *p, const kf_table *table) {
     size_t capacity = p->rows * p->width;
-    kf_run run = *run_without_bar();
-    run.notice = pass_on;
+    const kf_run *run = run_without_bar();
     if (p->level > 0)
-        check(kf_predict_interval(p->model, table, p->level, &run, p->numbers, capacity, &failure));
+        check(kf_predict_interval(p->model, table, p->level, run, p->numbers, capacity, &failure));
     else
-        check(kf_predict(p->model, table, p->workspace, &run, p->numbers, capacity, &failure));
+        check(kf_predict(p->model, table, p->workspace, run, p->numbers, capacity, &failure));
 }
 
 static void mention_new_categories(const predictor *p, const kf_table *table) {
@@ -74,20 +68,12 @@ static void name_columns(const predictor *p, records *out) {
     }
 }
 
-static size_t likeliest(const double *probabilities, size_t count) {
-    size_t best = 0;
-    for (size_t k = 1; k < count; k++)
-        if (probabilities[k] > probabilities[best])
-            best = k;
-    return best;
-}
-
 static void write_rows(const predictor *p, const data *source, records *out) {
     for (size_t row = 0; row < source->rows; row++) {
         const double *numbers = p->numbers + row * p->width;
         records_keep_cells(out, source, row);
         if (kf_model_class(p->model, 0))
-            records_text(out, kf_model_class(p->model, likeliest(numbers, p->width)));
+            records_text(out, kf_model_class(p->model, kf_model_decide(p->model, numbers)));
         for (size_t k = 0; k < p->width; k++)
             records_number(out, numbers[k]);
     }

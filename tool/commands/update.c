@@ -90,6 +90,7 @@ static void print_changes(const json_t *report) {
                 distilled ? " and distilled" : "", whole(number_at(report, "networks")).text);
     print_field("seen", "%s in all", rows_at(report, "rows_seen").text);
     print_pending(report);
+    print_threshold(report);
 }
 
 static void print_summary(const arguments *args, const json_t *report) {
@@ -125,9 +126,11 @@ static kf_status update_in_place(const arguments *args, const kf_table *batch,
 static void print_refusal(const json_t *report) {
     const char *cause = text_at(json_object_get(report, "refusal"), "message");
     print_line(stderr, "keepfit: update refused: %s%s", cause, full_stop_for(cause));
-    bool is_class = strcmp(text_at(json_object_get(report, "refusal"), "check"), "new_class") == 0;
-    print_line(stderr, "         If the batch is sound, pass %s.",
-               is_class ? "--set new_classes=learn" : "--force");
+    if (*failure.remedy_name)
+        print_line(stderr, "         %s, pass --set %s=%s.", failure.remedy, failure.remedy_name,
+                   failure.remedy_value);
+    else
+        print_line(stderr, "         If the batch is sound, pass --force.");
 }
 
 static int update(const arguments *args) {

@@ -74,6 +74,10 @@ typedef struct {
     axis x, y;
 } canvas;
 
+static bool is_square(const chart *plot) {
+    return plot->diagonal || plot->unit_square;
+}
+
 static bool has_names(const chart *plot) {
     return json_is_string(series_item(plot->x, 0));
 }
@@ -98,8 +102,10 @@ static canvas lay_out(FILE *page, const chart *plot) {
     on.y = plot->from_zero ? including(on.y, 0) : on.y;
     if (plot->diagonal)
         on.y = including(including(on.y, on.x.low), on.x.high);
+    if (plot->unit_square)
+        on.y = (axis){0, 1};
     on.y = out_to_ticks(with_ticks(on.y, plot->small ? 2 : 5, plot->logarithmic));
-    on.x = plot->diagonal ? on.y : with_ticks(on.x, plot->small ? 4 : 6, 1);
+    on.x = is_square(plot) ? on.y : with_ticks(on.x, plot->small ? 4 : 6, 1);
     return on;
 }
 
@@ -140,7 +146,7 @@ static void draw_x_ticks(const canvas *on) {
          (double)tick <= on->x.high / on->x.step + 1e-9; tick++) {
         double value = (double)tick * on->x.step;
         draw_x_tick(on, value,
-                    tick_label(value, on->x.step, plot->diagonal && plot->percentages).text);
+                    tick_label(value, on->x.step, is_square(plot) && plot->percentages).text);
     }
 }
 
@@ -164,12 +170,22 @@ static void draw_line(const canvas *on, size_t line) {
     fputs("'/></svg>\n", on->page);
 }
 
+static double radius_of(const chart *plot, size_t index) {
+    double largest = 0;
+    for (size_t i = 0; i < json_array_size(plot->sizes.list); i++)
+        largest = fmax(largest, series_number(plot->sizes, i));
+    if (largest > 0)
+        return fmax(1.5, 9 * sqrt(series_number(plot->sizes, index) / largest));
+    return plot->scattered ? 2.5 : 3;
+}
+
 static void draw_dots(const canvas *on, size_t line) {
     for (size_t i = 0; i < on->count; i++) {
         double x, y, value = series_number(on->plot->y[line], i);
         if (locate(on, line, i, &x, &y))
-            fprintf(on->page, "<circle cx='%.2f%%' cy='%.2f%%' r='%s'><title>%s</title></circle>\n",
-                    x, y, on->plot->scattered ? "2.5' opacity='.35" : "3",
+            fprintf(on->page,
+                    "<circle cx='%.2f%%' cy='%.2f%%' r='%.2g'%s><title>%s</title></circle>\n", x, y,
+                    radius_of(on->plot, i), on->plot->scattered ? " opacity='.35'" : "",
                     (on->plot->percentages ? percent(value) : rounded(value)).text);
     }
 }
@@ -196,7 +212,7 @@ void draw_chart(FILE *page, const chart *plot) {
     fputs("<figure>", page);
     draw_legend(page, plot);
     fprintf(page, "<div class='axes%s'><svg height='%d' role='img'>",
-            plot->diagonal ? " square" : "", plot->small ? SMALL_HEIGHT : HEIGHT);
+            is_square(plot) ? " square" : "", plot->small ? SMALL_HEIGHT : HEIGHT);
     page_element(page, "title", "%s against %s", plot->y_title, plot->x_title);
     fputs("<text class='name' x='-56' y='-14'>", page);
     page_label(page, plot->y_title, 32);

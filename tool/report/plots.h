@@ -28,8 +28,10 @@ typedef struct {
     const char *x_title, *y_title;
     series x; /* numbers or names; without a list, 1, 2, 3 and so on */
     series y[MOST_SERIES];
+    series sizes;                             /* if given, a dot's area follows these */
     bool from_zero, percentages, logarithmic; /* the vertical axis */
-    bool diagonal; /* both axes measure one thing, and the ideal is y = x */
+    bool diagonal;    /* both axes measure one thing, and the ideal is y = x */
+    bool unit_square; /* both axes run from 0 to 1 */
     bool scattered, small;
     unsigned dots_only; /* a bit for each series that marks single points */
 } chart;

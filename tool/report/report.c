@@ -69,6 +69,27 @@ static void train_page(FILE *page, const json_t *report) {
                               {json_object_get(curves, "train"), .name = "rows learned"}}});
 }
 
+static void ranking_cards(FILE *page, const json_t *points) {
+    chart_card(page, "ROC curve",
+               "What each threshold finds and flags wrongly. Chance is on the dashed line.",
+               &(chart){"false positive rate",
+                        "recall",
+                        {points, "false_positive_rate"},
+                        {{points, "recall"}},
+                        .from_zero = true,
+                        .percentages = true,
+                        .diagonal = true});
+    chart_card(page, "Precision and recall",
+               "The more positives a threshold finds, the more else it flags.",
+               &(chart){"recall",
+                        "precision",
+                        {points, "recall"},
+                        {{points, "precision"}},
+                        .from_zero = true,
+                        .percentages = true,
+                        .unit_square = true});
+}
+
 static void eval_page(FILE *page, const json_t *report) {
     const json_t *sample = json_object_get(report, "sample");
     const json_t *bins = json_object_get(report, "calibration");
@@ -88,14 +109,17 @@ static void eval_page(FILE *page, const json_t *report) {
                             "actual",
                             "predicted"});
     chart_card(page, "Calibration",
-               "How often a probability came true. Above the dashed line it was too low.",
+               "How often a probability came true. Above the dashed line it was too low. A larger "
+               "dot has more rows.",
                &(chart){"predicted probability",
                         "came true",
                         {bins, "predicted"},
                         {{bins, "observed"}},
+                        .sizes = {bins, "rows"},
                         .from_zero = true,
                         .percentages = true,
                         .diagonal = true});
+    ranking_cards(page, json_object_get(report, "ranking"));
 }
 
 static void show_contenders(FILE *page, const json_t *report) {
