@@ -40,6 +40,12 @@ void kf_history_absorb(kf_history *history, const kf_history *other) {
         remember(history, other->fingerprint[i]);
 }
 
+void kf_history_forget_since(kf_history *history, const kf_history *earlier) {
+    history->rows_seen = earlier->rows_seen;
+    history->fingerprints = earlier->fingerprints;
+    memcpy(history->fingerprint, earlier->fingerprint, sizeof history->fingerprint);
+}
+
 void kf_history_add_event(kf_history *history, kf_event event) {
     event.batch = history->batches_seen;
     push(history->event, &history->events, KF_MOST_EVENTS, &event, sizeof event);

@@ -39,6 +39,9 @@ void kf_history_count_batch(kf_history *history, size_t rows, uint64_t fingerpri
 /* Counts every batch of `other`, but takes none of its events. */
 void kf_history_absorb(kf_history *history, const kf_history *other);
 
+/* Takes back the rows and fingerprints that came after `earlier`. The events stay. */
+void kf_history_forget_since(kf_history *history, const kf_history *earlier);
+
 /* Fills in `batch`. */
 void kf_history_add_event(kf_history *history, kf_event event);
 

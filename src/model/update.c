@@ -31,18 +31,11 @@ static kf_status change_settings(kf_updating *update) {
     return kf_check_metric(kf_metric_of(settings), update->job->error);
 }
 
-/* The batches since the fallback was kept are dropped, but the history still tells of them. */
 static kf_status consider_fallback(kf_updating *update) {
     KF_TRY(kf_fallback_if_better(update->given, update->batch, update->job, &update->fallback));
     if (!update->fallback)
         return KF_OK;
     update->old = update->fallback;
-    kf_history *history = &update->model->history;
-    kf_notice(update->notices,
-              "The model from before batch %llu fits this batch far better, so it is back, and "
-              "the rows that were learned since are dropped.",
-              (unsigned long long)update->old->history.batches_seen + 1);
-    history->rows_seen = update->old->history.rows_seen;
     update->model->odds = update->old->odds;
     return KF_OK;
 }
@@ -201,6 +194,15 @@ static kf_status take_stock(kf_updating *update) {
                               &update->old_answers, &held, update->job->error, &model->intervals);
 }
 
+/* The history still tells of the batches that are dropped, but they may be learned again. */
+static void drop_later_batches(kf_updating *update) {
+    kf_history_forget_since(&update->model->history, &update->old->history);
+    kf_notice(update->notices,
+              "The model from before batch %llu fits this batch far better, so it is back, and "
+              "the rows that were learned since are dropped.",
+              (unsigned long long)update->old->history.batches_seen + 1);
+}
+
 static kf_status pass_on_fallback(kf_updating *update, size_t rows) {
     bool overturned = update->contradicts || update->outcome.forgotten > MOST_FORGOTTEN;
     return kf_fallback_pass_on(update->old, rows, overturned, update->job, update->model);
@@ -273,7 +275,6 @@ static kf_status learn_no_row(kf_updating *update, const char *action) {
     const kf_model *old = update->old = update->given;
     kf_model *model = update->model;
     update->action = action;
-    model->history.rows_seen = old->history.rows_seen;
     bool flushes = update->options.flush && kf_model_census(old).pending_rows > 0;
     bool counts = update->rows.count == 0 && update->screening.outliers.count > 0;
     if (!flushes && !counts && !changes_decision(update))
@@ -320,6 +321,8 @@ static kf_status run_update(kf_updating *update) {
     if (update->notices)
         KF_TRY(find_drift(update));
     KF_TRY(kf_check_batch(update));
+    if (update->fallback)
+        drop_later_batches(update);
     KF_TRY(learn(update));
     return kf_check_result(update);
 }

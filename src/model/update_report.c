@@ -41,7 +41,7 @@ static void write_score(const kf_updating *update, kf_json *json) {
     kf_json_number(json, "coverage", update->coverage);
 }
 
-static void write_changes(const kf_updating *update, kf_json *json) {
+static void write_changes(const kf_updating *update, kf_status status, kf_json *json) {
     const kf_schema *schema = update->model->schema ? update->model->schema : update->old->schema;
     kf_json_array(json, "new_classes");
     for (size_t c = kf_model_shape(update->old)->classes; c < kf_schema_shape(schema)->classes; c++)
@@ -54,7 +54,7 @@ static void write_changes(const kf_updating *update, kf_json *json) {
     if (update->drifted && update->drifted[kf_schema_columns(schema)])
         kf_json_text(json, NULL, kf_schema_target(schema));
     kf_json_end_array(json);
-    kf_json_bool(json, "fell_back", update->old != update->given && update->model->state);
+    kf_json_bool(json, "fell_back", update->old != update->given && status == KF_OK);
     kf_json_number(json, "forgotten", update->outcome.forgotten);
     kf_json_bool(json, "distilled", update->outcome.distilled);
 }
@@ -73,7 +73,7 @@ kf_status kf_update_report(const kf_updating *update, kf_status status, char **r
     write_errors(update, &json);
     write_score(update, &json);
     write_failed_check(update, "forced", status == KF_OK && update->failed_check, &json);
-    write_changes(update, &json);
+    write_changes(update, status, &json);
     const kf_model *standing =
         status == KF_OK && update->model->state ? update->model : update->given;
     kf_model_write_size(standing, &json);

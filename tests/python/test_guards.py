@@ -120,6 +120,7 @@ def test_what_drift_made_it_forget_comes_back(model, prices):
     assert model.update(X, 50 - y)["forgotten"] > 0.5
     model.update(*prices(100, 2))
     assert rmse(model, *test) < 1.1 * first
+    assert model.update(X, 50 - y, dry_run=True)["action"] == "retrained"
 
 
 @pytest.mark.filterwarnings("ignore:The batch was learned")

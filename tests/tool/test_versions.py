@@ -132,6 +132,13 @@ def test_half_a_line_does_not_spoil_the_next(keepfit, regressor, learn):
     assert "Each batch" in Path("page.html").read_text()
 
 
+def test_a_log_that_cannot_be_written_is_only_a_notice(keepfit, regressor, sample, write_csv):
+    Path(f"{regressor}.log.jsonl").mkdir()
+    done = keepfit("update", regressor, write_csv("1.csv", sample(30, seed=1)))
+    assert "This step is not in the log" in done.stderr
+    assert keepfit.json("info", regressor)["rows_seen"] == 430
+
+
 def test_an_outlier_is_named_by_its_line(keepfit, regressor, sample, write_csv):
     rows = sample(100, seed=1)
     rows[2]["y"], rows[40]["y"] = "", 99999
