@@ -29,6 +29,10 @@ class Fitted:
     settings: Spelled  # the estimator's, when it last learned
     report: Report | None
 
+    def __post_init__(self) -> None:
+        if "format_1_labels" not in vars(self.layout):  # it comes from a pickle of release 0.1
+            object.__setattr__(self, "layout", self.layout.following(self.model))
+
     @classmethod
     def of(
         cls,
