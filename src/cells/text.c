@@ -199,6 +199,7 @@ kf_excerpt kf_excerpt_of(kf_span text) {
             length--;
         memcpy(excerpt.text + length, "...", sizeof "...");
     }
-    memcpy(excerpt.text, text.start, length);
+    if (length > 0) /* an empty span may have no start */
+        memcpy(excerpt.text, text.start, length);
     return excerpt;
 }
