@@ -1,9 +1,9 @@
-/* The keys of the rows that were learned last, as hashes. Model files hold them, so the method must
- * never change. */
+/* The keys of the rows that were learned last, as kf_schema_read_keys hashes them. */
 #ifndef KF_GUARDS_KEYS_H
 #define KF_GUARDS_KEYS_H
 
-#include "schema/schema.h"
+#include "base/bytes.h"
+#include "table/rows.h"
 
 enum { KF_MOST_KEYS = 250000 };
 
@@ -12,11 +12,6 @@ typedef struct {
     size_t count;
     const uint64_t *hash; /* oldest first */
 } kf_keys;
-
-/* The hash of each row of the table, by entry, or 0 for a missing key. It is NULL if the table
- * lacks the column. */
-kf_status kf_read_keys(const kf_schema *schema, const kf_table *table, const char *column,
-                       kf_arena *arena, kf_job *job, const uint64_t **hashes);
 
 /* The rows whose keys are not among `known`. Check the arena after these three. */
 kf_rows kf_rows_with_new_keys(kf_keys known, const kf_rows *rows, const uint64_t *hashes,

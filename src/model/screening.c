@@ -31,7 +31,7 @@ static kf_status skip_known_keys(kf_keys known, const kf_model *model, const kf_
                                  kf_rows *rows, kf_arena *scratch, kf_notices *notices, kf_job *job,
                                  const uint64_t **hashes) {
     const char *column = model->settings->key;
-    KF_TRY(kf_read_keys(model->schema, table, column, scratch, job, hashes));
+    KF_TRY(kf_schema_read_keys(model->schema, table, column, scratch, job, hashes));
     size_t count = rows->count;
     if (*hashes)
         *rows = kf_rows_with_new_keys(known, rows, *hashes, scratch);
@@ -43,34 +43,39 @@ static kf_status skip_known_keys(kf_keys known, const kf_model *model, const kf_
     return kf_arena_check(scratch, job->error);
 }
 
+/* `overlap` is the share of the last batch's rows that seem to be here again. */
 static kf_status take_fingerprint(const kf_model *old, kf_model *model, const kf_rows *rows,
-                                  kf_arena *scratch, kf_notices *notices, kf_job *job,
-                                  uint64_t *fingerprint) {
+                                  kf_arena *scratch, kf_job *job, uint64_t *fingerprint,
+                                  double *overlap) {
     const uint64_t *hashes;
     KF_TRY(kf_fingerprint(model->schema, rows, scratch, job, fingerprint, &hashes));
     model->last_batch = kf_sketch_of(hashes, rows->count);
-    if (!old || model->settings->key || kf_history_has(&old->history, *fingerprint))
-        return KF_OK;
-    double share = kf_share_repeated(&old->last_batch, hashes, rows->count);
-    if (share >= LEAST_OVERLAP && model->last_batch.count > 0)
-        kf_notice(
-            notices,
-            "About %ld%% of the last batch's rows are in this one again, and count twice. To skip "
-            "them, set key to the column that identifies a row.",
-            10 * lround(10 * share));
+    if (old && model->last_batch.count > 0 && !kf_history_has(&old->history, *fingerprint))
+        *overlap = kf_share_repeated(&old->last_batch, hashes, rows->count);
     return KF_OK;
+}
+
+static void tell_overlap(const kf_model *model, double overlap, kf_notices *notices) {
+    kf_notice(notices,
+              "About %ld%% of the last batch's rows are in this one again, and count twice. %s",
+              10 * lround(10 * overlap),
+              model->settings->key ? "Their keys are not the same as then."
+                                   : "To skip them, set key to the column that identifies a row.");
 }
 
 kf_status kf_screen(const kf_model *old, kf_model *model, const kf_table *table, kf_rows *rows,
                     kf_arena *scratch, kf_notices *notices, kf_job *job, kf_screening *found) {
+    double overlap = 0;
     if (!model->throwaway)
-        KF_TRY(take_fingerprint(old, model, rows, scratch, notices, job, &found->fingerprint));
+        KF_TRY(take_fingerprint(old, model, rows, scratch, job, &found->fingerprint, &overlap));
     kf_keys known = old ? old->keys : (kf_keys){0};
     const uint64_t *hashes = NULL;
     size_t count = rows->count;
     if (model->settings->key)
         KF_TRY(skip_known_keys(known, model, table, rows, scratch, notices, job, &hashes));
     found->repeated = count - rows->count;
+    if (overlap >= LEAST_OVERLAP && found->repeated == 0)
+        tell_overlap(model, overlap, notices);
     if (model->settings->outliers == KF_OUTLIERS_GUARD) {
         KF_TRY(kf_remove_outliers(old ? &old->profile : NULL, kf_model_shape(model)->classes > 0,
                                   rows, scratch, job->error, &found->outliers));

@@ -43,6 +43,11 @@ typedef enum {
 kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_reading reading,
                          kf_arena *arena, kf_notices *notices, kf_job *job, kf_rows *rows);
 
+/* A hash of each row's label in `column`, by entry, or 0 for a missing one. It is NULL if the table
+ * lacks the column. */
+kf_status kf_schema_read_keys(const kf_schema *schema, const kf_table *table, const char *column,
+                              kf_arena *arena, kf_job *job, const uint64_t **hashes);
+
 /* The features of one row, given as for kf_predict_row. It allocates nothing. */
 kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
                              const char *const *texts, double *features, kf_error *error);

@@ -148,6 +148,16 @@ def test_an_outlier_is_named_by_its_line(keepfit, regressor, sample, write_csv):
     assert said in keepfit("train", "batch.csv", "--target", "y", "-o", "new.kf").stderr
 
 
+def test_a_key_is_known_however_it_is_written(keepfit, sample, write_csv):
+    rows = [row | {"order": 100_000 + at, "b": 5000.5 + at} for at, row in enumerate(sample(99))]
+    model = keepfit.train(write_csv("first.csv", rows[:80]), "y", "--set", "key=order")
+    grouped = [row | {key: f"{row[key]:,}" for key in ("order", "b")} for row in rows[40:]]
+    report = keepfit.json("update", model, write_csv("grouped.csv", grouped), "--dry-run")
+    assert report["rows_repeated"] == 40
+    renumbered = write_csv("other.csv", [row | {"order": -row["order"]} for row in rows[40:]])
+    assert "keys are not the same" in keepfit("update", model, renumbered).stderr
+
+
 def test_the_page_tells_what_happened(keepfit, regressor, learn, sample, write_csv):
     keepfit("info", regressor, "--report", "page.html")
     assert "No updates yet" in Path("page.html").read_text()
