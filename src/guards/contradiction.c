@@ -14,6 +14,9 @@ static const double UNIT_FACTOR = 25;
  * by Maurer's bound. This is twice the logarithm of 10,000. */
 static const double VANISHING_EVIDENCE = 18.4;
 
+/* Nor is it chance if the targets follow the predictions in all but their scale. */
+static const double CLEAR_ASSOCIATION = 5;
+
 typedef struct {
     double mean, root_mean_square;
 } sizes;
@@ -45,7 +48,8 @@ static bool has_other_units(const kf_batch_evidence *batch, kf_error *finding) {
     bool larger = actual.root_mean_square > UNIT_FACTOR * fmax(past, predicted.root_mean_square) &&
                   beyond >= 3;
     bool smaller = actual.root_mean_square * UNIT_FACTOR < fmin(predicted.root_mean_square, past) &&
-                   (double)rows->count * pow(usual / past, 2) >= VANISHING_EVIDENCE;
+                   ((double)rows->count * pow(usual / past, 2) >= VANISHING_EVIDENCE ||
+                    batch->association.score >= CLEAR_ASSOCIATION);
     if (target->variance == 0 || (!larger && !smaller))
         return false;
     kf_error_start(finding, KF_REFUSED,

@@ -7,7 +7,8 @@
 typedef struct {
     const kf_schema *schema; /* which has seen the batch */
     const kf_profile *past, *now;
-    const kf_answers *answers; /* the old model's */
+    const kf_answers *answers;  /* the old model's */
+    kf_association association; /* of those with the targets */
 } kf_batch_evidence;
 
 /* Returns "other_units", "relabelled" or "swapped_columns", with the evidence in the message of

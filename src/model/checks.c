@@ -170,7 +170,7 @@ static kf_status check_signal(kf_updating *update) {
 
 static kf_status check_contradiction(kf_updating *update) {
     kf_batch_evidence batch = {update->model->schema, &update->old->profile, &update->batch_profile,
-                               &update->old_answers};
+                               &update->old_answers, update->old_association};
     const char *check = kf_find_contradiction(&batch, &update->scratch, &update->refusal);
     KF_TRY(kf_arena_check(&update->scratch, update->job->error));
     update->contradicts = check != NULL;

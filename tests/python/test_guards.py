@@ -71,6 +71,12 @@ def test_a_run_of_zeros_is_usual_where_most_targets_are(make_rows, quick):
     assert refusal(model, X[:40], 0 * y[:40]) is None
 
 
+def test_other_units_show_in_a_skewed_target_too(make_rows, quick):
+    X, y = make_rows(2000)
+    model = KeepfitRegressor(**quick, loss="poisson").fit(X[60:], np.exp(y[60:]))
+    assert refusal(model, X[:60], np.exp(y[:60]) / 100) == "other_units"
+
+
 def test_broken_columns(model, prices):
     X, y = prices(200, 1)
     assert refusal(model, X.assign(b=100 * X["b"]), y) == "other_units"
