@@ -76,6 +76,7 @@ const kf_learning_constants kf_constants = {
     .slope_variance = 0.03,
     .most_blend = 1.3,
     .widest_residual = 100,
+    .slope_ending_share = 0.3,
     .longest_log_step = 2,
 
     .effect_variance = 0.01F,

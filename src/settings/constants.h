@@ -99,9 +99,10 @@ typedef struct {
     kf_filter_prior filter[KF_FILTERS];
     double blend_rows, blend_batches;      /* the blend remembers whichever is longer */
     double blend_variance, slope_variance; /* of the priors on its weights */
-    double most_blend;       /* the sum of the filters' weights: over 1, since each lags a trend */
-    double widest_residual;  /* in deviations; a tighter bound would bias a heavy tail */
-    double longest_log_step; /* by which one row moves its own log odds or log mean */
+    double most_blend;      /* the sum of the filters' weights: over 1, since each lags a trend */
+    double widest_residual; /* in deviations; a tighter bound would bias a heavy tail */
+    double slope_ending_share; /* of all rows, from which a full update drops the slope */
+    double longest_log_step;   /* by which one row moves its own log odds or log mean */
 
     /* ---- The additive model */
     float effect_variance;    /* the prior of a column, before any row */

@@ -178,6 +178,14 @@ def test_a_few_rows_beyond_the_data_do_not_mislead_it(model, make_rows):
     assert rmse(model, *test) < 1.05 * before
 
 
+def test_growth_that_the_networks_have_learned_does_not_count_twice(model, make_rows):
+    def grown(seed):
+        X, y = make_rows(1500, seed)
+        return X, 1.7 * y
+
+    assert rmse(model.partial_fit(*grown(1)), *grown(2)) < 1
+
+
 def test_retraining_is_put_off_while_batches_hold_no_surprise(make_rows, quick):
     model = KeepfitRegressor(**quick, settings={"pending_rows": 100}).fit(*make_rows(10_000))
     reports = [model.update(*make_rows(400, seed)) for seed in (1, 2, 3)]
