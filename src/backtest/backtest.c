@@ -11,16 +11,11 @@ enum { MOST_MATRIX_BATCHES = 200 };
 /* The last is the updated model without its fast layer. */
 enum { UPDATED, FROZEN, RETRAINED, NETWORKS, CONTENDERS };
 
-/* Both are NaN without a model or rows. */
-typedef struct {
-    double error, score;
-} figures;
-
 typedef struct {
     kf_update_result result;
     size_t networks;
-    figures before[CONTENDERS]; /* on this batch, before learning it */
-    figures test[CONTENDERS];   /* on the test rows, after learning it */
+    kf_figures before[CONTENDERS]; /* on this batch, before learning it */
+    kf_figures test[CONTENDERS];   /* on the test rows, after learning it */
 } stage;
 
 typedef struct {
@@ -65,8 +60,8 @@ static kf_metric metric_of(const kf_model *model) {
 
 /* `model`, `table` and `overall` may be NULL. */
 static kf_status score(const kf_model *model, const kf_table *table, kf_scores *overall,
-                       kf_job *job, figures *found) {
-    *found = (figures){NAN, NAN};
+                       kf_job *job, kf_figures *found) {
+    *found = (kf_figures){NAN, NAN};
     if (!model || !table)
         return KF_OK;
     if (overall)
@@ -75,7 +70,7 @@ static kf_status score(const kf_model *model, const kf_table *table, kf_scores *
     kf_scores own = kf_scores_new(metric_of(model), kf_table_rows(table), &scratch);
     kf_status status =
         kf_model_score(model, table, job, (kf_scores *[]){&own, overall}, overall ? 2 : 1);
-    *found = (figures){kf_scores_error(&own), kf_scores_score(&own, &scratch)};
+    *found = kf_scores_figures(&own, &scratch);
     if (status == KF_OK)
         status = kf_arena_check(&scratch, job->error);
     kf_arena_free(&scratch);
@@ -83,8 +78,8 @@ static kf_status score(const kf_model *model, const kf_table *table, kf_scores *
 }
 
 static kf_status score_networks(backtest *work, size_t batch, kf_job *job) {
-    figures *found = &work->stages[batch].before[NETWORKS];
-    *found = (figures){NAN, NAN};
+    kf_figures *found = &work->stages[batch].before[NETWORKS];
+    *found = (kf_figures){NAN, NAN};
     if (!work->models[UPDATED])
         return KF_OK;
     kf_arena scratch = {0};
@@ -153,7 +148,7 @@ static kf_status score_stage(backtest *work, size_t latest, kf_job *job) {
     KF_TRY(score(model, work->replay.test, NULL, job, &now->test[UPDATED]));
     KF_TRY(score(work->models[RETRAINED], work->replay.test, NULL, job, &now->test[RETRAINED]));
     for (size_t batch = 0; work->matrix && batch < count; batch++) {
-        figures found;
+        kf_figures found;
         KF_TRY(score(model, batch <= latest ? work->views[batch] : NULL, NULL, job, &found));
         work->matrix[batch * count + latest] = found.error;
     }
@@ -190,7 +185,7 @@ static void write_scores(const kf_scores *scores, const char *key, kf_json *json
     kf_json_end_object(json);
 }
 
-static double either(figures both, bool score) {
+static double either(kf_figures both, bool score) {
     return score ? both.score : both.error;
 }
 

@@ -85,9 +85,3 @@ double kf_answers_error(const kf_answers *answers, kf_metric metric) {
     kf_answers_score(answers, &scores);
     return kf_scores_error(&scores);
 }
-
-double kf_answers_chosen_score(const kf_answers *answers, kf_metric metric, kf_arena *scratch) {
-    kf_scores scores = kf_scores_new(metric, answers->rows.count, scratch);
-    kf_answers_score(answers, &scores);
-    return kf_scores_score(&scores, scratch);
-}

@@ -43,7 +43,4 @@ void kf_answers_score(const kf_answers *answers, kf_scores *scores);
 /* NaN without rows. */
 double kf_answers_error(const kf_answers *answers, kf_metric metric);
 
-/* The same for the chosen metric. Check the scratch afterwards. */
-double kf_answers_chosen_score(const kf_answers *answers, kf_metric metric, kf_arena *scratch);
-
 #endif

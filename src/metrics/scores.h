@@ -58,6 +58,15 @@ double kf_scores_error(const kf_scores *scores);
 /* The score. NaN without rows, or if it is not defined for them. Check the scratch afterwards. */
 double kf_scores_score(const kf_scores *scores, kf_arena *scratch);
 
+/* Each is NaN where it is not known. */
+typedef struct {
+    double error, score;
+} kf_figures;
+
+static inline kf_figures kf_scores_figures(const kf_scores *scores, kf_arena *scratch) {
+    return (kf_figures){kf_scores_error(scores), kf_scores_score(scores, scratch)};
+}
+
 /* One row's share of the default score, before any root is taken. */
 double kf_row_loss(kf_metric metric, const double *prediction, size_t outputs, double target);
 

@@ -76,8 +76,9 @@ static kf_status score_batch(kf_updating *update) {
 kf_figures kf_figures_of(kf_updating *update, const kf_model *model, const kf_answers *answers) {
     kf_metric metric = kf_metric_of(update->model->settings);
     metric.decision = model->decision;
-    return (kf_figures){kf_answers_error(answers, metric),
-                        kf_answers_chosen_score(answers, metric, &update->scratch)};
+    kf_scores scores = kf_scores_new(metric, answers->rows.count, &update->scratch);
+    kf_answers_score(answers, &scores);
+    return kf_scores_figures(&scores, &update->scratch);
 }
 
 static kf_status measure_coverage(kf_updating *update) {

@@ -5,11 +5,6 @@
 #include "guards/signal.h"
 #include "model/screening.h"
 
-/* Each is NaN until it is known. */
-typedef struct {
-    double error, score;
-} kf_figures;
-
 typedef struct {
     const kf_model *given;
     const kf_model *old; /* the one that learns: that, or its fallback */

@@ -68,7 +68,8 @@ kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input, kf_are
     KF_TRY(kf_arena_check(arena, job->error));
     KF_TRY(kf_ensemble_predict_all(&old->ensemble, &old->correction, &sample, job, predicted));
     assessment->corrected_loss = mean_loss(loss, &sample, predicted).mean;
-    KF_TRY(kf_ensemble_predict_all(&old->ensemble, NULL, &sample, job, predicted));
+    if (kf_corrects(&old->correction))
+        KF_TRY(kf_ensemble_predict_all(&old->ensemble, NULL, &sample, job, predicted));
     kf_rows_gather(&sample, 0, count, cells);
     for (size_t i = 0; i < count; i++)
         target[i] = kf_target(&sample, i);
