@@ -253,7 +253,7 @@ KF_API kf_status kf_predict(const kf_model *model, const kf_table *table, kf_wor
 
 /* Predicts one row, with no lock, thread or allocation. It has `columns` cells, in the order of
  * "columns" in kf_model_describe. Cell j is `texts[j]` where that is given, else `numbers[j]`.
- * Either array may be NULL. */
+ * Either array may be NULL. The last cells may be left off if their columns are "optional". */
 KF_API kf_status kf_predict_row(const kf_model *model, const double *numbers,
                                 const char *const *texts, size_t columns, kf_workspace *workspace,
                                 double *out, size_t capacity, kf_error *error);

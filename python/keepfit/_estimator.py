@@ -33,7 +33,8 @@ CONTRADICTIONS = ("other_units", "relabelled", "swapped_columns")
 # `load` leaves these in `settings`, where a program may rely on being able to change them.
 TUNING_KEYWORDS = (
     "learning_rate", "shrinkage", "depth", "width", "epochs", "chains", "patience",
-    "validation_share", "pending_rows", "fast_layer", "missing", "not_missing",
+    "validation_share", "pending_rows", "fast_layer", "missing", "not_missing", "increasing",
+    "decreasing",
 )  # fmt: skip
 
 

@@ -56,6 +56,10 @@ SHARED_PARAMETERS = """\
         Columns whose numbers stand for categories, by name or position.
     ignore : list of str or int
         Columns to leave out, by name or position.
+    increasing : list of str or int
+        Columns with which the prediction, or the positive class's probability, may only rise.
+    decreasing : list of str or int
+        Columns with which it may only fall.
     settings : dict or path
         Any setting that `keepfit.describe_settings` lists, or a settings file. Keywords win.
     random_state : int or RandomState
@@ -112,6 +116,8 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         not_missing: Sequence[str] | None = None,
         categorical: Sequence[str | int] | None = None,
         ignore: Sequence[str | int] | None = None,
+        increasing: Sequence[str | int] | None = None,
+        decreasing: Sequence[str | int] | None = None,
         settings: SettingsArgument = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
@@ -146,7 +152,7 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
         For two classes: the probability from which `predict` gives the positive one. With "f1",
         "precision=P" or "recall=R", each update finds it anew.
     positive : label
-        The class that a threshold, precision and recall are about. By default it is the second.
+        The class that a threshold, precision, recall and constraints are about. Default: the second.
 {SHARED_PARAMETERS}"""
 
     def __init__(
@@ -176,6 +182,8 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
         not_missing: Sequence[str] | None = None,
         categorical: Sequence[str | int] | None = None,
         ignore: Sequence[str | int] | None = None,
+        increasing: Sequence[str | int] | None = None,
+        decreasing: Sequence[str | int] | None = None,
         settings: SettingsArgument = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,

@@ -1,6 +1,6 @@
 """How X, y and sample_weight become the named columns of one table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -46,6 +46,7 @@ class Layout:
     with_ignored: tuple[str, ...] = ()  # where `names` lacks them: all the columns that were fitted
     zones: Mapping[bytes, str] | None = None  # by folded name
     format_1_labels: bool = False
+    optional: tuple[str, ...] = ()  # of the names: left out at first, and learned since
 
     @classmethod
     def of_data(cls, frame: Frame, y: Any, classifies: bool) -> "Layout":
@@ -72,10 +73,13 @@ class Layout:
         info, known = model.info, {encode(name.strip()) for name in self.names}
         gained = [name for name in model.columns if encode(name.strip()) not in known]
         zoned = (column for column in info["columns"] if "time_zone" in column)
+        optional = {encode(each["name"].strip()) for each in info["columns"] if "optional" in each}
+        names = self.names + gained
         return replace(
             self.in_zones({column["name"]: column["time_zone"] for column in zoned}),
-            names=self.names + gained,
-            with_ignored=self.with_ignored and (*self.with_ignored, *gained),
+            names=names,
+            with_ignored=self.with_ignored and tuple(dict.fromkeys([*self.with_ignored, *gained])),
+            optional=tuple(name for name in names if encode(name.strip()) in optional),
             weight=info["settings"]["weight"],
             format_1_labels=info["format_1_labels"],
         )
@@ -83,6 +87,14 @@ class Layout:
     def in_zones(self, zones: Mapping[str, str]) -> "Layout":
         """One that converts the times of those columns to those zones."""
         return replace(self, zones={_folded(name): zone for name, zone in zones.items()})
+
+    def orders(self) -> dict[int, Sequence[str]]:
+        """The columns of a row without names, by its length."""
+        orders: dict[int, Sequence[str]] = {}
+        for count in range(len(self.optional) + 1):
+            names = [name for name in self.names if name not in self.optional[count:]]
+            orders[len(names)] = names
+        return orders | ({len(self.with_ignored): self.with_ignored} if self.with_ignored else {})
 
     def weighted(self, *weights: Any) -> "Layout":
         """With a column for weights, if any are given."""
@@ -143,15 +155,13 @@ class Layout:
         if frame.aliases and sorted(frame.aliases) == sorted(fitted) and self._has_all(fitted):
             name_of = dict(zip(fitted, self.names, strict=True))
             return replace(frame, names=[name_of[alias] for alias in frame.aliases])
-        if self.with_ignored and len(frame.columns) == len(self.with_ignored):
-            return replace(frame, names=list(self.with_ignored))
-        if len(frame.columns) != len(self.names):
+        if (order := self.orders().get(len(frame.columns))) is None:
             estimator = "KeepfitClassifier" if self.classifies else "KeepfitRegressor"
             raise ValueError(
                 f"X has {len(frame.columns)} features, but {estimator} is expecting "
                 f"{len(self.names)} features as input."
             )
-        return replace(frame, names=self.names)
+        return replace(frame, names=list(order))
 
     def _has_all(self, aliases: Collection[str]) -> bool:
         return len(set(aliases)) == len(aliases) == len(self.names)

@@ -140,16 +140,31 @@ def _positions(columns: Sequence[str], names: Sequence[str]) -> list[int]:
     return [position_of[encode(column.strip())] for column in columns]
 
 
+def _with_defaults(fill: Callable[[Any], None], optional: Sequence[str]) -> Callable[[Any], None]:
+    return (lambda row: fill(dict.fromkeys(optional) | dict(row))) if optional else fill
+
+
+def _filler_by_position(
+    cells: _Cells, columns: Sequence[str], order: Sequence[str], optional: Sequence[str]
+) -> Callable[[Any], None]:
+    lacking = [name for name in optional if name not in order]
+    fill = cells.filler(_positions(columns, [*order, *lacking]))
+    return (lambda row: fill([*row, *[None] * len(lacking)])) if lacking else fill
+
+
 def _reader(cells: _Cells, columns: Sequence[str], layout: Layout) -> Callable[[Row], bool]:
     """Makes a function that fills the cells, and tells whether their texts count."""
     names, positions = layout.names, _positions(columns, layout.names)
-    by_name, by_width = cells.filler([names[at] for at in positions]), {}
-    for order in filter(None, (layout.with_ignored, names)):
-        by_width[len(order)] = cells.filler(_positions(columns, order))
+    by_name = _with_defaults(cells.filler([names[at] for at in positions]), layout.optional)
+    by_width = {
+        width: _filler_by_position(cells, columns, order, layout.optional)
+        for width, order in layout.orders().items()
+    }
     aliases = [int(layout.aliases[at]) for at in positions if at < len(layout.aliases)]
     by_alias = cells.filler(aliases) if len(aliases) == len(columns) else None
     as_array = np.ctypeslib.as_array(cells.numbers)
-    copyable = (len(names),) if positions == list(range(len(names))) else None
+    is_in_order = _positions(columns, layout.orders()[len(names)]) == list(range(len(names)))
+    copyable = (len(names),) if is_in_order else None
     exact_kinds = "fb" if any(cells.is_category) else "fiub"  # a long label keeps its digits
 
     def read(row: Any) -> bool:

@@ -1,7 +1,7 @@
 """Builds an ONNX model from the graph that the core exports. docs/exporting.md describes both."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,9 @@ OPSET, IR_VERSION = 17, 8
 FLOAT, DOUBLE, INT64 = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT64
 DAY, HOUR = 86400.0, 3600.0
 MOST_LOG_MEAN = 30.0
+
+Cells = dict[tuple[str, int], str]  # by input and column
+ReadTables = Callable[[Array], str]
 
 
 class _Nodes:
@@ -111,30 +114,33 @@ def _category_position(op: _Nodes, feature: Report, text: str) -> str:
     return op("Cast", found, to=DOUBLE)
 
 
+def _input_of(feature: Report) -> str:
+    return "texts" if feature["reads"] == "category" else "numbers"
+
+
 def _input_columns(graph: Report) -> dict[str, list[int]]:
-    """The columns of each input. One that has never had a value is in neither."""
-    kinds = {each["column"]: each["reads"] == "category" for each in graph["features"]}
+    """The columns of each input. A number that has become a category is in both."""
     inputs = {
-        "numbers": [column for column in sorted(kinds) if not kinds[column]],
-        "texts": [column for column in sorted(kinds) if kinds[column]],
+        name: sorted({each["column"] for each in graph["features"] if _input_of(each) == name})
+        for name in ("numbers", "texts")
     }
     return {name: columns for name, columns in inputs.items() if columns}
 
 
-def _cells(op: _Nodes, graph: Report) -> dict[int, str]:
+def _cells(op: _Nodes, graph: Report) -> Cells:
     return {
-        column: op("Gather", name, [index], axis=1)
+        (name, column): op("Gather", name, [index], axis=1)
         for name, columns in _input_columns(graph).items()
         for index, column in enumerate(columns)
     }
 
 
-def _positions(op: _Nodes, graph: Report, cells: dict[int, str]) -> str:
+def _positions(op: _Nodes, graph: Report, cells: Cells) -> str:
     """[rows, features]: a slot of the tables, plus the fraction of the way to the next."""
     own = [
-        _category_position(op, feature, cells[feature["column"]])
+        _category_position(op, feature, cells["texts", feature["column"]])
         if feature["reads"] == "category"
-        else _number_position(op, graph, feature, cells[feature["column"]])
+        else _number_position(op, graph, feature, cells["numbers", feature["column"]])
         for feature in graph["features"]
     ]
     return op("Concat", *own, axis=1)
@@ -154,6 +160,48 @@ def _blend(op: _Nodes, graph: Report, position: str) -> str:
     return op("ScatterElements", zeros, indices, shares, axis=1, reduction="add")
 
 
+def _slot_owners(graph: Report) -> tuple[Array, Array]:
+    """For each row of the tables: its feature, and its slot among that feature's."""
+    table = graph["networks"][0][0]
+    rows = np.arange(len(table["weights"]) // len(table["bias"]))
+    first_slots = np.array([feature["first_slot"] for feature in graph["features"]])
+    features = np.searchsorted(first_slots, rows, side="right") - 1
+    return features, rows - first_slots[features]
+
+
+def _ramps(op: _Nodes, graph: Report, position: str) -> str:
+    """[rows, slots]: from 0 at the slot before to 1 at this one and beyond.
+
+    These multiply a table's increments. Unlike a blend of two rows, that rounds monotonically.
+    """
+    features, slots = _slot_owners(graph)
+    past = op("Sub", op("Gather", position, features, axis=1), slots - 1.0)
+    return op("Cast", op("Clip", past, 0.0, 1.0), to=FLOAT)
+
+
+def _increments(graph: Report, tables: Array) -> Array:
+    starts = _slot_owners(graph)[1][:, None] == 0
+    return np.where(starts, tables, tables - np.roll(tables, 1, axis=-2))
+
+
+def _read_tables(op: _Nodes, graph: Report, positions: str) -> ReadTables:
+    """Makes the function that sums the rows of some tables at the positions."""
+    if graph["activation"] != "smelu":
+        blend = _blend(op, graph, positions)
+        return lambda tables: op("MatMul", blend, tables)
+    ramps = _ramps(op, graph, positions)
+    return lambda tables: op("MatMul", ramps, _increments(graph, tables))
+
+
+def _activate(op: _Nodes, activation: str, sums: str) -> str:
+    if activation != "smelu":
+        gate = op("Sigmoid", sums)
+        return op("Mul", sums, gate) if activation == "silu" else gate
+    two = np.float32(2)
+    slope = op("HardSigmoid", sums, alpha=0.25, beta=0.5)
+    return op("Add", op("Mul", op("Mul", slope, slope), two), op("Relu", op("Sub", sums, two)))
+
+
 def _stack(layers: Sequence[Report]) -> tuple[Array, Array]:
     """The weights [networks, inputs, outputs] and biases [networks, 1, outputs] of one layer."""
     bias = np.array([[layer["bias"]] for layer in layers], np.float32)
@@ -163,35 +211,34 @@ def _stack(layers: Sequence[Report]) -> tuple[Array, Array]:
     return np.reshape(weights, (len(layers), -1, bias.shape[-1])), bias
 
 
-def _sum_of(op: _Nodes, graph: Report, networks: list[list[Report]], blend: str) -> str:
+def _sum_of(op: _Nodes, graph: Report, networks: list[list[Report]], read: ReadTables) -> str:
     """All networks run side by side, as the first axis of each product."""
     (tables, bias), *dense = map(_stack, zip(*networks, strict=True))
-    sums = op("Add", op("MatMul", blend, tables), bias)
+    sums = op("Add", read(tables), bias)
     for weights, bias in dense:
-        active = op("Sigmoid", sums)
-        if graph["activation"] == "silu":
-            active = op("Mul", sums, active)
+        active = _activate(op, graph["activation"], sums)
         sums = op("Add", op("MatMul", active, weights), bias)
     total = op("ReduceSum", op("Cast", sums, to=DOUBLE), [0], keepdims=0)
     return op("Mul", total, float(graph["factor"]))
 
 
-def _add_offsets(op: _Nodes, graph: Report, cells: dict[int, str], total: str) -> str:
-    table = np.array(graph["correction"]["offsets"], float).reshape(-1, len(graph["base"]))
-    offsets = op("Identity", table)  # one constant for all the features
+def _by_category(
+    op: _Nodes, graph: Report, cells: Cells, values: list[float], rows_key: str
+) -> str:
+    """The sum over the categorical features of the row of `values` that each label has."""
+    table = op("Identity", np.array(values, float).reshape(-1, len(graph["base"])))  # one constant
+    terms = []
     for feature in graph["features"]:
         if feature["reads"] == "category":
-            row = _look_up(
-                op, cells[feature["column"]], feature["labels"], feature["offset_rows"], 0
-            )
-            rows = op("Squeeze", op("Cast", row, to=INT64), [1])
-            total = op("Add", total, op("Gather", offsets, rows))
-    return total
+            text = cells["texts", feature["column"]]
+            row = _look_up(op, text, feature["labels"], feature[rows_key], 0)
+            terms.append(op("Gather", table, op("Squeeze", op("Cast", row, to=INT64), [1])))
+    return op("Sum", 0.0, *terms)
 
 
-def _curves(op: _Nodes, graph: Report, blend: str) -> str:
+def _curves(op: _Nodes, graph: Report, read: ReadTables) -> str:
     table = np.array(graph["correction"]["curves"], np.float32).reshape(-1, len(graph["base"]))
-    return op("Cast", op("MatMul", blend, table), to=DOUBLE)
+    return op("Cast", read(table), to=DOUBLE)
 
 
 def _if_present(op: _Nodes, clock: Report, positions: str, correction: str) -> str:
@@ -203,12 +250,15 @@ def _if_present(op: _Nodes, clock: Report, positions: str, correction: str) -> s
 def _scores(op: _Nodes, graph: Report) -> str:
     cells = _cells(op, graph)
     positions = _positions(op, graph, cells)
-    blend = _blend(op, graph, positions)
-    total = _sum_of(op, graph, graph["networks"], blend)
+    read = _read_tables(op, graph, positions)
+    total = _sum_of(op, graph, graph["networks"], read)
+    if "effects" in graph:
+        total = op("Add", total, _by_category(op, graph, cells, graph["effects"], "effect_rows"))
     if fast := graph.get("correction"):
         sloped = op("Mul", total, float(fast["slope"]))
-        dense = op("Add", sloped, _sum_of(op, graph, fast["networks"], blend))
-        correction = _add_offsets(op, graph, cells, op("Add", dense, _curves(op, graph, blend)))
+        dense = op("Add", sloped, _sum_of(op, graph, fast["networks"], read))
+        offsets = _by_category(op, graph, cells, fast["offsets"], "offset_rows")
+        correction = op("Sum", dense, _curves(op, graph, read), offsets)
         if "clock" in fast:
             correction = _if_present(op, fast["clock"], positions, correction)
         total = op("Add", total, correction)
@@ -224,7 +274,8 @@ def _link(op: _Nodes, graph: Report, scores: str) -> str:
         return op("Div", each, op("ReduceSum", each, [1]))
     if graph["link"] == "exp":
         scores = op("Exp", op("Clip", scores, -MOST_LOG_MEAN, MOST_LOG_MEAN))
-    return op("Add", op("Mul", scores, float(graph["scale"])), float(graph["centre"]))
+    value = op("Add", op("Mul", scores, float(graph["scale"])), float(graph["centre"]))
+    return op("Max", value, float(graph["least"])) if "least" in graph else value
 
 
 def _assemble(op: _Nodes, graph: Report, output: str, width: int) -> ModelProto:

@@ -43,7 +43,7 @@ static void predict(const void *state, const double *features, size_t count, voi
         const kf_shape *shape = one->predictor.shape;
         for (size_t i = 0; i < count; i++)
             translate(one, features + i * change->shape.features, cells + i * shape->features);
-        one->predictor.learner->predict(one->predictor.state, cells, count, scratch, values);
+        kf_predict_cells(one->predictor, cells, count, scratch, values);
         for (size_t k = 0, own = kf_shape_outputs(shape); k < own; k++) {
             size_t output = shape->classes ? one->map.class[k] : 0;
             for (size_t i = 0; output < outputs && i < count; i++)

@@ -55,22 +55,12 @@ kf_game_board *kf_game_board_new(const kf_game *game, kf_arena *arena) {
     return kf_copy(arena, &board, 1, sizeof board);
 }
 
-typedef struct {
-    size_t first, end;
-} feature_run;
-
-static feature_run features_of(const kf_schema *schema, size_t column) {
-    kf_column_kind kind = kf_schema_column_kind(schema, column);
-    if (kind == KF_COLUMN_EMPTY)
-        return (feature_run){0};
-    size_t first = kf_schema_first_feature(schema, column);
-    return (feature_run){first, first + (kind == KF_COLUMN_DATE ? KF_DATE_FEATURES : 1)};
-}
-
 static bool differs(const kf_game_board *board, size_t column) {
-    feature_run run = features_of(board->game->schema, column);
-    for (size_t j = run.first; j < run.end; j++)
-        if (board->row[j] != board->other[j] && !(isnan(board->row[j]) && isnan(board->other[j])))
+    size_t features[KF_DATE_FEATURES];
+    size_t count = kf_schema_features_of(board->game->schema, column, features);
+    for (const size_t *j = features; j < features + count; j++)
+        if (board->row[*j] != board->other[*j] &&
+            !(isnan(board->row[*j]) && isnan(board->other[*j])))
             return true;
     return false;
 }
@@ -86,15 +76,15 @@ static void set_up(kf_game_board *board, size_t background_row) {
 }
 
 static void seat(kf_game_board *board, size_t player, bool joins) {
-    feature_run run = features_of(board->game->schema, board->player[player]);
-    for (size_t j = run.first; j < run.end; j++)
-        board->mixed[j] = joins ? board->row[j] : board->other[j];
+    size_t features[KF_DATE_FEATURES];
+    size_t count = kf_schema_features_of(board->game->schema, board->player[player], features);
+    for (const size_t *j = features; j < features + count; j++)
+        board->mixed[*j] = joins ? board->row[*j] : board->other[*j];
 }
 
 static kf_status flush(kf_game_board *board, kf_job *job) {
-    kf_predictor predictor = board->game->predictor;
-    predictor.learner->predict(predictor.state, board->queue, board->queued, board->scratch,
-                               board->worth + board->evaluated * board->outputs);
+    kf_predict_cells(board->game->predictor, board->queue, board->queued, board->scratch,
+                     board->worth + board->evaluated * board->outputs);
     board->evaluated += board->queued;
     board->queued = 0;
     return kf_poll(job);

@@ -75,8 +75,8 @@ static size_t write_labels_of(const kf_graph *graph, size_t feature, kf_arena *s
     for (size_t i = 0; i < count; i++) {
         kf_print(out, "    {");
         write_literal(labels[i].text, out);
-        kf_print(out, ", %s, %s, %zu},\n", real(labels[i].number).text,
-                 real(labels[i].position).text, labels[i].offset);
+        kf_print(out, ", %s, %s, %zu, %zu},\n", real(labels[i].number).text,
+                 real(labels[i].position).text, labels[i].offset, labels[i].effect);
     }
     return count;
 }
@@ -89,7 +89,7 @@ static void write_features(const kf_graph *graph, kf_arena *scratch, kf_writer *
     for (size_t j = 0; count && j < features; j++)
         count[j] = graph->feature[j].knot ? graph->feature[j].knots
                                           : write_labels_of(graph, j, scratch, out);
-    kf_print(out, "    {\"\", NAN, 0, 0}};\n\nstatic const feature FEATURES[] = {\n");
+    kf_print(out, "    {\"\", NAN, 0, 0, 0}};\n\nstatic const feature FEATURES[] = {\n");
     for (size_t j = 0; count && j < features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         size_t *first = &used[feature->knot != NULL];
@@ -134,6 +134,12 @@ static void write_tables(const kf_graph *graph, kf_writer *out) {
     kf_print(out, "};\n");
 }
 
+static void write_effects(const kf_graph *graph, kf_writer *out) {
+    kf_print(out, "\nstatic const double EFFECTS[%zu * OUTPUTS] = {\n", kf_most(graph->effects, 1));
+    kf_graph_write_effects(graph, out);
+    kf_print(out, "%s\n};\n", graph->effects ? "" : "0");
+}
+
 /* Without a correction, it has no networks and only rows of zeros. */
 static void write_correction(const kf_graph *graph, kf_writer *out) {
     const kf_graph_correction *correction = &graph->correction;
@@ -152,8 +158,12 @@ static void write_correction(const kf_graph *graph, kf_writer *out) {
 }
 
 static void write_functions(const kf_graph *graph, kf_writer *out) {
-    kf_print(out, "\n%s\nstatic double activate(double x) {\n    return %s / (1 + exp(-x));\n}\n",
-             POSITIONS, graph->activation == KF_SILU ? "x" : "1");
+    static const char *const ACTIVATIONS[] = {[KF_SILU] = "x / (1 + exp(-x))",
+                                              [KF_SIGMOID] = "1 / (1 + exp(-x))",
+                                              [KF_SMELU] =
+                                                  "x < -2 ? 0 : x < 2 ? (x + 2) * (x + 2) / 8 : x"};
+    kf_print(out, "\n%s\nstatic double activate(double x) {\n    return %s;\n}\n", POSITIONS,
+             ACTIVATIONS[graph->activation]);
     kf_print(out, "\nstatic void apply_link(double *out) {\n");
     if (graph->link == KF_LINK_SOFTMAX || graph->link == KF_LINK_SIGMOIDS)
         kf_print(out, "%s", graph->link == KF_LINK_SOFTMAX ? SOFTMAX : SIGMOIDS);
@@ -161,6 +171,8 @@ static void write_functions(const kf_graph *graph, kf_writer *out) {
         kf_print(out, "    *out = %s + %s * %s;\n", real(graph->centre).text,
                  real(graph->scale).text,
                  graph->link == KF_LINK_EXP ? "exp(fmax(-30, fmin(*out, 30)))" : "*out");
+    if (graph->never_negative)
+        kf_print(out, "    *out = fmax(*out, 0);\n");
     kf_print(out, "}\n\n%s\n%s", NETWORKS, PREDICT);
 }
 
@@ -179,6 +191,7 @@ void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) 
     write_features(graph, scratch, out);
     write_layers(graph, out);
     write_tables(graph, out);
+    write_effects(graph, out);
     write_correction(graph, out);
     write_functions(graph, out);
 }

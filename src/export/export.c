@@ -70,7 +70,8 @@ size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
         const char *text = kf_schema_category(graph->schema, column, c);
         if (!kf_is_named_missing(spelling, kf_span_of(text)))
             (*labels)[count++] = (kf_graph_label){text, number_for(text), own->position[c],
-                                                  kf_graph_offset(own, 1 + c)};
+                                                  kf_graph_offset(own, 1 + c),
+                                                  c < own->effects ? own->first_effect + c : 0};
     }
     qsort(*labels, count, sizeof **labels, by_text);
     return count;
@@ -117,6 +118,11 @@ static void write_floats(const float *values, size_t count, kf_writer *out) {
                  kf_format_rounded(values[i], FLOAT_DIGITS).text);
 }
 
+void kf_graph_write_effects(const kf_graph *graph, kf_writer *out) {
+    size_t outputs = kf_shape_outputs(kf_schema_shape(graph->schema));
+    write_floats(graph->effect, graph->effects * outputs, out);
+}
+
 void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out) {
     size_t outputs = kf_shape_outputs(kf_schema_shape(graph->schema));
     write_floats(graph->correction.offset, graph->correction.offsets * outputs, out);
@@ -127,15 +133,25 @@ void kf_graph_write_curves(const kf_graph *graph, kf_writer *out) {
     write_floats(graph->correction.curves, graph->layer->inputs * outputs, out);
 }
 
+static kf_status reduce_to_version_1(kf_graph *graph, kf_error *error) {
+    if (graph->activation == KF_SMELU)
+        return kf_fail(error, KF_UNSUPPORTED,
+                       "graph1 cannot hold a model with increasing or decreasing: choose graph");
+    graph->networks -= graph->correction.networks;
+    graph->correction = (kf_graph_correction){0};
+    graph->effects = 0;
+    graph->never_negative = false;
+    return KF_OK;
+}
+
 static kf_status write_graph(const kf_model *model, const char *format, kf_arena *scratch,
                              kf_json *text, kf_error *error) {
     kf_graph graph;
     KF_TRY(graph_of(model, scratch, error, &graph));
     graph.decision = model->decision;
-    if (strcmp(format, "graph1") == 0) {
-        graph.networks -= graph.correction.networks;
-        graph.correction = (kf_graph_correction){0};
-    }
+    graph.never_negative = graph.link == KF_LINK_LINEAR && kf_is_never_negative(model);
+    if (strcmp(format, "graph1") == 0)
+        KF_TRY(reduce_to_version_1(&graph, error));
     if (strcmp(format, "c") == 0)
         kf_graph_write_c(&graph, scratch, &text->out);
     else

@@ -10,6 +10,7 @@ typedef struct {
     double number; /* that stands for it too, or NaN */
     float position;
     size_t offset; /* a row of the correction's offsets */
+    size_t effect; /* a row of the effects */
 } kf_graph_label;
 
 /* Those of a categorical feature, in the order of strcmp. There are none if `arena` fails. */
@@ -21,7 +22,8 @@ static inline size_t kf_graph_offset(const kf_graph_feature *feature, size_t slo
     return slot < feature->offsets ? feature->first_offset + slot : 0;
 }
 
-/* These write a table of the correction, with commas and line breaks between its numbers. */
+/* These write a table, with commas and line breaks between its numbers. */
+void kf_graph_write_effects(const kf_graph *graph, kf_writer *out);
 void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out);
 void kf_graph_write_curves(const kf_graph *graph, kf_writer *out);
 

@@ -16,6 +16,12 @@ static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratc
         kf_json_number(json, NULL, labels[i].position);
     kf_json_end_array(json);
     kf_json_number(json, "unseen_position", graph->feature[feature].unseen_position);
+    if (graph->effects) {
+        kf_json_array(json, "effect_rows");
+        for (size_t i = 0; i < count; i++)
+            kf_json_number(json, NULL, (double)labels[i].effect);
+        kf_json_end_array(json);
+    }
     if (!graph->correction.networks)
         return;
     kf_json_array(json, "offset_rows");
@@ -77,6 +83,8 @@ static void write_link(const kf_graph *graph, kf_json *json) {
     kf_json_text(json, "link", LINKS[graph->link]);
     kf_json_number(json, "centre", graph->centre);
     kf_json_number(json, "scale", graph->scale);
+    if (graph->never_negative)
+        kf_json_number(json, "least", 0);
 }
 
 static void write_networks(const kf_graph *graph, size_t first, size_t end, kf_json *json) {
@@ -106,17 +114,29 @@ static void write_correction(const kf_graph *graph, kf_json *json) {
     kf_json_end_object(json);
 }
 
+static bool needs_version_2(const kf_graph *graph) {
+    return graph->correction.networks || graph->effects || graph->never_negative ||
+           graph->activation == KF_SMELU;
+}
+
 void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
+    static const char *const ACTIVATIONS[] = {
+        [KF_SILU] = "silu", [KF_SIGMOID] = "sigmoid", [KF_SMELU] = "smelu"};
     kf_json_object(json, NULL);
-    kf_json_number(json, "graph_version", graph->correction.networks ? 2 : 1);
+    kf_json_number(json, "graph_version", needs_version_2(graph) ? 2 : 1);
     kf_schema_describe(graph->schema, json);
     kf_decision_write(graph->schema, graph->decision, json);
     write_missing_numbers(kf_schema_spelling(graph->schema), json);
     write_features(graph, scratch, json);
     kf_json_bool(json, "float_positions", graph->float_positions);
-    kf_json_text(json, "activation", graph->activation == KF_SILU ? "silu" : "sigmoid");
+    kf_json_text(json, "activation", ACTIVATIONS[graph->activation]);
     write_link(graph, json);
     write_networks(graph, 0, graph->networks - graph->correction.networks, json);
+    if (graph->effects) {
+        kf_json_array(json, "effects");
+        kf_graph_write_effects(graph, &json->out);
+        kf_json_end_array(json);
+    }
     if (graph->correction.networks)
         write_correction(graph, json);
     kf_json_end_object(json);

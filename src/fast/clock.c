@@ -50,7 +50,7 @@ kf_clock kf_clock_of(const kf_grid *grid, const float *trend) {
     kf_clock clock = {0};
     float strongest = LEAST_TREND;
     for (uint32_t j = 0; j < grid->features; j++)
-        if (fabsf(trend[j]) > strongest) {
+        if (fabsf(trend[j]) > strongest && !grid->axis[j].direction) {
             strongest = fabsf(trend[j]);
             clock = (kf_clock){j, trend[j] > 0 ? 1 : -1};
         }

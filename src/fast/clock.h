@@ -2,7 +2,8 @@
  *
  * Rows often arrive in the order of a column: a date, or whatever a file was sorted by. The fast
  * layer has then met only rows at one end of that column, and knows nothing of the others. So it
- * corrects only rows that lie at the networks' outer knot or beyond. */
+ * corrects only rows that lie at the networks' outer knot or beyond. That is a step, so a feature
+ * with a monotone constraint is never the clock. */
 #ifndef KF_FAST_CLOCK_H
 #define KF_FAST_CLOCK_H
 

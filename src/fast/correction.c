@@ -25,8 +25,8 @@ void kf_correct(const kf_correction *correction, const kf_grid *grid, const floa
     size_t outputs = correction->outputs;
     for (size_t k = 0; k < outputs; k++) {
         const float *weights = correction->weights + k * KF_FAST_INPUTS;
-        scores[k] += correction->slope * (scores[k] - base[k]) + weights[0] +
-                     dot_units(weights + 1, row.hidden);
+        scores[k] = base[k] + (1 + correction->slope) * (scores[k] - base[k]) + weights[0] +
+                    dot_units(weights + 1, row.hidden);
     }
     for (size_t j = 0; j < correction->index.features; j++) {
         uint32_t slot = kf_offset_slot(&correction->index, j, row.cells[j]);

@@ -30,7 +30,8 @@ static inline void kf_curve_add(const float *curve, float position, size_t outpu
     size_t slot = (size_t)position;
     float far = position - (float)slot;
     for (size_t k = 0; k < outputs; k++)
-        sum[k] += (1 - far) * curve[slot * outputs + k] + far * curve[(slot + 1) * outputs + k];
+        sum[k] += curve[slot * outputs + k] +
+                  far * (curve[(slot + 1) * outputs + k] - curve[slot * outputs + k]);
 }
 
 #endif

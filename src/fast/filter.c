@@ -46,6 +46,13 @@ void kf_filter_inherit(kf_filter *filter, const kf_filter *old, float factor) {
     memcpy(filter->variance, old->variance, filter->slots * sizeof(float));
 }
 
+void kf_filter_yield(kf_filter *filter, size_t slot, const float *before, const float *after) {
+    float determined = fmaxf(1 - filter->variance[slot] / filter->prior.category, 0);
+    for (size_t k = 0; k < filter->outputs; k++)
+        filter->offset[slot * filter->outputs + k] -=
+            determined * (after[k] - (before ? before[k] : 0));
+}
+
 void kf_filter_predict(const kf_filter *filter, kf_filter_row row, float *correction) {
     for (size_t k = 0; k < filter->outputs; k++) {
         const float *weights = filter->weights + k * filter->inputs;

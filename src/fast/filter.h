@@ -37,6 +37,10 @@ void kf_filter_copy(const kf_filter *from, const kf_offset_index *from_index,
 /* Adds `factor` times what `old` predicts, and takes its uncertainty. Both are laid out alike. */
 void kf_filter_inherit(kf_filter *filter, const kf_filter *old, float factor);
 
+/* The scores of a slot's rows have moved from `before`, or NULL for 0, to `after`. Its offset moves
+ * against that, as far as rows have determined it. */
+void kf_filter_yield(kf_filter *filter, size_t slot, const float *before, const float *after);
+
 void kf_filter_predict(const kf_filter *filter, kf_filter_row row, float *correction);
 
 /* Lets so many rows of time pass. */

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "fast/newton.h"
+#include "net/monotone.h"
 
 static kf_fast_layer *without_filters(const kf_shape *shape, kf_arena *arena) {
     kf_fast_layer *layer = KF_NEW(arena, kf_fast_layer, 1);
@@ -104,6 +105,17 @@ static void add_additive(const kf_additive *additive, const kf_grid *grid, const
     kf_additive_add_to(additive, grid, share, correction->curve, correction->offset);
 }
 
+static void constrain_curves(const kf_grid *grid, kf_correction *correction) {
+    size_t outputs = correction->outputs;
+    for (size_t j = 0; j < grid->features; j++) {
+        const kf_axis *axis = &grid->axis[j];
+        float *curve = correction->curve + (j * KF_CURVE_SLOTS + KF_FIRST_KNOT_SLOT) * outputs;
+        for (size_t k = 0; axis->direction && k < outputs; k++)
+            kf_make_monotone(curve + k, kf_blocks(kf_axis_gaps(axis), kf_curve_stride(axis)) + 1,
+                             outputs, axis->direction * kf_output_direction(outputs, k));
+    }
+}
+
 kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_grid *grid,
                                        const float *base, kf_arena *arena) {
     const double *share = layer->blend.weight;
@@ -126,6 +138,7 @@ kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_grid
     for (size_t f = 0; f < KF_FILTERS; f++)
         add_filter(layer, &layer->filter[f], (float)share[f], &correction);
     add_additive(&layer->additive, grid, base, (float)share[KF_ADDITIVE_TERM], &correction);
+    constrain_curves(grid, &correction);
     bool sound = kf_scores_are_sound(correction.weights, weights) &&
                  kf_scores_are_sound(correction.offset, offsets) &&
                  kf_scores_are_sound(correction.curve, kf_curve_floats(&correction));

@@ -20,7 +20,8 @@ static uint64_t hash_number(double value, uint64_t salt) {
 }
 
 static uint64_t hash_cell(const kf_schema *schema, size_t feature, double cell, uint64_t salt) {
-    if (isnan(cell))
+    /* Without the late features, a batch from before they came is still known again. */
+    if (isnan(cell) || kf_schema_is_late(schema, feature))
         return 0;
     if (!kf_schema_shape(schema)->feature[feature].categorical || cell == KF_UNSEEN)
         return hash_number(cell, salt);

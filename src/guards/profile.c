@@ -192,3 +192,25 @@ kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena,
         load_summary(in, &profile->monthly[i]);
     return KF_OK;
 }
+
+void kf_profile_save_ranges(const kf_profile *profile, kf_writer *out) {
+    for (size_t j = 0; profile->feature && j <= profile->features; j++) {
+        const kf_summary *summary = j < profile->features ? &profile->feature[j] : &profile->target;
+        kf_write_f64(out, summary->low);
+        kf_write_f64(out, summary->high);
+    }
+}
+
+kf_status kf_profile_load_ranges(kf_reader *in, const kf_shape *shape, kf_arena *arena,
+                                 kf_error *error, kf_profile *profile) {
+    if (in->left == 0)
+        return KF_OK;
+    KF_TRY(kf_profile_new(shape, arena, error, profile));
+    for (size_t j = 0; j <= profile->features; j++) {
+        kf_summary *summary = j < profile->features ? &profile->feature[j] : &profile->target;
+        summary->present = 1;
+        summary->low = load_between(in, -LARGEST, LARGEST);
+        summary->high = load_between(in, summary->low, LARGEST);
+    }
+    return KF_OK;
+}

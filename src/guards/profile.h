@@ -71,4 +71,10 @@ void kf_profile_save(const kf_profile *profile, kf_writer *out);
 kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
                           kf_profile *profile);
 
+/* Only the least and greatest values, which are all that predicting needs. A profile that is {0}
+ * takes no bytes. */
+void kf_profile_save_ranges(const kf_profile *profile, kf_writer *out);
+kf_status kf_profile_load_ranges(kf_reader *in, const kf_shape *shape, kf_arena *arena,
+                                 kf_error *error, kf_profile *profile);
+
 #endif

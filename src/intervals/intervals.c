@@ -217,7 +217,6 @@ kf_status kf_intervals_merge(kf_intervals_context context, const kf_intervals_pa
 typedef struct {
     const kf_error_size *size;
     kf_range scores;
-    double least; /* that a target can be */
     kf_answers answers;
     double *inputs; /* a row for each worker */
     double *out;
@@ -234,17 +233,16 @@ static kf_status bracket_task(void *context, size_t index, size_t worker, kf_job
         kf_rows_gather(rows, i, 1, inputs + 1);
         double size = kf_error_size_at(work->size, inputs);
         work->out[3 * i] = prediction;
-        work->out[3 * i + 1] = fmax(prediction + size * work->scores.low, work->least);
+        work->out[3 * i + 1] = finite_value(prediction + size * work->scores.low);
         work->out[3 * i + 2] = finite_value(prediction + size * work->scores.high);
     }
     return KF_OK;
 }
 
 kf_status kf_intervals_predict(const kf_intervals *intervals, const kf_answers *answers,
-                               double level, double least, kf_job *job, double *out) {
+                               double level, kf_job *job, double *out) {
     kf_arena scratch = {0};
-    bracketing work = {&intervals->size, kf_histogram_range(&intervals->scores, level), least,
-                       *answers};
+    bracketing work = {&intervals->size, kf_histogram_range(&intervals->scores, level), *answers};
     work.inputs = kf_alloc(&scratch, (size_t)job->run.threads, work.size->terms * sizeof(double));
     work.out = out;
     KF_TRY(kf_arena_check(&scratch, job->error));

@@ -34,9 +34,9 @@ typedef struct {
 kf_status kf_intervals_merge(kf_intervals_context context, const kf_intervals_part *parts,
                              size_t count, kf_error *error, const kf_intervals **merged);
 
-/* Writes the prediction, a lower bound of at least `least` and an upper bound for each row. */
+/* Writes the prediction, a lower and an upper bound for each row. */
 kf_status kf_intervals_predict(const kf_intervals *intervals, const kf_answers *answers,
-                               double level, double least, kf_job *job, double *out);
+                               double level, kf_job *job, double *out);
 
 void kf_intervals_save(const kf_intervals *intervals, kf_writer *out);
 

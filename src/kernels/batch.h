@@ -61,7 +61,8 @@ typedef struct {
     void (*add_dots)(float *out, const float *a, size_t rows, const float *b, const float *bias,
                      size_t count, size_t width);
 
-    /* out[i] = bias + the sum over row i's cells of (1 - t) table[slot] + t table[slot + 1]. */
+    /* out[i] = bias + the sum over row i's cells of (1 - t) table[slot] + t table[slot + 1].
+     * It is reckoned from the difference of the two, so that rounding leaves it monotone in t. */
     void (*look_up)(float *out, kf_cells cells, const float *table, const float *bias,
                     size_t width);
 
@@ -73,6 +74,10 @@ typedef struct {
 
     /* The same, and its derivative. */
     void (*activate_to_learn)(float *x, float *derivative, size_t width);
+
+    /* SmeLU (Shamir et al. 2020): 0 up to -2, x from 2 on, and a parabola between. Unlike SiLU it
+     * never falls. `derivative` may be NULL. */
+    void (*smelu)(float *x, float *derivative, size_t width);
 
     /* delta *= derivative, and `sums` gets the sum of each column. Both are rows x width. */
     void (*pass_back)(float *delta, const float *derivative, float *sums, size_t rows,

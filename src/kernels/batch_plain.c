@@ -31,7 +31,7 @@ static void look_up(float *out, kf_cells cells, const float *table, const float 
             float sum = bias[j];
             for (size_t cell = i * cells.features; cell < (i + 1) * cells.features; cell++) {
                 const float *entry = table + cells.slot[cell] * width + j;
-                sum += (1 - cells.fraction[cell]) * entry[0] + cells.fraction[cell] * entry[width];
+                sum += entry[0] + cells.fraction[cell] * (entry[width] - entry[0]);
             }
             out[i * width + j] = sum;
         }
@@ -61,6 +61,15 @@ static void activate_to_learn(float *x, float *derivative, size_t width) {
         float gate = 1 / (1 + exponential(-x[j]));
         derivative[j] = gate * (1 + x[j] * (1 - gate));
         x[j] *= gate;
+    }
+}
+
+static void smelu(float *x, float *derivative, size_t width) {
+    for (size_t j = 0; j < width; j++) {
+        float slope = fminf(fmaxf(x[j] / 4 + 0.5F, 0), 1);
+        x[j] = 2 * slope * slope + fmaxf(x[j] - 2, 0);
+        if (derivative)
+            derivative[j] = slope;
     }
 }
 
@@ -135,6 +144,6 @@ static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_ste
 }
 
 const kf_batch_kernels kf_batch_plain = {
-    multiply,          add_dots,  look_up,      spread,    activate,
-    activate_to_learn, pass_back, exponentiate, take_step, step_curve,
+    multiply, add_dots,  look_up,      spread,    activate,   activate_to_learn,
+    smelu,    pass_back, exponentiate, take_step, step_curve,
 };

@@ -63,32 +63,26 @@ KF_INLINE bool is_zero(const float *value) {
 /* A network is usually 32 units wide, and a row of its table is read in one go. */
 enum { ROW_VECTORS = LANES == 16 ? 2 : 4, ROW_WIDTH = ROW_VECTORS * LANES };
 
-/* The two ends of a segment are summed apart, which halves the chain of dependent additions. A
- * category or a code lies on a slot, and so has no upper end; that goes by the column, so the
+/* A category or a code lies on a slot, and so has no upper end; that goes by the column, so the
  * branch is predictable. */
 KF_INLINE void look_up_part(float *out, const uint32_t *slot, const float *fraction,
                             size_t features, const float *table, const float *bias, size_t width,
                             size_t vectors) {
-    vec from_lower[ROW_VECTORS];
-    vec from_upper[ROW_VECTORS];
-    UNROLLED for (size_t v = 0; v < vectors; v++) {
-        from_lower[v] = load(bias + v * LANES);
-        from_upper[v] = splat(0);
-    }
+    vec sum[ROW_VECTORS];
+    UNROLLED for (size_t v = 0; v < vectors; v++) sum[v] = load(bias + v * LANES);
     for (size_t f = 0; f < features; f++) {
         const float *entry = table + slot[f] * width;
         if (is_zero(fraction + f)) {
-            UNROLLED for (size_t v = 0; v < vectors; v++) from_lower[v] += load(entry + v * LANES);
+            UNROLLED for (size_t v = 0; v < vectors; v++) sum[v] += load(entry + v * LANES);
             continue;
         }
         vec t = splat(fraction[f]);
         UNROLLED for (size_t v = 0; v < vectors; v++) {
-            from_lower[v] += (1 - t) * load(entry + v * LANES);
-            from_upper[v] += t * load(entry + width + v * LANES);
+            vec lower = load(entry + v * LANES);
+            sum[v] += lower + t * (load(entry + width + v * LANES) - lower);
         }
     }
-    UNROLLED for (size_t v = 0; v < vectors; v++)
-        store(out + v * LANES, from_lower[v] + from_upper[v]);
+    UNROLLED for (size_t v = 0; v < vectors; v++) store(out + v * LANES, sum[v]);
 }
 
 static void look_up(float *out, kf_cells cells, const float *table, const float *bias,
@@ -146,6 +140,16 @@ static void activate_to_learn(float *x, float *derivative, size_t width) {
         vec gate = sigmoid(value);
         store(derivative + j, gate * (1 + value * (1 - gate)));
         store(x + j, gate * value);
+    }
+}
+
+static void smelu(float *x, float *derivative, size_t width) {
+    for (size_t j = 0; j < width; j += LANES) {
+        vec value = load(x + j);
+        vec slope = smaller(larger(value / 4 + 0.5F, splat(0)), splat(1));
+        store(x + j, 2 * slope * slope + larger(value - 2, splat(0)));
+        if (derivative)
+            store(derivative + j, slope);
     }
 }
 
@@ -230,6 +234,6 @@ static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_ste
 }
 
 const kf_batch_kernels KF_FOR_ISA(kf_batch) = {
-    multiply,          add_dots,  look_up,      spread,    activate,
-    activate_to_learn, pass_back, exponentiate, take_step, step_curve,
+    multiply, add_dots,  look_up,      spread,    activate,   activate_to_learn,
+    smelu,    pass_back, exponentiate, take_step, step_curve,
 };

@@ -3,7 +3,7 @@
  * Each feature selects a blend of two neighbouring rows of a network's table. Their sum and a bias
  * go through the activation, and then through the dense layers, with the activation between them.
  *
- *     scores = base + factor * the sum over the networks
+ *     scores = base + factor * the sum over the networks + the effect of each category
  *
  * A fast layer corrects them, and the link turns the scores into predictions. docs/exporting.md
  * spells it out. */
@@ -22,6 +22,7 @@ typedef struct {
     float unseen_position;
     /* The correction has so many rows of offsets for it: for a missing value, then by category. */
     size_t first_offset, offsets;
+    size_t first_effect, effects; /* likewise, for its first so many categories */
 } kf_graph_feature;
 
 typedef struct {
@@ -44,7 +45,7 @@ typedef struct {
     float clock_position;
 } kf_graph_correction;
 
-typedef enum { KF_SILU, KF_SIGMOID } kf_activation;
+typedef enum { KF_SILU, KF_SIGMOID, KF_SMELU } kf_activation;
 typedef enum { KF_LINK_LINEAR, KF_LINK_EXP, KF_LINK_SOFTMAX, KF_LINK_SIGMOIDS } kf_link;
 
 typedef struct {
@@ -57,8 +58,11 @@ typedef struct {
     kf_activation activation;
     const float *base;
     double factor;
+    size_t effects;
+    const float *effect; /* [effects][outputs], or NULL; row 0 is zeros */
     kf_link link;
     double centre, scale; /* of a regression's prediction */
+    bool never_negative;
     kf_graph_correction correction;
     kf_decision decision;
 } kf_graph;

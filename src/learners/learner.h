@@ -20,6 +20,8 @@ typedef struct {
     uint64_t seed;
     const char *const *class_names; /* for notices */
     kf_notices *notices;            /* or NULL */
+    /* [features]: 1 if the last output may only rise with it, -1 if it may only fall; or NULL. */
+    const int8_t *direction;
 
     /* For an update. */
     uint64_t rows_seen; /* before this batch */

@@ -11,6 +11,18 @@ kf_predict_buffers kf_predict_buffers_new(kf_predictor predictor, kf_arena *aren
         kf_alloc(arena, predictor.learner->scratch_bytes(predictor.state), 1)};
 }
 
+void kf_raise_to_zero(double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = values[i] > 0 ? values[i] : 0;
+}
+
+void kf_predict_cells(kf_predictor predictor, const double *cells, size_t count, void *scratch,
+                      double *out) {
+    predictor.learner->predict(predictor.state, cells, count, scratch, out);
+    if (predictor.never_negative)
+        kf_raise_to_zero(out, count);
+}
+
 static void gather(const kf_shape *shape, const kf_rows *rows, size_t first, size_t count,
                    double *cells) {
     kf_rows known = *rows;
@@ -38,8 +50,8 @@ static kf_status predict_task(void *context, size_t index, size_t worker, kf_job
     for (; first < end; first += KF_PREDICT_BLOCK) {
         size_t count = kf_least(end - first, KF_PREDICT_BLOCK);
         gather(predictor.shape, work->rows, first, count, own.cells);
-        predictor.learner->predict(predictor.state, own.cells, count, own.scratch,
-                                   work->out + first * kf_shape_outputs(predictor.shape));
+        kf_predict_cells(predictor, own.cells, count, own.scratch,
+                         work->out + first * kf_shape_outputs(predictor.shape));
     }
     return kf_poll(job);
 }

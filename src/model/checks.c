@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "guards/contradiction.h"
+#include "model/constraints.h"
 #include "model/decision.h"
 #include "model/update.h"
 #include "table/table.h"
@@ -35,6 +36,9 @@ static const char *column_name(const kf_model *model, size_t feature) {
 /* A column that has had gaps of about this length before may have another. */
 static bool has_gone_missing(const kf_updating *update, size_t feature) {
     const kf_summary *past = &update->old->profile.feature[feature];
+    const kf_schema *schema = update->old->schema;
+    if (kf_schema_is_optional(schema, kf_schema_column_of(schema, feature)))
+        return false;
     size_t rows = update->rows.count;
     bool is_a_gap = rows < FEWEST_BLANK_ROWS ||
                     (double)rows < fmin(GAP_FACTOR * past->missing, LONGEST_GAP * past->present);
@@ -198,7 +202,9 @@ static kf_status check_classes(kf_updating *update) {
     size_t known = kf_model_shape(update->old)->classes;
     if (kf_model_shape(model)->classes == known)
         return KF_OK;
-    bool is_third = kf_model_shape(model)->classes > 2 && kf_wants_threshold(model->settings);
+    bool is_constrained = kf_has_constraints(model->settings);
+    bool is_third = kf_model_shape(model)->classes > 2 &&
+                    (is_constrained || kf_wants_threshold(model->settings));
     if (model->settings->new_classes == KF_NEW_CLASSES_LEARN && !is_third) {
         tell_new_classes(update);
         return KF_OK;
@@ -207,9 +213,12 @@ static kf_status check_classes(kf_updating *update) {
     kf_error *error = update->options.force ? update->job->error : &update->refusal;
     kf_error_start(error, status, "\"%s\" has the new class \"%s\", and %s",
                    kf_schema_target(model->schema), kf_schema_class(model->schema, known),
-                   is_third ? "a threshold needs two classes" : "new_classes is refuse");
-    kf_error_remedy(error, "If the class is sound", is_third ? "threshold" : "new_classes",
-                    is_third ? "none" : "learn");
+                   !is_third        ? "new_classes is refuse"
+                   : is_constrained ? "increasing and decreasing need two classes"
+                                    : "a threshold needs two classes");
+    if (!is_third || !is_constrained)
+        kf_error_remedy(error, "If the class is sound", is_third ? "threshold" : "new_classes",
+                        is_third ? "none" : "learn");
     update->failed_check = "new_class";
     return status;
 }

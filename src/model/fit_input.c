@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "metrics/diagnostics.h"
+#include "model/constraints.h"
 #include "table/table.h"
 
 kf_status kf_require_rows(const kf_table *table, const kf_rows *rows, kf_error *error) {
@@ -39,12 +40,15 @@ kf_status kf_fit_input_prepare(const kf_model *model, const kf_rows *rows, const
         .seed = kf_seed_for((uint64_t)model->settings->seed, model->history.batches_seen),
         .class_names = names,
         .notices = notices};
+    KF_TRY(kf_find_directions(model, scratch, error, &input->direction));
     KF_TRY(weigh(model, rows, scratch, notices, error, &input->rows));
     return weigh(model, valid, scratch, NULL, error, &input->valid);
 }
 
 kf_status kf_held_answers(const kf_model *model, const kf_outcome *outcome, const kf_rows *source,
                           kf_arena *scratch, kf_error *error, kf_answers *answers) {
+    if (kf_is_never_negative(model))
+        kf_raise_to_zero(outcome->held_predictions, outcome->held_count);
     *answers = (kf_answers){kf_rows_pick(source, outcome->held_rows, outcome->held_count, scratch),
                             outcome->held_predictions, kf_model_outputs(model)};
     return kf_arena_check(scratch, error);

@@ -58,14 +58,12 @@ static kf_status load_history(kf_reader *in, kf_model *model, kf_error *error) {
 }
 
 static void save_profile(const kf_model *model, bool slim, kf_writer *out) {
-    if (!slim)
-        kf_profile_save(&model->profile, out);
+    (slim ? kf_profile_save_ranges : kf_profile_save)(&model->profile, out);
 }
 
 static kf_status load_profile(kf_reader *in, kf_model *model, kf_error *error) {
-    if (model->slim)
-        return KF_OK;
-    return kf_profile_load(in, kf_model_shape(model), &model->arena, error, &model->profile);
+    return (model->slim ? kf_profile_load_ranges : kf_profile_load)(
+        in, kf_model_shape(model), &model->arena, error, &model->profile);
 }
 
 static void save_intervals(const kf_model *model, bool slim, kf_writer *out) {

@@ -15,10 +15,10 @@ static kf_status add_cell(kf_table *table, const char *name, kf_type type, const
 }
 
 static kf_status add_cells(const kf_model *model, const double *numbers, const char *const *texts,
-                           kf_table *table, kf_error *error) {
+                           size_t columns, kf_table *table, kf_error *error) {
     static const double WEIGHT = 1;
     const kf_schema *schema = model->schema;
-    for (size_t j = 0; j < kf_schema_columns(schema); j++) {
+    for (size_t j = 0; j < columns; j++) {
         kf_column_kind kind = kf_schema_column_kind(schema, j);
         bool is_time = kind == KF_COLUMN_DATE || kind == KF_COLUMN_TIME;
         KF_TRY(add_cell(table, kf_schema_column_name(schema, j), is_time ? KF_TIME : KF_FLOAT64,
@@ -35,7 +35,7 @@ kf_status kf_learn_row(const kf_model *model, const double *numbers, const char 
     KF_TRY(kf_model_check_cells(model, columns, error));
     kf_table *table;
     KF_TRY(kf_table_new(1, &table, error));
-    kf_status status = add_cells(model, numbers, texts, table, error);
+    kf_status status = add_cells(model, numbers, texts, columns, table, error);
     if (status == KF_OK)
         status = add_cell(table, kf_schema_target(model->schema), KF_FLOAT64, &target, &target_text,
                           error);

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "intervals/intervals.h"
+#include "model/constraints.h"
 #include "model/decision.h"
 #include "model/fit_input.h"
 
@@ -36,6 +37,11 @@ static kf_status check_models(const kf_model *const *models, size_t count, kf_er
         if (!predict_the_same(models[0], models[i]))
             return kf_fail(error, KF_UNSUPPORTED,
                            "models 1 and %zu cannot be merged: they minimise different losses",
+                           i + 1);
+        if (!kf_constrained_alike(models[0]->settings, models[i]->settings))
+            return kf_fail(error, KF_UNSUPPORTED,
+                           "models 1 and %zu cannot be merged: they differ in what is increasing "
+                           "or decreasing",
                            i + 1);
     }
     return KF_OK;

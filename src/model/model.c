@@ -34,7 +34,10 @@ kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_err
 }
 
 kf_status kf_model_check_cells(const kf_model *model, size_t cells, kf_error *error) {
-    if (cells == kf_schema_columns(model->schema))
+    size_t needed = kf_schema_columns(model->schema);
+    while (needed > cells && kf_schema_is_optional(model->schema, needed - 1))
+        needed--;
+    if (cells == needed)
         return KF_OK;
     return kf_fail(error, KF_BAD_ARGUMENT, "the row has %zu cells, but the model reads %zu", cells,
                    kf_schema_columns(model->schema));

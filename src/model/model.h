@@ -19,7 +19,7 @@ struct kf_model {
     const kf_schema *schema;
     const void *state; /* the learner's */
     kf_history history;
-    kf_profile profile;            /* empty in a slim model */
+    kf_profile profile; /* only its ranges in a slim model, and empty in one of format 1 */
     const kf_intervals *intervals; /* or NULL */
     kf_decision decision;
     kf_odds_histogram odds; /* these five are empty in a slim model */
@@ -43,11 +43,16 @@ kf_status kf_model_hand_over(kf_model *model, kf_status status, kf_model **resul
 /* KF_UNSUPPORTED for a slim model. `what` completes "it cannot be ...". */
 kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_error *error);
 
-/* KF_BAD_ARGUMENT unless a row of the model has so many cells. */
+/* KF_BAD_ARGUMENT unless a row of the model may have so many cells. */
 kf_status kf_model_check_cells(const kf_model *model, size_t cells, kf_error *error);
 
 static inline const kf_shape *kf_model_shape(const kf_model *model) {
     return kf_schema_shape(model->schema);
+}
+
+static inline bool kf_is_never_negative(const kf_model *model) {
+    const kf_summary *target = &model->profile.target;
+    return !kf_model_shape(model)->classes && target->present > 0 && target->low >= 0;
 }
 
 /* The schema and the history must be in place. */

@@ -1,9 +1,6 @@
 /* The public calls that predict. */
-#include <float.h>
-
 #include "base/number.h"
-#include "intervals/intervals.h"
-#include "model/model.h"
+#include "model/extrapolation.h"
 #include "table/table.h"
 
 struct kf_workspace {
@@ -14,7 +11,8 @@ struct kf_workspace {
 };
 
 kf_predictor kf_model_predictor(const kf_model *model) {
-    return (kf_predictor){kf_learner_of(model->settings), model->state, kf_model_shape(model)};
+    return (kf_predictor){kf_learner_of(model->settings), model->state, kf_model_shape(model),
+                          kf_is_never_negative(model)};
 }
 
 kf_status kf_workspace_new(const kf_model *model, kf_workspace **workspace, kf_error *error) {
@@ -62,8 +60,10 @@ static kf_status read_rows(const kf_model *model, const kf_table *table, kf_aren
     kf_notices notices = {0};
     kf_status status = kf_schema_read(model->schema, table, KF_READ_TO_PREDICT, scratch,
                                       job->run.notice ? &notices : NULL, job, rows);
-    if (status == KF_OK)
+    if (status == KF_OK && job->run.notice) {
+        kf_notice_far_columns(model, rows, &notices);
         kf_notices_deliver(&notices, &job->run);
+    }
     kf_notices_free(&notices);
     return status;
 }
@@ -92,8 +92,8 @@ kf_status kf_predict_row(const kf_model *model, const double *numbers, const cha
     KF_TRY(check_capacity(model, 1, capacity, error));
     KF_TRY(kf_model_check_cells(model, columns, error));
     kf_predict_buffers buffers = workspace->buffers;
-    KF_TRY(kf_schema_read_row(model->schema, numbers, texts, buffers.cells, error));
-    kf_learner_of(model->settings)->predict(model->state, buffers.cells, 1, buffers.scratch, out);
+    KF_TRY(kf_schema_read_row(model->schema, numbers, texts, columns, buffers.cells, error));
+    kf_predict_cells(kf_model_predictor(model), buffers.cells, 1, buffers.scratch, out);
     return KF_OK;
 }
 
@@ -122,9 +122,7 @@ static kf_status predict_interval(const kf_model *model, const kf_table *table, 
     kf_answers answers;
     KF_TRY(read_rows(model, table, scratch, job, &rows));
     KF_TRY(kf_answer(kf_model_predictor(model), &rows, scratch, job, &answers));
-    int loss = kf_metric_of(model->settings).loss;
-    double least = loss == KF_LOSS_POISSON || loss == KF_LOSS_TWEEDIE ? 0 : -DBL_MAX;
-    return kf_intervals_predict(model->intervals, &answers, level, least, job, out);
+    return kf_bracket(model, &answers, level, job, out);
 }
 
 kf_status kf_predict_interval(const kf_model *model, const kf_table *table, double level,

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "intervals/intervals.h"
+#include "model/constraints.h"
 #include "model/decision.h"
+#include "model/extrapolation.h"
 #include "model/fit_input.h"
 #include "model/format.h"
 
@@ -86,8 +88,7 @@ static kf_status measure_coverage(kf_updating *update) {
     known.rows.features = kf_model_shape(update->old)->features;
     double *bounds = kf_alloc(&update->scratch, known.rows.count, 3 * sizeof *bounds);
     KF_TRY(kf_arena_check(&update->scratch, update->job->error));
-    KF_TRY(
-        kf_intervals_predict(update->old->intervals, &known, 0.9, -INFINITY, update->job, bounds));
+    KF_TRY(kf_bracket(update->old, &known, 0.9, update->job, bounds));
     size_t covered = 0;
     for (size_t i = 0; i < known.rows.count; i++)
         covered += bounds[3 * i + 1] <= kf_target(&known.rows, i) &&
@@ -151,7 +152,7 @@ static kf_status run_trial(kf_updating *update, kf_job *job) {
     input.rows = &split.learned;
     input.notices = NULL;
     input.is_kept_trial = update->outcome.action == KF_KEPT;
-    kf_predictor trial = {kf_learner_of(input.settings), .shape = input.shape};
+    kf_predictor trial = kf_model_predictor(update->model);
     kf_outcome outcome = {0};
     kf_status status =
         trial.learner->update(update->old->state, &input, scratch, job, &trial.state, &outcome);
@@ -276,6 +277,9 @@ static kf_status learn_no_row(kf_updating *update, const char *action) {
     const kf_model *old = update->old = update->given;
     kf_model *model = update->model;
     update->action = action;
+    if (!kf_constrained_alike(old->settings, model->settings))
+        return kf_fail(update->job->error, KF_BAD_ARGUMENT,
+                       "a change to increasing or decreasing needs new rows to learn with it");
     bool flushes = update->options.flush && kf_model_census(old).pending_rows > 0;
     bool counts = update->rows.count == 0 && update->screening.outliers.count > 0;
     if (!flushes && !counts && !changes_decision(update))

@@ -4,9 +4,12 @@
 
 kf_grid kf_grid_of(const kf_axis *axes, size_t features, kf_arena *arena) {
     uint32_t *first_slot = KF_NEW(arena, uint32_t, features + 1);
-    for (size_t j = 0; first_slot && j < features; j++)
+    bool monotone = false;
+    for (size_t j = 0; first_slot && j < features; j++) {
         first_slot[j + 1] = first_slot[j] + axes[j].slots;
-    return (kf_grid){features, axes, first_slot};
+        monotone |= axes[j].direction != 0;
+    }
+    return (kf_grid){features, axes, first_slot, monotone};
 }
 
 kf_grid kf_grid_copy(const kf_grid *grid, kf_arena *arena) {
@@ -72,6 +75,13 @@ void kf_axis_translate(const kf_axis *from, const kf_axis *to, float *positions)
     positions[KF_RARE_SLOT] = KF_RARE_SLOT;
 }
 
+bool kf_grid_is_directed(const kf_grid *grid, const int8_t *direction) {
+    for (size_t j = 0; j < grid->features; j++)
+        if (grid->axis[j].direction != (direction ? direction[j] : 0))
+            return false;
+    return true;
+}
+
 enum { CATEGORY_AXIS, CONTINUOUS_AXIS, DISCRETE_AXIS };
 
 void kf_grid_save(const kf_grid *grid, kf_writer *out) {
@@ -81,6 +91,7 @@ void kf_grid_save(const kf_grid *grid, kf_writer *out) {
                          : axis->discrete ? DISCRETE_AXIS
                                           : CONTINUOUS_AXIS);
         kf_write_u32(out, axis->slots);
+        kf_write_u8(out, (uint8_t)(axis->direction + 1));
         if (axis->knot) {
             kf_write(out, axis->knot, (axis->slots - KF_FIRST_KNOT_SLOT) * sizeof *axis->knot);
         } else {
@@ -94,7 +105,9 @@ static kf_axis load_axis(kf_reader *in, const kf_feature *feature, kf_arena *are
     uint8_t kind = kf_read_u8(in);
     bool numeric = kind != CATEGORY_AXIS;
     kf_axis axis = {.slots = kf_read_u32(in), .discrete = kind == DISCRETE_AXIS};
-    kf_expect(in, kind <= DISCRETE_AXIS);
+    int direction = in->version == 1 ? 0 : kf_read_u8(in) - 1;
+    axis.direction = (int8_t)(kf_expect(in, direction <= 1) ? direction : 0);
+    kf_expect(in, kind <= DISCRETE_AXIS && (numeric || direction == 0));
     if (!kf_expect(in, axis.slots >= 2 && axis.slots <= (numeric ? KF_MOST_KNOTS : KF_MOST_SLOTS)))
         return axis;
     if (numeric) {

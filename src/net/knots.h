@@ -19,12 +19,14 @@ typedef struct {
     const double *knot; /* slots - 1 rising values; NULL for a category */
     uint32_t categories;
     const uint16_t *slot_of; /* [categories] */
+    int8_t direction;        /* of a monotone constraint: see net/monotone.h */
 } kf_axis;
 
 typedef struct {
     size_t features;
     const kf_axis *axis;
     const uint32_t *first_slot; /* of each feature, and then the total */
+    bool monotone;              /* some axis has a direction */
 } kf_grid;
 
 typedef struct {
@@ -32,15 +34,20 @@ typedef struct {
     size_t codes;       /* up to this many, if that gives each of its recurring values one */
     bool number_labels; /* treat a category's index as a number */
     bool keep_old;      /* the rows do not stand for the past, so old knots count among them */
+    const int8_t *direction; /* [features] or NULL */
 } kf_grid_plan;
 
 /* How far the two knots of a line lie from the mean, in standard deviations. */
 enum { KF_LINE_REACH = 32 };
 
 /* Places knots and slots for `rows`. Given an `old` grid, a number keeps its knots while they still
- * span its values, so that networks carry over exactly. */
+ * span its values, so that networks carry over exactly. A category keeps its slot. */
 kf_status kf_grid_fit(const kf_rows *rows, const kf_shape *shape, kf_grid_plan plan,
                       const kf_grid *old, kf_arena *arena, kf_job *job, kf_grid *grid);
+
+static inline bool kf_has_slot(const kf_axis *axis, size_t category) {
+    return category < axis->categories && axis->slot_of[category] != KF_RARE_SLOT;
+}
 
 /* A slot plus the fraction of the way to the next. Past the outer knots it stays at them. */
 float kf_axis_position(const kf_axis *axis, double value);
@@ -54,6 +61,9 @@ void kf_grid_encode(const kf_grid *grid, const double *cells, size_t count, size
 
 /* For each slot of `to`, the position of its value on `from`. */
 void kf_axis_translate(const kf_axis *from, const kf_axis *to, float *positions);
+
+/* Whether the axes have these directions, which may be NULL for none. */
+bool kf_grid_is_directed(const kf_grid *grid, const int8_t *direction);
 
 void kf_grid_save(const kf_grid *grid, kf_writer *out);
 

@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "base/sort.h"
 #include "net/knots.h"
+#include "settings/constants.h"
 
 /* Enough values to place knots by, and few enough to sort quickly. */
 enum { SAMPLE = 16384 };
@@ -120,19 +121,24 @@ static kf_axis fit_number(const kf_rows *rows, size_t feature, kf_grid_plan plan
                      .knot = kf_copy(arena, knot, knots, sizeof *knot)};
 }
 
-/* The fewest rows that earn a slot, if no more than `room` categories are to have one. */
-static uint32_t least_common(const uint32_t *rows_of, size_t categories, size_t room) {
-    for (uint32_t least = 1;; least += 1 + least / 8) {
-        size_t earners = 0;
-        for (size_t c = 0; c < categories; c++)
-            earners += rows_of[c] >= least;
-        if (earners <= room)
-            return least;
-    }
+static size_t count_from(const uint32_t *rows_of, size_t categories, uint64_t least) {
+    size_t count = 0;
+    for (size_t c = 0; c < categories; c++)
+        count += rows_of[c] >= least;
+    return count;
 }
 
-static bool had_slot(const kf_axis *old, size_t category) {
-    return old && category < old->categories && old->slot_of[category] != KF_RARE_SLOT;
+/* The fewest rows that earn a slot. A slot has dozens of weights in each network, so of many
+ * categories only the common ones get one. `rows_of` is UINT32_MAX for those that have one. */
+static uint64_t least_common(const uint32_t *rows_of, size_t categories) {
+    if (count_from(rows_of, categories, 1) <= kf_constants.few_categories)
+        return 1;
+    size_t room =
+        kf_most(kf_constants.most_categories, count_from(rows_of, categories, UINT32_MAX));
+    uint64_t least = kf_constants.common_rows;
+    while (count_from(rows_of, categories, least) > room)
+        least += 1 + least / 8;
+    return least;
 }
 
 static kf_axis fit_category(const kf_rows *rows, size_t feature, uint32_t categories,
@@ -142,12 +148,12 @@ static kf_axis fit_category(const kf_rows *rows, size_t feature, uint32_t catego
     kf_axis axis = {.slots = KF_RARE_SLOT + 1, .categories = categories, .slot_of = slot_of};
     if (!slot_of || !rows_of)
         return axis;
-    for (size_t c = 0; c < categories; c++)
-        rows_of[c] = had_slot(old, c); /* what was learned of it outlasts its absence */
     for (size_t i = 0; i < rows->count; i++)
         if (kf_cell(rows, i, feature) >= 0)
             rows_of[(size_t)kf_cell(rows, i, feature)]++;
-    uint32_t least = least_common(rows_of, categories, KF_MOST_SLOTS - axis.slots);
+    for (size_t c = 0; old && c < categories; c++)
+        rows_of[c] = kf_has_slot(old, c) ? UINT32_MAX : rows_of[c];
+    uint64_t least = least_common(rows_of, categories);
     for (size_t c = 0; c < categories; c++)
         slot_of[c] = (uint16_t)(rows_of[c] >= least ? axis.slots++ : KF_RARE_SLOT);
     return axis;
@@ -176,6 +182,8 @@ static kf_status fit_axis(void *context, size_t j, size_t worker, kf_job *job) {
         if (sample)
             work->axes[j] = fit_number(work->rows, j, work->plan, old, sample, arena);
     }
+    if (work->plan.direction)
+        work->axes[j].direction = work->plan.direction[j];
     kf_status status = kf_arena_check(scratch.failed ? &scratch : arena, job->error);
     kf_arena_free(&scratch);
     return status;

@@ -95,19 +95,28 @@ static void add_outputs(const kf_layout *layout, const float *weights, const kf_
                               layout->outputs, layout->width);
 }
 
+/* `derivative` may be NULL. */
+static void activate(const kf_layout *layout, float *x, float *derivative, size_t rows) {
+    if (layout->grid.monotone)
+        layout->kernels->smelu(x, derivative, rows * layout->width);
+    else if (derivative)
+        layout->kernels->activate_to_learn(x, derivative, rows * layout->width);
+    else
+        layout->kernels->activate(x, rows * layout->width);
+}
+
 void kf_net_add(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores) {
     for (size_t layer = 0; layer < layout->depth; layer++) {
         kf_net_sum_inputs(layout, weights, pass, layer);
-        layout->kernels->activate(pass->hidden[layer], pass->rows * layout->width);
+        activate(layout, pass->hidden[layer], NULL, pass->rows);
     }
     add_outputs(layout, weights, pass, scores);
 }
 
 void kf_net_forward(const kf_layout *layout, const float *weights, kf_pass *pass, float *scores) {
-    size_t values = pass->rows * layout->width;
     for (size_t layer = 0; layer < layout->depth; layer++) {
         kf_net_sum_inputs(layout, weights, pass, layer);
-        layout->kernels->activate_to_learn(pass->hidden[layer], pass->derivative[layer], values);
+        activate(layout, pass->hidden[layer], pass->derivative[layer], pass->rows);
     }
     add_outputs(layout, weights, pass, scores);
 }

@@ -1,5 +1,5 @@
 /* One small network: a table, up to two dense layers, and a linear output. SiLU follows each of
- * the hidden layers. */
+ * the hidden layers, or SmeLU in a monotone network. */
 #ifndef KF_NET_NET_H
 #define KF_NET_NET_H
 
@@ -9,7 +9,7 @@
 enum { KF_MOST_DEPTH = 3, KF_MOST_UNITS = 512 };
 
 /* A network's weights are one block of `size` floats. This says where each part starts.
- * Units past `units` only fill the last vector: their weights are 0 and stay so. */
+ * Units past `units` only fill the last vector: their weights start at 0. */
 typedef struct {
     const kf_batch_kernels *kernels;
     kf_grid grid;
@@ -42,7 +42,7 @@ kf_pass kf_pass_in(float *memory, const kf_layout *layout, size_t capacity, bool
 void kf_pass_load(kf_pass *pass, const kf_layout *layout, const float *positions,
                   const uint32_t *rows, size_t count);
 
-/* Fills `pass->hidden[layer]` with that layer's weighted sums, before SiLU. */
+/* Fills `pass->hidden[layer]` with that layer's weighted sums, before the activation. */
 void kf_net_sum_inputs(const kf_layout *layout, const float *weights, kf_pass *pass, size_t layer);
 
 /* Adds the network's outputs to `scores`, which is rows x outputs. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "net/monotone.h"
 #include "settings/constants.h"
 
 static kf_curve curve_of(const kf_optimizer *optimizer, size_t feature) {
@@ -88,6 +89,14 @@ static void step_range(const kf_optimizer *optimizer, size_t first, size_t count
                                      step);
 }
 
+/* A curve decays towards its slope, which must therefore keep the constraint too. */
+static void constrain_slope(const kf_layout *layout, size_t feature, float *slope) {
+    int direction = layout->grid.axis[feature].direction;
+    for (size_t unit = 0; direction != 0 && unit < layout->width; unit++)
+        if (slope[unit] * (float)(direction * kf_unit_direction(layout, 0, unit)) <= 0)
+            slope[unit] = 0;
+}
+
 static void step_number(const kf_optimizer *optimizer, size_t feature, const kf_step *step) {
     const kf_descent *descent = &optimizer->descent;
     kf_curve curve = curve_of(optimizer, feature);
@@ -101,6 +110,7 @@ static void step_number(const kf_optimizer *optimizer, size_t feature, const kf_
     kf_step spline = {(float)(slope.rate * spline_rate),
                       (float)exp(-step->rate * descent->spline_decay)};
     optimizer->layout->kernels->step_curve(&curve, &slope, &spline);
+    constrain_slope(optimizer->layout, feature, curve.slope);
 }
 
 static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
@@ -141,4 +151,5 @@ void kf_optimizer_step(kf_optimizer *optimizer, double progress) {
     step_range(optimizer, layout->output_weights, layout->size - layout->output_weights, &step);
     if (optimizer->fast)
         move_fast_weights(optimizer);
+    kf_net_constrain(layout, optimizer->weights);
 }

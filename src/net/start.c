@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "net/monotone.h"
+
 /* Deviations at the start. That of a dense layer is well above the usual sqrt(2): a network that
  * starts far from linear finds sharp features within its short training. */
 static const double START_SPLINE = 3, START_BIAS = 0.5, START_DENSE = 2.5;
@@ -54,6 +56,7 @@ void kf_net_start(const kf_layout *layout, const kf_examples *examples, const kf
             for (size_t out = 0; out < layout->units; out++)
                 weights[layout->weights[layer] + in * layout->width + out] =
                     noise(random, START_DENSE / sqrt((double)layout->units));
+    kf_net_orient(layout, weights);
 }
 
 void kf_net_fill_gaps(const kf_layout *layout, const kf_examples *examples, float *weights) {

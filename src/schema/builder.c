@@ -9,6 +9,9 @@ kf_status kf_builder_start(kf_builder *b) {
     size_t columns = kf_table_columns(b->inference.table);
     b->role = KF_NEW(&b->scratch, kf_role, columns);
     b->field = KF_NEW(&b->scratch, kf_field *, columns);
+    b->omitted = KF_NEW(&b->scratch, size_t, columns);
+    for (size_t j = 0; b->omitted && j < columns; j++)
+        b->omitted[j] = KF_NOT_FOUND;
     b->survey = KF_NEW(&b->scratch, kf_survey, columns);
     kf_spelling_apply(&b->schema->spelling, b->settings, b->arena);
     KF_TRY(kf_arena_check(&b->scratch, b->inference.job->error));
@@ -40,7 +43,10 @@ static kf_status assign_role(kf_builder *b, const char *name, kf_role role, cons
                        duty, setting);
     if (duty && role == KF_ROLE_IGNORED)
         kf_notice(b->inference.notices, "Column \"%s\" cannot be ignored: it is %s.", name, duty);
-    if (role == KF_ROLE_WEIGHT || b->role[j] == KF_ROLE_NEW)
+    bool converts =
+        role == KF_ROLE_LABELLED && b->field[j] && b->field[j]->kind == KF_COLUMN_NUMBER;
+    if (role == KF_ROLE_WEIGHT || converts || b->role[j] == KF_ROLE_NEW ||
+        b->role[j] == KF_ROLE_OMITTED)
         b->role[j] = role;
     return KF_OK;
 }
@@ -119,6 +125,11 @@ kf_status kf_builder_learn_classes(kf_builder *b, const kf_column *target) {
 
 static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_field *field) {
     size_t before = field->categories.count;
+    /* Nobody asked for a late column, so it must not make an update fail at the limit. */
+    if (kf_field_is_optional(field) &&
+        before + kf_table_rows(b->inference.table) > KF_MOST_CATEGORIES &&
+        before > KF_MOST_CATEGORIES / 2)
+        return KF_OK;
     KF_TRY(learn_labels(b, column, b->inference.spelling, KF_MOST_CATEGORIES, &field->categories));
     size_t added = field->categories.count - before;
     if (before > 0 && added > 0)
@@ -147,28 +158,46 @@ static kf_status extend_column(kf_builder *b, const kf_column *column, kf_field 
     return KF_OK;
 }
 
-static void leave_out(kf_builder *b, const kf_column *column, const kf_inferred_type *inferred) {
+/* As the schema has it, if it was left out before. */
+static const char *name_of(const kf_builder *b, const kf_column *column) {
+    size_t omitted = b->omitted[kf_builder_index(b, column)];
+    return omitted == KF_NOT_FOUND ? column->name : b->schema->ignored.text[omitted];
+}
+
+static kf_status follow_labels(kf_builder *b, const kf_column *column, kf_omission *omission) {
+    if (!omission || omission->reason < KF_ID || kf_counts_rows(&b->inference, column))
+        return KF_OK;
+    kf_label_source source = {b->inference.table, column, b->inference.spelling};
+    return kf_recurrence_follow(&omission->recurrence, source, b->inference.job);
+}
+
+static kf_status leave_out(kf_builder *b, const kf_column *column,
+                           const kf_inferred_type *inferred) {
     if (!b->field[kf_builder_index(b, column)])
-        kf_schema_leave_out(b->schema, column->name, inferred->reason, b->arena);
+        KF_TRY(follow_labels(b, column,
+                             kf_schema_leave_out(b->schema, name_of(b, column),
+                                                 (kf_omission){inferred->reason}, b->arena)));
     if (inferred->reason == KF_ROW_NAMES)
         kf_notice(b->inference.notices, "Column \"%s\" is left out: it holds row names.",
                   column->name);
     else if (inferred->reason != KF_ASKED)
         kf_notice(b->inference.notices,
-                  "Column \"%s\" is left out: it holds %s, such as \"%s\". To keep it, name it as "
-                  "categorical.",
+                  "Column \"%s\" is left out: it holds %s, such as \"%s\". It will be learned if "
+                  "its values recur. To keep it now, name it as categorical.",
                   column->name,
                   inferred->reason == KF_ID ? "ids or other labels that hardly repeat"
                                             : "free text",
                   kf_excerpt_of(kf_span_of(inferred->counts.labels.text[0])).text);
+    return KF_OK;
 }
 
 static kf_status admit(kf_builder *b, const kf_column *column, const kf_inferred_type *inferred) {
     kf_field *field = b->field[kf_builder_index(b, column)];
     if (!field)
-        field = kf_schema_add_column(b->schema, column->name, b->arena);
+        field = kf_schema_add_column(b->schema, name_of(b, column), b->arena);
     if (!field)
         return kf_fail_no_memory(b->inference.job->error);
+    field->is_late |= b->omitted[kf_builder_index(b, column)] != KF_NOT_FOUND;
     if (inferred->kind == KF_COLUMN_EMPTY) {
         if (b->is_first)
             kf_notice(b->inference.notices,
@@ -198,10 +227,20 @@ static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
         KF_TRY(kf_infer_column(&b->inference, column, &b->survey[j], scratch, &inferred));
     if (inferred.kind == KF_COLUMN_CATEGORY && inferred.counts.labels.count == 0)
         inferred.kind = KF_COLUMN_EMPTY;
-    if (inferred.reason == KF_USED)
-        return admit(b, column, &inferred);
-    leave_out(b, column, &inferred);
-    return KF_OK;
+    if (inferred.kind == KF_COLUMN_EMPTY && inferred.reason == KF_USED &&
+        b->omitted[j] != KF_NOT_FOUND)
+        return KF_OK;
+    return inferred.reason == KF_USED ? admit(b, column, &inferred)
+                                      : leave_out(b, column, &inferred);
+}
+
+static kf_status reconsider_column(kf_builder *b, size_t j, kf_arena *scratch) {
+    kf_omission *omission = &b->schema->omission[b->omitted[j]];
+    KF_TRY(follow_labels(b, kf_table_column(b->inference.table, j), omission));
+    if (!kf_recurs(&omission->recurrence))
+        return KF_OK;
+    b->role[j] = KF_ROLE_LABELLED;
+    return take_new_column(b, j, scratch);
 }
 
 kf_status kf_builder_take_columns(kf_builder *b) {
@@ -211,6 +250,8 @@ kf_status kf_builder_take_columns(kf_builder *b) {
         if (b->role[j] == KF_ROLE_NEW || b->role[j] == KF_ROLE_IGNORED ||
             b->role[j] == KF_ROLE_LABELLED)
             status = take_new_column(b, j, &scratch);
+        else if (b->role[j] == KF_ROLE_OMITTED)
+            status = reconsider_column(b, j, &scratch);
         else if (b->field[j])
             status = extend_column(b, kf_table_column(b->inference.table, j), b->field[j]);
         kf_arena_free(&scratch);

@@ -7,6 +7,7 @@
 typedef enum {
     KF_ROLE_NEW,      /* to be inferred */
     KF_ROLE_PASSED,   /* nothing to do with it */
+    KF_ROLE_OMITTED,  /* left out so far, though the user did not ask for that */
     KF_ROLE_IGNORED,  /* to be noted as left out at the user's wish */
     KF_ROLE_LABELLED, /* categories, at the user's wish */
     KF_ROLE_TARGET,
@@ -23,6 +24,7 @@ typedef struct {
     /* For each column of the table: */
     kf_role *role;
     kf_field **field; /* where the schema has it already, else NULL */
+    size_t *omitted;  /* its index among those that were left out, or KF_NOT_FOUND */
     kf_survey *survey;
 } kf_builder;
 

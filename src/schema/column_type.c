@@ -67,6 +67,11 @@ static bool holds_whole_numbers(const kf_inference *inference, const kf_column *
     return true;
 }
 
+bool kf_counts_rows(const kf_inference *inference, const kf_column *column) {
+    return (is_named_as_counter(column->name) || kf_is_word(kf_span_of(column->name), "id")) &&
+           holds_whole_numbers(inference, column, true);
+}
+
 /* Distinct numbers may well be timestamps or measurements, so only a name can make them an id. */
 static kf_status infer_numbers(const kf_inference *inference, const kf_column *column,
                                kf_arena *scratch, kf_inferred_type *inferred) {

@@ -32,6 +32,9 @@ kf_status kf_refuse_stray_words(const kf_inference *inference, const kf_column *
                                 const kf_survey *survey, const kf_label_counts *counts,
                                 const char *setting);
 
+/* Whether it numbers the rows, under a name such as "id" or "row no". Each file may start again. */
+bool kf_counts_rows(const kf_inference *inference, const kf_column *column);
+
 /* Whether the last word of a name such as "user_id" or "UserID" is one of the lower-case `words`,
  * which end in NULL. */
 bool kf_name_ends_in(const char *name, const char *const *words);

@@ -3,6 +3,7 @@
 #define KF_SCHEMA_FIELDS_H
 
 #include "schema/clocks.h"
+#include "schema/recurrence.h"
 #include "schema/schema.h"
 #include "table/table.h"
 
@@ -14,7 +15,22 @@ typedef struct {
     size_t first_feature;
     kf_dictionary categories;
     kf_clock clock;
+
+    /* It became a category at an update. If it was a number, that stays a feature too, which is all
+     * that the past has of it. If it was left out, a table may still lack it. */
+    bool is_late, was_number;
+    size_t number_feature;
 } kf_field;
+
+static inline bool kf_field_is_optional(const kf_field *field) {
+    return field->is_late && !field->was_number;
+}
+
+/* A column that is left out. */
+typedef struct {
+    kf_reason reason;
+    kf_recurrence recurrence;
+} kf_omission;
 
 struct kf_schema {
     kf_spelling spelling;
@@ -24,7 +40,7 @@ struct kf_schema {
     kf_dictionary names; /* of the columns that are used */
     kf_field *field;     /* for each of those */
     kf_dictionary ignored;
-    kf_reason *reason; /* for each of those */
+    kf_omission *omission; /* for each of those */
 
     /* The first table's columns but the target and the weight, in its order, if any is left out;
      * and their aliases, if each has one. A caller needs these to name the columns of an array. */
@@ -40,19 +56,18 @@ static inline size_t kf_features_of(kf_column_kind kind) {
     return kind == KF_COLUMN_DATE ? KF_DATE_FEATURES : kind != KF_COLUMN_EMPTY;
 }
 
-/* "number", "category" and so on. */
-const char *kf_kind_name(kf_column_kind kind);
-
 /* An empty schema with room for `columns` used ones and as many left out, or NULL. */
 kf_schema *kf_schema_new(size_t columns, kf_arena *arena);
 
 /* Finds the column of exactly this name, or adds it as empty. NULL if the arena fails. */
 kf_field *kf_schema_add_column(kf_schema *schema, const char *name, kf_arena *arena);
 
-/* Gives an empty column its kind, and with that the next features. */
+/* Gives an empty column its kind, or makes a number a category, with the next features. */
 void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind);
 
-void kf_schema_leave_out(kf_schema *schema, const char *name, kf_reason reason, kf_arena *arena);
+/* NULL if the arena fails. A column that is also used is no longer left out once it is sealed. */
+kf_omission *kf_schema_leave_out(kf_schema *schema, const char *name, kf_omission omission,
+                                 kf_arena *arena);
 
 /* As kf_schema_merge, but unsealed and with room for more columns. `maps` may be NULL. */
 kf_status kf_schema_unite(const kf_schema *const *parts, size_t count, size_t spare_columns,

@@ -2,7 +2,7 @@
 #include "schema/fields.h"
 #include "table/bounds.h"
 
-enum { LEAST_TEXT_BYTES = 4 };
+enum { LEAST_TEXT_BYTES = 4, LATE_CATEGORY = KF_COLUMN_TIME + 1 };
 enum { MARKS_THOUSANDS = 1, HAS_ORIGIN = 2 }; /* the flags */
 
 static void save_texts(const kf_dictionary *texts, kf_writer *out) {
@@ -15,11 +15,13 @@ static void save_texts(const kf_dictionary *texts, kf_writer *out) {
 static void save_kinds(const kf_schema *schema, kf_writer *out) {
     for (size_t feature = 0; feature < schema->shape.features;) {
         const kf_field *field = &schema->field[schema->column_of[feature]];
-        kf_write_u8(out, (uint8_t)field->kind);
+        bool is_old_number = field->was_number && feature == field->number_feature;
+        kf_column_kind kind = is_old_number ? KF_COLUMN_NUMBER : field->kind;
+        kf_write_u8(out, field->is_late && !is_old_number ? LATE_CATEGORY : (uint8_t)kind);
         kf_write_u32(out, schema->column_of[feature]);
-        if (field->kind == KF_COLUMN_CATEGORY)
+        if (kind == KF_COLUMN_CATEGORY)
             save_texts(&field->categories, out);
-        feature += kf_features_of(field->kind);
+        feature += kf_features_of(kind);
     }
     kf_write_u8(out, KF_COLUMN_EMPTY);
 }
@@ -40,7 +42,7 @@ void kf_schema_save(const kf_schema *schema, kf_writer *out) {
     save_texts(&schema->names, out);
     save_texts(&schema->ignored, out);
     for (size_t j = 0; j < schema->ignored.count; j++)
-        kf_write_u8(out, (uint8_t)schema->reason[j]);
+        kf_write_u8(out, (uint8_t)schema->omission[j].reason);
     save_kinds(schema, out);
     kf_write_text(out, schema->target);
     save_texts(&schema->classes, out);
@@ -56,6 +58,8 @@ void kf_schema_save(const kf_schema *schema, kf_writer *out) {
     save_texts(&schema->inputs, out);
     save_texts(&schema->aliases, out);
     save_clocks(schema, out);
+    for (size_t j = 0; j < schema->ignored.count; j++)
+        kf_recurrence_save(&schema->omission[j].recurrence, out);
 }
 
 typedef enum { NAMES, LABELS } text_kind; /* only a name may be empty */
@@ -80,14 +84,18 @@ static kf_dictionary load_texts(kf_reader *in, size_t most, text_kind kind, kf_a
 }
 
 static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
-    for (kf_column_kind kind; (kind = load_choice(in, 0, KF_COLUMN_TIME)) != KF_COLUMN_EMPTY;) {
+    int last = in->version == 1 ? KF_COLUMN_TIME : LATE_CATEGORY;
+    for (int code; (code = load_choice(in, 0, last)) != KF_COLUMN_EMPTY;) {
         size_t column = kf_read_u32(in);
-        if (!kf_expect(in, column < schema->names.count &&
-                               schema->field[column].kind == KF_COLUMN_EMPTY))
+        if (!kf_expect(in, column < schema->names.count))
             return;
         kf_field *field = &schema->field[column];
-        kf_schema_settle(schema, field, kind);
-        if (kind == KF_COLUMN_CATEGORY)
+        field->is_late = code == LATE_CATEGORY;
+        if (!kf_expect(in, field->kind == KF_COLUMN_EMPTY ||
+                               (field->is_late && field->kind == KF_COLUMN_NUMBER)))
+            return;
+        kf_schema_settle(schema, field, field->is_late ? KF_COLUMN_CATEGORY : (kf_column_kind)code);
+        if (field->kind == KF_COLUMN_CATEGORY)
             field->categories = load_texts(in, KF_MOST_CATEGORIES, LABELS, arena);
     }
     kf_expect(in, schema->shape.features > 0);
@@ -124,6 +132,8 @@ static void load_origin(kf_reader *in, kf_schema *schema, kf_arena *arena) {
     schema->inputs = load_texts(in, KF_MOST_COLUMNS, NAMES, arena);
     schema->aliases = load_texts(in, KF_MOST_COLUMNS, NAMES, arena);
     load_clocks(in, schema, arena);
+    for (size_t j = 0; j < schema->ignored.count; j++)
+        schema->omission[j].recurrence = kf_recurrence_load(in);
 }
 
 kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
@@ -136,7 +146,7 @@ kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
     loaded->names = names;
     loaded->ignored = ignored;
     for (size_t j = 0; j < ignored.count; j++)
-        loaded->reason[j] = load_choice(in, KF_ASKED, KF_REASONS - 1);
+        loaded->omission[j].reason = load_choice(in, KF_ASKED, KF_REASONS - 1);
     load_kinds(in, loaded, arena);
     loaded->target = kf_read_text(in, arena);
     loaded->classes = load_texts(in, KF_MOST_CLASSES, LABELS, arena);

@@ -10,6 +10,14 @@ static kf_status match_columns(kf_builder *b) {
     for (size_t j = 0; j < kf_table_columns(b->inference.table); j++)
         b->role[j] = !known[j] && b->settings->extra_columns == KF_EXTRA_LEARN ? KF_ROLE_NEW
                                                                                : KF_ROLE_PASSED;
+    for (size_t i = 0; i < schema->ignored.count; i++) {
+        const kf_column *column =
+            kf_schema_locate(schema, b->inference.table, schema->ignored.text[i]);
+        if (column && schema->omission[i].reason != KF_ASKED) {
+            b->omitted[kf_builder_index(b, column)] = i;
+            b->role[kf_builder_index(b, column)] = KF_ROLE_OMITTED;
+        }
+    }
     for (size_t i = 0; i < schema->names.count; i++) {
         const kf_column *column =
             kf_schema_locate(schema, b->inference.table, schema->names.text[i]);

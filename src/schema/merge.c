@@ -58,22 +58,39 @@ static kf_status absorb_clock(const char *name, kf_clock *ours, const kf_clock *
     return KF_OK;
 }
 
+/* Gives our field the kind that `feature` of theirs has, and says which of ours that feature is. */
+static kf_status match_feature(kf_schema *schema, kf_field *ours, const kf_field *theirs,
+                               size_t feature, const char *name, kf_error *error, uint32_t *match) {
+    bool is_old_number = theirs->was_number && feature == theirs->number_feature;
+    kf_column_kind kind = is_old_number ? KF_COLUMN_NUMBER : theirs->kind;
+    if (ours->kind == KF_COLUMN_EMPTY)
+        ours->is_late = kf_field_is_optional(theirs);
+    if (ours->kind == KF_COLUMN_EMPTY ||
+        (ours->kind == KF_COLUMN_NUMBER && theirs->was_number && !is_old_number))
+        kf_schema_settle(schema, ours, kind);
+    if (kind == KF_COLUMN_NUMBER && ours->was_number)
+        *match = (uint32_t)ours->number_feature;
+    else if (ours->kind == kind)
+        *match =
+            (uint32_t)(ours->first_feature + (is_old_number ? 0 : feature - theirs->first_feature));
+    else
+        return fail_conflict(name, ours->kind, kind, error);
+    return KF_OK;
+}
+
 /* Goes by features, not by columns, so that the first part keeps its indices. */
 static kf_status absorb_features(kf_schema *schema, const kf_schema *part, uint32_t *feature,
                                  const uint32_t **category, kf_arena *arena, kf_error *error) {
     for (size_t at = 0; at < part->shape.features; at++) {
         size_t column = part->column_of[at];
+        const char *name = part->names.text[column];
         const kf_field *theirs = &part->field[column];
         kf_field *ours = field_for(schema, part, column, arena);
         if (!ours)
             return kf_fail_no_memory(error);
-        if (ours->kind == KF_COLUMN_EMPTY)
-            kf_schema_settle(schema, ours, theirs->kind);
-        if (ours->kind != theirs->kind)
-            return fail_conflict(part->names.text[column], ours->kind, theirs->kind, error);
-        KF_TRY(absorb_clock(part->names.text[column], &ours->clock, &theirs->clock, arena, error));
-        feature[at] = (uint32_t)(ours->first_feature + at - theirs->first_feature);
-        if (theirs->kind == KF_COLUMN_CATEGORY) {
+        KF_TRY(match_feature(schema, ours, theirs, at, name, error, &feature[at]));
+        KF_TRY(absorb_clock(name, &ours->clock, &theirs->clock, arena, error));
+        if (part->shape.feature[at].categorical) {
             uint32_t *indices = KF_NEW(arena, uint32_t, theirs->categories.count);
             kf_dictionary_add_all(&ours->categories, &theirs->categories, indices, arena);
             category[at] = indices;
@@ -103,12 +120,9 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
     return absorb_features(schema, part, feature, category, arena, error);
 }
 
-/* A column that any part uses is used. */
 static void keep_ignoring(kf_schema *schema, const kf_schema *part, kf_arena *arena) {
     for (size_t j = 0; j < part->ignored.count; j++)
-        if (kf_dictionary_find(&schema->names, kf_span_of(part->ignored.text[j]), KF_MATCH_EXACT) ==
-            KF_NOT_FOUND)
-            kf_schema_leave_out(schema, part->ignored.text[j], part->reason[j], arena);
+        kf_schema_leave_out(schema, part->ignored.text[j], part->omission[j], arena);
 }
 
 /* Where the parts read dates in different orders, a date in doubt must be asked about. */

@@ -15,6 +15,7 @@ typedef struct {
     const kf_column *column; /* NULL if there is nothing to read */
     const kf_field *field;
     double *features; /* row after row; NULL if the column serves in place */
+    double *numbers;  /* of a category that was a number, or NULL */
     bool takes_infinity;
     atomic_bool has_infinity;
 } transfer;
@@ -73,6 +74,8 @@ static size_t convert(transfer *t, const kf_spelling *spelling, size_t row, size
     for (; row < end; row++) {
         kf_entry cell = kf_entry_at(t->column, row, spelling);
         *flaw = kf_read_features(t->field, &cell, spelling, t->features + row * width);
+        if (t->numbers)
+            t->numbers[row] = kf_number_in_label(&cell, spelling);
         if (is_refused(t, *flaw))
             break;
     }
@@ -115,7 +118,7 @@ static kf_status fill_absent(const conversion *c, size_t j, kf_values *feature) 
     const kf_field *field = &plan->schema->field[j];
     const char *name = plan->schema->names.text[j];
     bool is_zero = c->absent_is_zero && field->kind < KF_COLUMN_DATE;
-    if (!is_zero && !c->absent_is_missing) {
+    if (!is_zero && !c->absent_is_missing && !kf_field_is_optional(field)) {
         kf_table_explain_absence(plan->table, name, "which the model reads", plan->job->error);
         return KF_BAD_DATA;
     }
@@ -139,12 +142,23 @@ static kf_status make_room(const kf_reading_plan *plan, transfer *t, kf_values *
     return kf_arena_check(plan->arena, plan->job->error);
 }
 
+static kf_status plan_numbers(const conversion *c, transfer *t, kf_values *feature) {
+    size_t rows = kf_table_rows(c->plan.table);
+    t->numbers = KF_NEW(c->plan.arena, double, rows);
+    for (size_t row = 0; t->numbers && !c->absent_is_zero && row < rows; row++)
+        t->numbers[row] = NAN;
+    *feature = (kf_values){(const char *)t->numbers, sizeof(double)};
+    return kf_arena_check(c->plan.arena, c->plan.job->error);
+}
+
 static kf_status plan_transfer(conversion *c, size_t j, kf_values *feature) {
     const kf_reading_plan *plan = &c->plan;
     transfer *t = &c->transfers[j];
     t->field = &plan->schema->field[j];
     t->column = kf_schema_locate(plan->schema, plan->table, plan->schema->names.text[j]);
     t->takes_infinity = c->takes_infinity;
+    if (t->field->was_number)
+        KF_TRY(plan_numbers(c, t, &feature[t->field->number_feature]));
     feature += t->field->first_feature;
     if (!t->column)
         return fill_absent(c, j, feature);

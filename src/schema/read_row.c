@@ -18,13 +18,19 @@ kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_s
     return flaw;
 }
 
+double kf_number_in_label(const kf_entry *cell, const kf_spelling *spelling) {
+    double number;
+    return kf_entry_number(cell, spelling, &number) == KF_READABLE ? number : NAN;
+}
+
 kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
-                             const char *const *texts, double *features, kf_error *error) {
+                             const char *const *texts, size_t cells, double *features,
+                             kf_error *error) {
     const kf_spelling *spelling = &schema->spelling;
     for (size_t j = 0; j < schema->names.count; j++) {
         const kf_field *field = &schema->field[j];
-        const char *text = texts ? texts[j] : NULL;
-        double number = numbers ? numbers[j] : NAN;
+        const char *text = texts && j < cells ? texts[j] : NULL;
+        double number = numbers && j < cells ? numbers[j] : NAN;
         if (field->kind == KF_COLUMN_EMPTY)
             continue;
         if (field->kind == KF_COLUMN_NUMBER && !text && !isinf(number) &&
@@ -36,6 +42,8 @@ kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
         kf_entry cell =
             text ? kf_entry_of_text(text, spelling) : kf_entry_of_number(number, type, spelling);
         kf_flaw flaw = kf_read_features(field, &cell, spelling, features + field->first_feature);
+        if (field->was_number)
+            features[field->number_feature] = kf_number_in_label(&cell, spelling);
         if (flaw != KF_READABLE && flaw != KF_INFINITE) {
             kf_explain_flaw(flaw, &cell, spelling, "", error);
             kf_error_place(error, NULL, -1, schema->names.text[j]);

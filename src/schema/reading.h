@@ -19,6 +19,9 @@ typedef struct {
 kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,
                          double *features);
 
+/* For a category that was a number. It is NaN if the cell is no number. */
+double kf_number_in_label(const kf_entry *cell, const kf_spelling *spelling);
+
 /* Starts the error for a cell with a flaw. */
 void kf_blame_cell(const kf_reading_plan *plan, const kf_column *column, size_t row, kf_flaw flaw,
                    kf_error *error);

@@ -12,10 +12,10 @@ const char *kf_kind_name(kf_column_kind kind) {
 kf_schema *kf_schema_new(size_t columns, kf_arena *arena) {
     kf_schema *schema = KF_NEW(arena, kf_schema, 1);
     kf_field *field = KF_NEW(arena, kf_field, columns);
-    kf_reason *reason = KF_NEW(arena, kf_reason, columns);
-    if (!schema || !field || !reason)
+    kf_omission *omission = KF_NEW(arena, kf_omission, columns);
+    if (!schema || !field || !omission)
         return NULL;
-    *schema = (kf_schema){.field = field, .reason = reason};
+    *schema = (kf_schema){.field = field, .omission = omission};
     return schema;
 }
 
@@ -25,15 +25,31 @@ kf_field *kf_schema_add_column(kf_schema *schema, const char *name, kf_arena *ar
 }
 
 void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind) {
+    if (field->kind == KF_COLUMN_NUMBER) {
+        field->is_late = field->was_number = true;
+        field->number_feature = field->first_feature;
+    }
     field->kind = kind;
     field->first_feature = schema->shape.features;
     schema->shape.features += kf_features_of(kind);
 }
 
-void kf_schema_leave_out(kf_schema *schema, const char *name, kf_reason reason, kf_arena *arena) {
+kf_omission *kf_schema_leave_out(kf_schema *schema, const char *name, kf_omission omission,
+                                 kf_arena *arena) {
     size_t index = kf_dictionary_add(&schema->ignored, kf_span_of(name), KF_MATCH_EXACT, arena);
-    if (index != KF_NOT_FOUND)
-        schema->reason[index] = reason;
+    if (index == KF_NOT_FOUND)
+        return NULL;
+    schema->omission[index] = omission;
+    return &schema->omission[index];
+}
+
+static void drop_omissions_in_use(kf_schema *schema, kf_arena *arena) {
+    kf_dictionary all = schema->ignored;
+    schema->ignored = (kf_dictionary){0};
+    for (size_t j = 0; j < all.count; j++)
+        if (kf_dictionary_find(&schema->names, kf_span_of(all.text[j]), KF_MATCH_EXACT) ==
+            KF_NOT_FOUND)
+            kf_schema_leave_out(schema, all.text[j], schema->omission[j], arena);
 }
 
 static kf_status check_bounds(const kf_schema *schema, kf_error *error) {
@@ -61,24 +77,33 @@ static const char *name_feature(const char *column, size_t part, kf_arena *arena
     return name;
 }
 
+static void describe_features(kf_schema *schema, size_t column, kf_feature *feature,
+                              kf_arena *arena) {
+    const kf_field *field = &schema->field[column];
+    for (size_t part = 0; part < kf_features_of(field->kind); part++) {
+        size_t at = field->first_feature + part;
+        feature[at] =
+            (kf_feature){.categorical = field->kind == KF_COLUMN_CATEGORY,
+                         .categories = (uint32_t)field->categories.count,
+                         .is_month = field->kind == KF_COLUMN_DATE && part == KF_DATE_MONTH};
+        schema->column_of[at] = (uint32_t)column;
+        schema->feature_name[at] = name_feature(schema->names.text[column], part, arena);
+    }
+    if (field->was_number) {
+        schema->column_of[field->number_feature] = (uint32_t)column;
+        schema->feature_name[field->number_feature] = schema->names.text[column];
+    }
+}
+
 kf_status kf_schema_seal(kf_schema *schema, kf_arena *arena, kf_error *error) {
     kf_feature *feature = KF_NEW(arena, kf_feature, schema->shape.features);
     schema->column_of = KF_NEW(arena, uint32_t, schema->shape.features);
     schema->feature_name = KF_NEW(arena, const char *, schema->shape.features);
     KF_TRY(kf_arena_check(arena, error));
     KF_TRY(check_bounds(schema, error));
-    for (size_t j = 0; j < schema->names.count; j++) {
-        const kf_field *field = &schema->field[j];
-        for (size_t part = 0; part < kf_features_of(field->kind); part++) {
-            size_t at = field->first_feature + part;
-            feature[at] =
-                (kf_feature){.categorical = field->kind == KF_COLUMN_CATEGORY,
-                             .categories = (uint32_t)field->categories.count,
-                             .is_month = field->kind == KF_COLUMN_DATE && part == KF_DATE_MONTH};
-            schema->column_of[at] = (uint32_t)j;
-            schema->feature_name[at] = name_feature(schema->names.text[j], part, arena);
-        }
-    }
+    drop_omissions_in_use(schema, arena);
+    for (size_t j = 0; j < schema->names.count; j++)
+        describe_features(schema, j, feature, arena);
     schema->shape.feature = feature;
     schema->shape.classes = schema->classes.count;
     return kf_arena_check(arena, error);
@@ -149,12 +174,35 @@ const char *kf_schema_column_name(const kf_schema *schema, size_t column) {
     return schema->names.text[column];
 }
 
+size_t kf_schema_find_column(const kf_schema *schema, const char *name) {
+    return kf_dictionary_find(&schema->names, kf_span_of(name), KF_MATCH_ALIKE);
+}
+
 kf_column_kind kf_schema_column_kind(const kf_schema *schema, size_t column) {
     return schema->field[column].kind;
 }
 
 size_t kf_schema_first_feature(const kf_schema *schema, size_t column) {
     return schema->field[column].first_feature;
+}
+
+size_t kf_schema_features_of(const kf_schema *schema, size_t column, size_t *features) {
+    const kf_field *field = &schema->field[column];
+    size_t count = kf_features_of(field->kind);
+    for (size_t part = 0; part < count; part++)
+        features[part] = field->first_feature + part;
+    if (field->was_number)
+        features[count++] = field->number_feature;
+    return count;
+}
+
+bool kf_schema_is_optional(const kf_schema *schema, size_t column) {
+    return kf_field_is_optional(&schema->field[column]);
+}
+
+bool kf_schema_is_late(const kf_schema *schema, size_t feature) {
+    const kf_field *field = &schema->field[schema->column_of[feature]];
+    return field->is_late && feature == field->first_feature;
 }
 
 const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index) {
@@ -185,6 +233,8 @@ static void describe_columns(const kf_schema *schema, kf_json *json) {
         kf_json_text(json, "type", kf_kind_name(field->kind));
         if (field->kind == KF_COLUMN_CATEGORY)
             kf_json_number(json, "categories", (double)field->categories.count);
+        if (kf_field_is_optional(field))
+            kf_json_bool(json, "optional", true);
         if (field->clock.zone)
             kf_json_text(json, "time_zone", field->clock.zone);
         if (field->clock.offsets.count > 0)
@@ -203,7 +253,7 @@ static void describe_ignored(const kf_schema *schema, kf_json *json) {
     for (size_t j = 0; j < schema->ignored.count; j++) {
         kf_json_object(json, NULL);
         kf_json_text(json, "name", schema->ignored.text[j]);
-        kf_json_text(json, "reason", REASON[schema->reason[j]]);
+        kf_json_text(json, "reason", REASON[schema->omission[j].reason]);
         kf_json_end_object(json);
     }
     kf_json_end_array(json);

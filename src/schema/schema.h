@@ -50,7 +50,8 @@ kf_status kf_schema_read_keys(const kf_schema *schema, const kf_table *table, co
 
 /* The features of one row, given as for kf_predict_row. It allocates nothing. */
 kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
-                             const char *const *texts, double *features, kf_error *error);
+                             const char *const *texts, size_t cells, double *features,
+                             kf_error *error);
 
 const kf_shape *kf_schema_shape(const kf_schema *schema);
 const char *kf_schema_target(const kf_schema *schema);
@@ -64,8 +65,23 @@ size_t kf_schema_columns(const kf_schema *schema);
 const char *kf_schema_column_name(const kf_schema *schema, size_t column);
 size_t kf_schema_column_of(const kf_schema *schema, size_t feature);
 
+/* Finds a name as a table does, or gives KF_NOT_FOUND. */
+size_t kf_schema_find_column(const kf_schema *schema, const char *name);
+
+/* "number", "category" and so on. */
+const char *kf_kind_name(kf_column_kind kind);
+
 kf_column_kind kf_schema_column_kind(const kf_schema *schema, size_t column);
 size_t kf_schema_first_feature(const kf_schema *schema, size_t column);
+
+/* The features of a column, of which there are at most KF_DATE_FEATURES. Returns how many. */
+size_t kf_schema_features_of(const kf_schema *schema, size_t column, size_t *features);
+
+/* Whether it was left out at first, so that a table or a row may lack it. */
+bool kf_schema_is_optional(const kf_schema *schema, size_t column);
+
+/* Whether it is the category of a column that became one at an update. */
+bool kf_schema_is_late(const kf_schema *schema, size_t feature);
 
 /* The label of a category: trimmed, and for a number, without marks or an idle fraction. */
 const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index);

@@ -39,6 +39,12 @@ const kf_learning_constants kf_constants = {
     .category_decay = 1.5,
     .warm_up = 0.1,
 
+    .few_categories = 500,
+    .common_rows = 30,
+    .most_categories = 1000,
+    .first_effect_variance = 0.3,
+    .most_log_effect_variance = 6,
+
     .middle_spline_rate = 0.8,
     .spline_rate_ratio = 4,
     .spline_head_start = 0.003,

@@ -56,6 +56,13 @@ typedef struct {
     double category_decay;
     double warm_up; /* the share of the steps over which the rate rises */
 
+    /* ---- Categories */
+    size_t few_categories;           /* in a column of no more, each gets a slot in the networks */
+    size_t common_rows;              /* that earn a slot in any other */
+    size_t most_categories;          /* of a column, with a slot */
+    double first_effect_variance;    /* of the others' effects, in units of the noise */
+    double most_log_effect_variance; /* under a log link */
+
     /* ---- The search for hyperparameters */
     double middle_spline_rate;
     double spline_rate_ratio; /* between it and its rivals */

@@ -20,6 +20,11 @@ static const kf_setting SETTINGS[] = {
     {NAMED(ignore), .type = KF_SETTING_LIST, .help = "A column to leave out."},
     {NAMED(categorical), .type = KF_SETTING_LIST,
      .help = "A column whose values are categories, whatever they look like."},
+    {NAMED(increasing), .type = KF_SETTING_LIST, .since = 2,
+     .help = "A column of numbers with which the prediction, or the probability of the positive "
+             "class, may only rise."},
+    {NAMED(decreasing), .type = KF_SETTING_LIST, .since = 2,
+     .help = "One with which it may only fall."},
     {NAMED(missing), .type = KF_SETTING_LIST,
      .help = "A word or number that stands for a missing value, besides the usual ones."},
     {NAMED(not_missing), .type = KF_SETTING_LIST, .since = 2,
@@ -41,8 +46,8 @@ static const kf_setting SETTINGS[] = {
      .help = "For two classes: the probability from which the positive one is predicted. With f1, "
              "precision=P or recall=R, each update finds it anew."},
     {NAMED(positive), .type = KF_SETTING_TEXT, .since = 2,
-     .help = "The class that a threshold, precision and recall are about. By default it is the "
-             "second."},
+     .help = "The class that a threshold, precision, recall and constraints are about. By default "
+             "it is the second."},
     {NAMED(new_classes), KF_CHOICES("learn", "refuse"), .standard = "learn", .since = 2,
      .help = "What an update does with a class that the model does not know."},
     {NAMED(outliers), KF_CHOICES("guard", "learn"), .standard = "guard", .since = 2,

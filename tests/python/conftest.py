@@ -1,11 +1,15 @@
 """The tests of the package use the checkout's own build, unless the environment names another."""
 
+import ctypes
+import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 
@@ -67,3 +71,35 @@ def run_python(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """What the C and ONNX exports predict for a frame. A column of objects holds categories."""
+
+    def numbers_of(X):
+        return X.apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True)
+
+    def in_c(model, X):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        model.export(folder / "model.c", "c")
+        command = ["cc", "-shared", "-fPIC", "model.c", "-o", "model.so", "-lm"]
+        subprocess.run(command, cwd=folder, check=True)
+        predict = ctypes.CDLL(str(folder / "model.so")).keepfit_predict
+        X = X[[column["name"] for column in model.info()["columns"]]]
+        numbers = np.ascontiguousarray(numbers_of(X))
+        out = np.empty((len(X), len(model.info()["classes"]) or 1))
+        for row, cells in enumerate(X.itertuples(index=False)):
+            texts = [cell.encode() if isinstance(cell, str) else None for cell in cells]
+            predict(numbers[row].ctypes, (ctypes.c_char_p * len(texts))(*texts), out[row].ctypes)
+        return out
+
+    def in_onnx(model, X):
+        session = onnxruntime.InferenceSession(model.to_onnx().SerializeToString())
+        names = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()}
+        inputs = {"numbers": numbers_of(X[names["numbers"]])}
+        if "texts" in names:
+            inputs["texts"] = X[names["texts"]].astype(str).to_numpy(object)
+        return session.run(None, inputs)[0]
+
+    return lambda model, X: (in_c(model, X), in_onnx(model, X))

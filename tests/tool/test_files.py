@@ -346,7 +346,7 @@ def test_quotes_around_everything_say_nothing_of_na(keepfit):
 def test_predict_tells_of_infinity_and_of_another_offset(keepfit):
     rows = "".join(f"2024-01-0{1 + n % 9}T{n % 24:02}:00+01:00,{n},{n}\n" for n in range(60))
     model = keepfit.train(write("t,x,y\n" + rows), "y")
-    usual = keepfit("predict", model, write("t,x\n2024-01-01T09:00+01:00,1e9\n"))
+    usual = keepfit("predict", model, write("t,x\n2024-01-01T09:00+01:00,59\n"))
     odd = keepfit("predict", model, write("t,x\n2024-01-01T09:00Z,inf\n"))
     assert (usual.stderr, odd.stdout) == ("", usual.stdout)
     assert 'Column "x" has infinite values' in odd.stderr

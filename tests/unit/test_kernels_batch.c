@@ -143,6 +143,19 @@ static void activate(size_t rows, size_t reach, size_t width) {
     }
 }
 
+static void smelu(size_t rows, size_t reach, size_t width) {
+    size_t count = rows * width;
+    float *x = guarded(count, -(double)reach, (double)reach);
+    float *out = copy_of(x, count);
+    float *derivative = guarded(count, 0, 0);
+    kernels->smelu(out, derivative, count);
+    for (size_t j = 0; j < count; j++) {
+        double at = x[j];
+        assert_near(out[j], at < -2 ? 0 : at < 2 ? pow(at + 2, 2) / 8 : at, 1e-6 * (1 + fabs(at)));
+        assert_near(derivative[j], at < -2 ? 0 : at < 2 ? (at + 2) / 4 : 1, 1e-6);
+    }
+}
+
 static void exponentiate(size_t rows, size_t reach, size_t width) {
     float *x = guarded(rows * width, -10.0 * (double)reach, 10.0 * (double)reach);
     float *out = copy_of(x, rows * width);
@@ -276,6 +289,7 @@ int main(void) {
         KERNEL_TEST(add_dots),
         KERNEL_TEST(look_up_and_spread),
         KERNEL_TEST(activate),
+        KERNEL_TEST(smelu),
         KERNEL_TEST(exponentiate),
         KERNEL_TEST(pass_back),
         KERNEL_TEST(step),

@@ -117,14 +117,14 @@ static void test_one_row_reads_as_a_table_does(void **state) {
         inferred(table_of("y|n|e|c|d; 1.5|1||x|1970-01-01; 2.5|2||12|"), "missing=-1");
     double features[6];
     assert_ok(
-        kf_schema_read_row(schema, (double[]){-1, 0, 12, 90000}, NULL, features, &last_error));
+        kf_schema_read_row(schema, (double[]){-1, 0, 12, 90000}, NULL, 4, features, &last_error));
     assert_true(isnan(features[0]));
     assert_memory_equal(features + 1, ((double[]){0, 90000, 1, 4, 1}), 5 * sizeof(double));
-    assert_ok(kf_schema_read_row(schema, NULL, (const char *[]){"2.5", "any", "X", NULL}, features,
-                                 &last_error));
+    assert_ok(kf_schema_read_row(schema, NULL, (const char *[]){"2.5", "any", "X", NULL}, 4,
+                                 features, &last_error));
     assert_true(features[0] == 2.5 && features[1] == 1 && isnan(features[5]));
     assert_ok(
-        kf_schema_read_row(schema, (double[]){-INFINITY, 0, 0, 0}, NULL, features, &last_error));
+        kf_schema_read_row(schema, (double[]){-INFINITY, 0, 0, 0}, NULL, 4, features, &last_error));
     assert_true(features[0] == -DBL_MAX);
 }
 

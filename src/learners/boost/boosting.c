@@ -37,7 +37,8 @@ static kf_status start_chain(kf_boosting *boosting, size_t index, kf_error *erro
     chain->best_scores = kf_alloc(&boosting->arena, chain->valid.count, outputs * sizeof(float));
     KF_TRY(kf_arena_check(&boosting->arena, error));
     for (size_t row = 0; row < count; row++)
-        memcpy(chain->scores + row * outputs, boosting->set->base, outputs * sizeof(float));
+        memcpy(chain->scores + row * outputs, kf_offsets_of(boosting->set, row),
+               outputs * sizeof(float));
     kf_chain_tally(boosting, index);
     return KF_OK;
 }

@@ -8,9 +8,10 @@
 /* So that the search costs little beside the training. */
 enum { MOST_SCORES_PER_CHAIN = 20000 };
 
-static void apply_temperature(const kf_boosting *boosting, const float *scores,
+static void apply_temperature(const kf_boosting *boosting, const kf_chain *chain, size_t held,
                               double inverse_temperature, float *out) {
-    const float *base = boosting->set->base;
+    const float *scores = chain->best_scores + held * boosting->layout.outputs;
+    const float *base = kf_offsets_of(boosting->set, chain->valid.row[held]);
     for (size_t k = 0; k < boosting->layout.outputs; k++)
         out[k] = base[k] + (float)inverse_temperature * (scores[k] - base[k]);
 }
@@ -25,9 +26,7 @@ static double cost(const kf_boosting *boosting, double log_inverse_temperature, 
          chain++) {
         size_t stride = 1 + chain->valid.count * outputs / MOST_SCORES_PER_CHAIN;
         for (size_t i = 0; i < chain->valid.count; i += stride) {
-            apply_temperature(boosting, chain->best_scores + i * outputs, inverse_temperature,
-                              scores);
-
+            apply_temperature(boosting, chain, i, inverse_temperature, scores);
             sum += kf_loss_of(&set->loss, &set->calibration_labels, chain->valid.row[i], scores);
         }
     }
@@ -131,8 +130,7 @@ kf_status kf_report_held_back(const kf_boosting *boosting, double inverse_temper
             if (reported[example] || reported_row(set, example) < 0)
                 continue;
             reported[example] = true;
-            apply_temperature(boosting, chain->best_scores + i * outputs, inverse_temperature,
-                              scores);
+            apply_temperature(boosting, chain, i, inverse_temperature, scores);
             kf_loss_predict(&set->loss, scores,
                             outcome->held_predictions + outcome->held_count * outputs);
             outcome->held_rows[outcome->held_count++] = (uint32_t)reported_row(set, example);

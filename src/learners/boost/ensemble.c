@@ -48,6 +48,7 @@ kf_status kf_ensemble_copy(const kf_ensemble *from, kf_arena *arena, kf_error *e
     *to = *from;
     to->network = network;
     to->base = kf_copy(arena, from->base, from->layout.outputs, sizeof *from->base);
+    to->effects = kf_effects_copy(&from->effects, arena);
     to->layout.grid = kf_grid_copy(&from->layout.grid, arena);
     KF_TRY(kf_arena_check(arena, error));
     for (size_t n = 0; n < count; n++)
@@ -100,6 +101,7 @@ void kf_ensemble_save(const kf_ensemble *ensemble, kf_writer *out) {
     kf_write_u32(out, (uint32_t)ensemble->rounds);
     for (size_t n = 0; n < ensemble->chains * ensemble->rounds; n++)
         save_network(layout, ensemble->network[n], out);
+    kf_effects_save(&ensemble->effects, out);
 }
 
 static float *load_network(kf_reader *in, const kf_layout *layout, kf_arena *arena) {
@@ -163,5 +165,8 @@ kf_status kf_ensemble_load(kf_reader *in, const kf_shape *shape, kf_arena *arena
     kf_expect(in, ensemble->inverse_temperature > 0 && ensemble->inverse_temperature < 100);
     KF_TRY(kf_reader_check(in, arena, "layout of the networks", error));
     ensemble->layout = kf_layout_of(kernels->batch, grid, depth, units, ensemble->loss.outputs);
-    return load_networks(in, arena, error, ensemble);
+    KF_TRY(load_networks(in, arena, error, ensemble));
+    ensemble->effects = kf_effects_load(in, shape, arena);
+    kf_expect(in, ensemble->effects.features <= grid.features);
+    return kf_reader_check(in, arena, "effects", error);
 }

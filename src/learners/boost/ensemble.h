@@ -1,6 +1,6 @@
 /* A finished set of boosted networks. Its scores are
  *
- *     base + inverse_temperature * the sum of all networks / chains
+ *     base + inverse_temperature * the sum of all networks / chains + the effects
  *
  * and kf_loss_predict turns them into predictions. */
 #ifndef KF_LEARNERS_BOOST_ENSEMBLE_H
@@ -16,6 +16,7 @@ typedef struct {
     size_t chains, rounds;
     float *const *network; /* [chains][rounds] */
     double inverse_temperature;
+    kf_effects effects;
 } kf_ensemble;
 
 /* Copies the best rounds out, rounded as the file will hold them. If no round helped, the first is

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "fast/newton.h"
+#include "learners/boost/scaling.h"
 
 /* Of a long batch, the filters would have forgotten all but so many rows at its end. */
 enum { MOST_LEVEL_ROWS = 32768, MOST_HIDDEN_ROWS = 4096 };
@@ -166,9 +167,14 @@ kf_status kf_fast_layer_update(const kf_boost_state *old, const kf_fit_input *in
 
 /* ---- Across a full update ------------------------------------------------------------------- */
 
-/* By how much a difference of scores grows from one ensemble's scale to another's. */
-static double score_ratio(const kf_loss *from, const kf_loss *to) {
-    return kf_has_log_link(from) ? 1 : from->scale / to->scale;
+void kf_fast_layer_yield(const kf_effects *old, const kf_effects *now, kf_fast_layer *layer) {
+    for (size_t j = 0; j < now->features; j++)
+        for (size_t c = 0; c < now->table[j].categories; c++) {
+            uint32_t slot = kf_offset_slot(&layer->index, j, (double)c);
+            const float *before = j < old->features ? kf_effect_of(old, j, (double)c) : NULL;
+            for (size_t f = 0; slot != KF_NO_OFFSET && f < KF_FILTERS; f++)
+                kf_filter_yield(&layer->filter[f], slot, before, kf_effect_of(now, j, (double)c));
+        }
 }
 
 static float in_new_scale(const kf_loss *from, const kf_loss *to, float score) {
@@ -229,7 +235,7 @@ static void inherit_additive(carrying *carry, const kf_additive *additive, kf_ar
     if (arena->failed)
         return;
     kf_additive_regrid(&layer->additive, &old->layout.grid, &now->layout.grid, &carry->scratch);
-    kf_additive_rescale(&layer->additive, (float)score_ratio(&old->loss, &now->loss),
+    kf_additive_rescale(&layer->additive, (float)kf_score_ratio(&old->loss, &now->loss),
                         in_new_scale(&old->loss, &now->loss, 0));
 }
 
@@ -238,9 +244,8 @@ kf_status kf_fast_layer_carry(const kf_boost_state *old, const kf_fast_layer *ol
                               kf_job *job, kf_fast_layer **layer) {
     *layer = kf_fast_layer_new(input->shape, now->ensemble.base, arena);
     KF_TRY(kf_arena_check(arena, job->error));
-    /* A target that was all but constant has taught nothing that holds at the new scale. */
-    double ratio = score_ratio(&old->ensemble.loss, &now->ensemble.loss);
-    bool inherits = old_layer && ratio > 1e-3 && ratio < 1e3;
+    double ratio = kf_score_ratio(&old->ensemble.loss, &now->ensemble.loss);
+    bool inherits = old_layer && kf_carries_over(ratio);
     if (inherits) {
         (*layer)->mean_weight = old_layer->mean_weight;
         (*layer)->rows_weighed = old_layer->rows_weighed;

@@ -29,6 +29,9 @@ kf_status kf_fast_layer_update(const kf_boost_state *old, const kf_fit_input *in
                                kf_filter_set set, kf_arena *arena, kf_job *job,
                                kf_fast_layer **layer);
 
+/* Takes out of the filters' offsets what the effects have taken over, where the networks stay. */
+void kf_fast_layer_yield(const kf_effects *old, const kf_effects *now, kf_fast_layer *layer);
+
 /* A layer for the networks of `now`, which have just learned the input's rows. `old_layer` served
  * those of `old`, and may be NULL. */
 kf_status kf_fast_layer_carry(const kf_boost_state *old, const kf_fast_layer *old_layer,

@@ -67,6 +67,17 @@ static bool has_new_classes(const updating *work) {
     return kf_shape_outputs(work->context.input->shape) > work->old->ensemble.layout.outputs;
 }
 
+static bool has_new_constraints(const updating *work) {
+    const kf_fit_input *input = work->context.input;
+    const kf_grid *grid = &work->old->ensemble.layout.grid;
+    for (size_t j = grid->features; input->direction && j < input->shape->features; j++)
+        if (input->direction[j])
+            return true;
+    /* With a second class, the first output turns from rising to falling. */
+    return !kf_grid_is_directed(grid, input->direction) ||
+           (grid->monotone && has_new_classes(work));
+}
+
 /* Few held-back rows may look bad by chance. That is allowed for where the memory makes a further
  * step optional; the paper's test is the plain one. */
 static bool fits_batch(const updating *work, const kf_boosting *boosting) {
@@ -109,7 +120,7 @@ static step decide(const updating *work, const kf_boosting *retrained) {
         bool suffices = settings->retrain && !has_new_classes(work) && fits_batch(work, retrained);
         return suffices || !settings->extend || may_rebuild(work) ? FINISH : EXTEND;
     }
-    if (settings->past == KF_PAST_FORGET)
+    if (settings->past == KF_PAST_FORGET || has_new_constraints(work))
         return REBUILD;
     bool frozen = !settings->retrain && !settings->extend;
     bool fits =
@@ -125,12 +136,30 @@ static step decide(const updating *work, const kf_boosting *retrained) {
     return !is_outgrown(work) && is_explained(work) ? KEEP : RETRAIN;
 }
 
+static kf_forerunner forerunner_of(const updating *work) {
+    return (kf_forerunner){&work->old->ensemble, NULL,
+                           fmax(1 - work->context.outcome->forgotten, 0)};
+}
+
+static kf_status keep(updating *work, kf_job *job) {
+    kf_fit_context *context = &work->context;
+    kf_ensemble *ensemble = &context->state->ensemble;
+    context->outcome->action = KF_KEPT;
+    context->state->put_off = work->new_share;
+    KF_TRY(kf_ensemble_copy(&work->old->ensemble, context->arena, job->error, ensemble));
+    if (work->settings->keep || !work->settings->retrain)
+        return KF_OK;
+    return kf_learn_effects_alone(context->input, work->old->usual_loss, forerunner_of(work).kept,
+                                  context->arena, job, ensemble);
+}
+
 static kf_status rebuild(updating *work, kf_job *job) {
     kf_outcome *outcome = work->context.outcome;
     outcome->distilled = true;
     outcome->action = KF_RETRAINED;
     work->context.state->renewal = 0;
-    return kf_build(&work->context, &work->rehearsal, job);
+    kf_forerunner old = forerunner_of(work);
+    return kf_build(&work->context, &work->rehearsal, &old, 1, job);
 }
 
 static kf_hyperparameters params_to_continue(const updating *work, const kf_training_set *set) {
@@ -164,9 +193,9 @@ static kf_status extend(updating *work, kf_boosting *boosting, kf_job *job) {
     return KF_OK;
 }
 
-static kf_status conclude(updating *work, const kf_boosting *boosting, kf_error *error) {
+static kf_status conclude(updating *work, const kf_boosting *boosting, kf_job *job) {
     kf_boost_state *state = work->context.state;
-    KF_TRY(kf_conclude(&work->context, boosting, error));
+    KF_TRY(kf_conclude(&work->context, boosting, job));
     double rows = (double)kf_real_loss(boosting).rows;
     state->usual_loss = work->old->usual_loss + (state->usual_loss - work->old->usual_loss) * rows /
                                                     (rows + kf_constants.usual_rows);
@@ -179,7 +208,7 @@ static kf_status retrain_and_go_on(updating *work, kf_boosting *boosting, kf_job
     KF_TRY(retrain(work, boosting, &retraining));
     if (decide(work, boosting) == EXTEND)
         KF_TRY(extend(work, boosting, &going_on));
-    return conclude(work, boosting, job->error);
+    return conclude(work, boosting, job);
 }
 
 static kf_status continue_networks(updating *work, kf_job *job) {
@@ -189,6 +218,8 @@ static kf_status continue_networks(updating *work, kf_job *job) {
     kf_training_set set;
     KF_TRY(kf_training_set_of(context->input, &work->rehearsal, inherited, &context->scratch, job,
                               &set));
+    kf_forerunner forerunner = forerunner_of(work);
+    KF_TRY(kf_inherit_effects(&forerunner, 1, false, &context->scratch, job->error, &set));
     kf_hyperparameters params = params_to_continue(work, &set);
     kf_boosting boosting;
     kf_status status = kf_boosting_start(&set, &params, job->error, &boosting);
@@ -219,12 +250,8 @@ static kf_rehearsal_plan plan_rehearsal(const updating *work, step next) {
 static kf_status learn_batch(updating *work, kf_job *job) {
     kf_fit_context *context = &work->context;
     step first = decide(work, NULL);
-    if (first == KEEP) {
-        context->outcome->action = KF_KEPT;
-        context->state->put_off = work->new_share;
-        return kf_ensemble_copy(&work->old->ensemble, context->arena, job->error,
-                                &context->state->ensemble);
-    }
+    if (first == KEEP)
+        return keep(work, job);
     kf_rehearsal_plan plan = plan_rehearsal(work, first);
     KF_TRY(kf_rehearse(&work->past, &work->old->ensemble, plan, &context->scratch, job,
                        &work->rehearsal));

@@ -124,6 +124,23 @@ static kf_graph_correction correction_of(const kf_boost_state *state, kf_graph_f
     return correction;
 }
 
+static void copy_effects(const kf_effects *own, kf_graph_feature *feature, kf_arena *arena,
+                         kf_graph *graph) {
+    if (own->features == 0)
+        return;
+    graph->effects = 1;
+    for (size_t j = 0; j < own->features; j++) {
+        feature[j].first_effect = graph->effects;
+        graph->effects += feature[j].effects = own->table[j].categories;
+    }
+    float *effect = kf_alloc(arena, graph->effects, own->outputs * sizeof *effect);
+    graph->effect = effect;
+    for (size_t j = 0; effect && j < own->features; j++)
+        if (feature[j].effects > 0)
+            memcpy(effect + feature[j].first_effect * own->outputs, own->table[j].effect,
+                   feature[j].effects * own->outputs * sizeof *effect);
+}
+
 kf_status kf_boost_graph(const void *opaque, const kf_shape *shape, kf_graph_feature *feature,
                          kf_arena *arena, kf_error *error, kf_graph *graph) {
     static const kf_link LINKS[KF_LOSS_KINDS] = {
@@ -136,13 +153,14 @@ kf_status kf_boost_graph(const void *opaque, const kf_shape *shape, kf_graph_fea
                                      layout->grid.first_slot[j], arena);
     *graph = (kf_graph){.float_positions = true,
                         .layers = layout->depth + 1,
-                        .activation = KF_SILU,
+                        .activation = layout->grid.monotone ? KF_SMELU : KF_SILU,
                         .base = ensemble->base,
                         .factor = ensemble->inverse_temperature / (double)ensemble->chains,
                         .link = LINKS[ensemble->loss.kind],
                         .centre = ensemble->loss.centre,
                         .scale = ensemble->loss.scale,
                         .correction = correction_of(state, feature, arena)};
+    copy_effects(&ensemble->effects, feature, arena, graph);
     copy_networks(state, graph, arena);
     find_steps(graph, arena);
     return kf_arena_check(arena, error);

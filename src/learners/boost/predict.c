@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "learners/boost/ensemble.h"
+#include "net/monotone.h"
 
 static size_t position_floats(const kf_layout *layout) {
     return KF_PREDICT_BLOCK * layout->grid.features;
@@ -19,11 +20,16 @@ size_t kf_ensemble_scratch_bytes(const kf_ensemble *ensemble) {
                             kf_pass_floats(layout, KF_PREDICT_BLOCK, false));
 }
 
+/* The fast layer's weights have any sign, so it is not shown units that a constraint binds. */
 static void tap_units(const kf_layout *layout, const kf_pass *pass, size_t tap, float *hidden) {
     size_t units = kf_least(layout->units, KF_TAPPED_UNITS);
     for (size_t i = 0; i < pass->rows; i++)
         memcpy(hidden + i * KF_FAST_UNITS + tap * KF_TAPPED_UNITS,
                pass->hidden[layout->depth - 1] + i * layout->width, units * sizeof *hidden);
+    for (size_t unit = 0; layout->grid.monotone && unit < units; unit++)
+        for (size_t i = 0; kf_unit_direction(layout, layout->depth - 1, unit) && i < pass->rows;
+             i++)
+            hidden[i * KF_FAST_UNITS + tap * KF_TAPPED_UNITS + unit] = 0;
 }
 
 kf_activations kf_ensemble_run(const kf_ensemble *ensemble, const double *cells, size_t count,
@@ -47,6 +53,8 @@ kf_activations kf_ensemble_run(const kf_ensemble *ensemble, const double *cells,
     for (float *row = scores; row < scores + count * layout->outputs; row += layout->outputs)
         for (size_t k = 0; k < layout->outputs; k++)
             row[k] = ensemble->base[k] + factor * row[k];
+    for (size_t i = 0; ensemble->effects.features && i < count; i++)
+        kf_effects_add(&ensemble->effects, cells + i * stride, scores + i * layout->outputs);
     return (kf_activations){positions, scores, hidden};
 }
 

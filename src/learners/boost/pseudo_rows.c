@@ -18,10 +18,17 @@ void kf_draw_from_grid(const kf_grid *grid, size_t features, kf_random *random, 
         cells[j] = j < grid->features ? kf_draw_from_axis(&grid->axis[j], random) : NAN;
 }
 
+static bool has_any_slot(const kf_axis *axis) {
+    size_t category = 0;
+    while (category < axis->categories && !kf_has_slot(axis, category))
+        category++;
+    return category < axis->categories;
+}
+
 size_t kf_find_categorical(const kf_grid *grid, uint32_t *feature) {
     size_t count = 0;
     for (uint32_t j = 0; j < grid->features; j++)
-        if (!grid->axis[j].knot && grid->axis[j].categories > 1)
+        if (!grid->axis[j].knot && grid->axis[j].categories > 1 && has_any_slot(&grid->axis[j]))
             feature[count++] = j;
     return count;
 }

@@ -13,7 +13,7 @@ double kf_draw_from_axis(const kf_axis *axis, kf_random *random);
 /* Draws each cell by itself. A feature that the grid lacks is missing. */
 void kf_draw_from_grid(const kf_grid *grid, size_t features, kf_random *random, double *cells);
 
-/* The features that have categories to choose from. Returns how many. */
+/* The features that have categories to choose from, some with a slot. Returns how many. */
 size_t kf_find_categorical(const kf_grid *grid, uint32_t *feature);
 
 #endif

@@ -142,18 +142,26 @@ static double *add_pseudo_row(size_t features, double weight, kf_rehearsal *rehe
     return rehearsal->cells + row * features;
 }
 
-/* Copies of drawn rows, each with one category redrawn. */
+static size_t next_with_slot(const kf_axis *axis, size_t category) {
+    do
+        category = (category + 1) % axis->categories;
+    while (!kf_has_slot(axis, category));
+    return category;
+}
+
+/* Copies of drawn rows, which go through each column's categories with a slot in turn. */
 static void add_variants(const kf_grid *grid, size_t features, size_t count, uint32_t *categorical,
                          kf_random *random, kf_rehearsal *rehearsal) {
     size_t drawn = rehearsal->count;
     size_t choices = kf_find_categorical(grid, categorical);
-    for (size_t i = 0; choices && i < count; i++) {
-        size_t source = kf_random_below(random, drawn);
-        double *cells = add_pseudo_row(features, rehearsal->weight[source], rehearsal);
-        memcpy(cells, rehearsal->cells + source * features, features * sizeof *cells);
-        size_t j = categorical[kf_random_below(random, choices)];
-        cells[j] = kf_draw_from_axis(&grid->axis[j], random);
-    }
+    for (const uint32_t *j = categorical; j < categorical + choices; j++)
+        for (size_t i = 0, category = 0; i < count / choices; i++) {
+            size_t source = kf_random_below(random, drawn);
+            double *cells = add_pseudo_row(features, rehearsal->weight[source], rehearsal);
+            memcpy(cells, rehearsal->cells + source * features, features * sizeof *cells);
+            category = next_with_slot(&grid->axis[*j], category);
+            cells[*j] = (double)category;
+        }
 }
 
 static void label_pseudo_rows(const labelling *work, size_t first) {

@@ -48,7 +48,8 @@ static float newton_step(const problem *work, const float *outputs, float *gradi
     double slope = along(work, gradient, outputs);
     find_gradient(work, outputs, probe, gradient);
     double curvature = (along(work, gradient, outputs) - slope) / probe;
-    return curvature > 0 ? (float)(-slope / curvature) : 0;
+    bool reverses_constraints = slope > 0 && work->fit->layout->grid.monotone;
+    return curvature > 0 && !reverses_constraints ? (float)(-slope / curvature) : 0;
 }
 
 static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf_job *job) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "net/monotone.h"
 
 typedef struct {
     kf_boosting *boosting;
@@ -33,6 +34,7 @@ static void carry_network(const resumption *work, const float *from, float *to) 
            (old->output_bias - old->bias[0]) * sizeof *to);
     memcpy(to + layout->output_bias, from + old->output_bias, old->outputs * sizeof *to);
     kf_net_scale(layout, to, (float)work->old->inverse_temperature);
+    kf_net_constrain(layout, to); /* against the rounding of the interpolation */
 }
 
 static kf_status resume_chain(void *context, size_t index, size_t worker, kf_job *job) {

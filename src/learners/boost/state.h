@@ -3,7 +3,7 @@
 #define KF_LEARNERS_BOOST_STATE_H
 
 #include "fast/layer.h"
-#include "learners/boost/ensemble.h"
+#include "learners/boost/offsets.h"
 #include "memory/memory.h"
 #include "memory/pending.h"
 
@@ -38,10 +38,11 @@ kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_ou
 
 /* Tunes hyperparameters for the input's rows and `past`, which may be NULL, and boosts
  * new networks. */
-kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, kf_job *job);
+kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past,
+                   const kf_forerunner *forerunners, size_t count, kf_job *job);
 
 /* Takes the ensemble and the outcome from finished boosting. */
-kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_error *error);
+kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_job *job);
 
 /* Makes the state's memory of `past` and the fit input's rows, once it has its ensemble.
  * `rehearsal` is what was drawn from `past`, and may be empty. */

@@ -21,11 +21,13 @@ kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_ou
                        : KF_OK;
 }
 
-kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_error *error) {
+kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_job *job) {
+    kf_error *error = job->error;
     kf_boost_state *state = context->state;
     double inverse_temperature;
     KF_TRY(kf_find_inverse_temperature(boosting, error, &inverse_temperature));
     KF_TRY(kf_ensemble_of(boosting, inverse_temperature, context->arena, error, &state->ensemble));
+    KF_TRY(kf_learn_effects(boosting, context->arena, job, &state->ensemble));
     state->usual_loss = kf_real_loss(boosting).mean;
     return kf_report_held_back(boosting, inverse_temperature, error, context->outcome);
 }
@@ -45,16 +47,19 @@ static kf_status boost_set(kf_fit_context *context, const kf_training_set *set, 
     if (status == KF_OK)
         status = kf_boosting_run(&boosting, &growing);
     if (status == KF_OK)
-        status = kf_conclude(context, &boosting, job->error);
+        status = kf_conclude(context, &boosting, job);
     kf_arena_free(&boosting.arena);
     return status;
 }
 
-kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, kf_job *job) {
+kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past,
+                   const kf_forerunner *forerunners, size_t count, kf_job *job) {
     kf_arena arena = {0};
     kf_training_set set;
     kf_status status =
         kf_training_set_of(context->input, past, (kf_inheritance){0}, &arena, job, &set);
+    if (status == KF_OK)
+        status = kf_inherit_effects(forerunners, count, true, &arena, job->error, &set);
     if (status == KF_OK)
         status = boost_set(context, &set, job);
     kf_arena_free(&arena);
@@ -66,7 +71,7 @@ static kf_status train(kf_fit_context *context, kf_arena *arena, kf_job *job) {
     kf_job remembering = kf_job_part(job, 0.95, 1);
     kf_memory nothing = kf_memory_empty(context->input->shape, &context->scratch);
     KF_TRY(kf_arena_check(&context->scratch, job->error));
-    KF_TRY(kf_build(context, NULL, &building));
+    KF_TRY(kf_build(context, NULL, NULL, 0, &building));
     KF_TRY(kf_remember(context, &nothing, &(kf_rehearsal){0}, &remembering));
     kf_fast_layer *layer = NULL;
     if (kf_uses_fast_layer(&context->input->settings->boost))

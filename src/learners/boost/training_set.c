@@ -161,6 +161,7 @@ kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past
     set->loss.outputs = kf_shape_outputs(input->shape);
     KF_TRY(label_set(set, past, inherited, arena, job->error));
     kf_grid_plan plan = kf_grid_plan_for(settings, input->shape);
+    plan.direction = input->direction;
     plan.keep_old = past->count == 0;
     KF_TRY(kf_grid_fit(&set->rows, input->shape, plan, inherited.grid, arena, job, &set->grid));
     KF_TRY(kf_examples_encode(&set->grid, plan.knots == 0, &set->rows, set->valid, arena, job,

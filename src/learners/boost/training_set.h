@@ -3,6 +3,7 @@
 #ifndef KF_LEARNERS_BOOST_TRAINING_SET_H
 #define KF_LEARNERS_BOOST_TRAINING_SET_H
 
+#include "learners/boost/effects.h"
 #include "learners/learner.h"
 #include "net/examples.h"
 
@@ -21,7 +22,15 @@ typedef struct {
 
     kf_grid grid;
     kf_examples examples;
+
+    kf_effects effects; /* as the past left them */
+    float *offsets;     /* [examples][outputs]: the base and the effects; NULL without effects */
 } kf_training_set;
+
+/* The scores that the networks add to. */
+static inline const float *kf_offsets_of(const kf_training_set *set, size_t example) {
+    return set->offsets ? set->offsets + example * set->loss.outputs : set->base;
+}
 
 #define KF_NO_CLUSTER UINT32_MAX
 

@@ -15,6 +15,7 @@ static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input
 static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
     const kf_boost_settings *settings = &input->settings->boost;
     if (settings->past == KF_PAST_FORGET || has_new_classes(old, input) ||
+        !kf_grid_is_directed(&old->ensemble.layout.grid, input->direction) ||
         input->shape->features > old->features || (!settings->retrain && !settings->extend))
         return false;
     double learned = (double)input->rows_seen - (double)old->pending.count;
@@ -68,6 +69,8 @@ static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *inp
     kf_fast_layer *layer = NULL;
     if ((*state)->put_off > 0) {
         KF_TRY(kf_fast_layer_update(old, input, KF_ALL_FILTERS, arena, job, &layer));
+        if (layer)
+            kf_fast_layer_yield(&old->ensemble.effects, &(*state)->ensemble.effects, layer);
         return kf_adopt_fast_layer(layer, arena, job->error, *state);
     }
     if (!has_new_classes(old, input) && settings->past != KF_PAST_FORGET)
