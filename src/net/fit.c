@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
+#include "net/jitter.h"
 
 enum { STEPS_PER_POLL = 16, SCORING_ROWS = 128 };
 
@@ -17,12 +18,28 @@ typedef struct {
     uint32_t *order; /* this epoch's */
     size_t next;     /* in `order` */
     float *best_weights;
+    kf_jitter jitter;
+    float *positions; /* of one batch, with jitter; else NULL */
 } training;
 
-static void load_rows(training *run, const uint32_t *rows, size_t count) {
+static void load_with_jitter(training *run, const uint32_t *rows, size_t count) {
+    const kf_fit *fit = run->fit;
+    size_t features = fit->layout->grid.features;
+    for (size_t i = 0; i < count; i++)
+        memcpy(run->positions + i * features, fit->examples->positions + rows[i] * features,
+               features * sizeof(float));
+    for (size_t i = 0; i < count; i++)
+        kf_jitter_row(&run->jitter, &run->random, run->positions + i * features);
+    kf_pass_load(&run->pass, fit->layout, run->positions, NULL, count);
+}
+
+static void load_rows(training *run, const uint32_t *rows, size_t count, bool to_learn) {
     const kf_fit *fit = run->fit;
     size_t outputs = fit->layout->outputs;
-    kf_pass_load(&run->pass, fit->layout, fit->examples->positions, rows, count);
+    if (to_learn && run->positions)
+        load_with_jitter(run, rows, count);
+    else
+        kf_pass_load(&run->pass, fit->layout, fit->examples->positions, rows, count);
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < outputs; k++)
             run->scores[i * outputs + k] = fit->offsets ? fit->offsets[rows[i] * outputs + k] : 0;
@@ -56,7 +73,7 @@ static void learn_batch(training *run, size_t step) {
     const kf_layout *layout = fit->layout;
     size_t count = kf_least(fit->batch, fit->train.count);
     const uint32_t *rows = next_batch(run, count);
-    load_rows(run, rows, count);
+    load_rows(run, rows, count, true);
     swap_cells(run);
     kf_net_forward(layout, run->optimizer.weights, &run->pass, run->scores);
     kf_loss_gradient(fit->loss, layout->kernels, fit->labels, rows, count, 1 / (float)count,
@@ -72,7 +89,7 @@ static double validation_loss(training *run) {
     for (size_t first = 0; first < fit->valid.count; first += fit->batch) {
         const uint32_t *rows = fit->valid.row + first;
         size_t count = kf_least(fit->batch, fit->valid.count - first);
-        load_rows(run, rows, count);
+        load_rows(run, rows, count, false);
         for (size_t i = 0; i < count * fit->layout->outputs; i++)
             run->scores[i] /= (float)fit->shrinkage;
         kf_net_add(fit->layout, run->optimizer.weights, &run->pass, run->scores);
@@ -122,6 +139,11 @@ static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf
     run.scores = KF_NEW(scratch, float, kf_padded(fit->batch * layout->outputs));
     run.order = kf_copy(scratch, fit->train.row, fit->train.count, sizeof *run.order);
     run.best_weights = KF_NEW(scratch, float, layout->size);
+    if (fit->descent.jitter > 0) {
+        run.jitter = kf_jitter_new(&layout->grid, fit->descent.jitter, fit->descent.jagged,
+                                   &run.random, scratch);
+        run.positions = kf_alloc(scratch, fit->batch, layout->grid.features * sizeof(float));
+    }
     KF_TRY(kf_arena_check(scratch, job->error));
     KF_TRY(kf_optimizer_new(layout, fit->examples, fit->descent, weights, scratch, job->error,
                             &run.optimizer));

@@ -15,6 +15,7 @@ typedef struct {
     const float
         *feature_scale; /* [features] or NULL: a factor on the rate of each, and on its start */
     double swaps;       /* the share of a batch's cells that take the value of another row */
+    double jitter;      /* the share of its knots by which a number is moved, at most */
     double fast_scale, fast_decay;
 } kf_descent;
 

@@ -8,19 +8,19 @@
 #endif
 
 const kf_learning_constants kf_constants = {
-    .effort = {[KF_EFFORT_FAST] = {32, 4, 8, 800, 6, 1.5, 1, 1},
-               [KF_EFFORT_NORMAL] = {64, 4, 24, 1600, 12, 5, 1.7, 1},
-               [KF_EFFORT_BEST] = {96, 8, 64, 2400, 18, 5, 1.7, 2}},
+    .effort = {[KF_EFFORT_FAST] = {32, 4, 8, 4, 2, 2, 800, 6, 1, 0.25},
+               [KF_EFFORT_NORMAL] = {64, 4, 24, 8, 2, 2, 1600, 12, 1.7, 0.25},
+               [KF_EFFORT_BEST] = {64, 16, 96, 20, 2, 3, 2800, 22, 1.7, 0.75}},
 
     .checks = 10,
     .stale_checks = 4,
     .stale_rounds = 2,
-    .held_share = 0.25,
     .most_chain_held_share = 0.15,
     .most_held_rows = 10000,
     .loss_tolerance = 0.015,
+    .clean_stop_fraction = 0.3,
+    .clean_rows = 3000,
     .total_shrinkage = 2.1,
-    .averaging_allowance = 1.05,
     .temperature_prior_rows = 10,
 
     .learning_rate = 0.02,
@@ -46,8 +46,10 @@ const kf_learning_constants kf_constants = {
     .most_log_effect_variance = 6,
 
     .middle_spline_rate = 0.8,
-    .spline_rate_ratio = 4,
-    .spline_head_start = 0.003,
+    .low_spline_rate = 0.2,
+    .spline_spread = 2.5,
+    .jitter = 0.025,
+    .jitter_margin = 0.12,
     .preliminary_run = 0.25,
     .trial_run = 0.6,
     .least_stop_fraction = 0.1,
@@ -90,8 +92,8 @@ const kf_learning_constants kf_constants = {
     .effect_rows = 200000,
     .most_log_variance = 8,
     .additive_variance = 1,
-    .first_additive_weight = 0.5,
-    .first_additive_variance = 0.05,
+    .first_additive_weight = 0.9,
+    .first_additive_variance = 0.07,
 
     .bend_step = 0.02,
     .slope_share = 0.05,

@@ -6,11 +6,12 @@
 
 #include <stddef.h>
 
-/* A full run is `steps` or `epochs`, whichever is longer. A chain may spend `runs` of them, and
- * on real rows it lengthens each by `stretch`. */
+/* A full run is `steps` or `epochs`, whichever is longer. On real rows, networks train
+ * `stretch` times as long as the search found. A clean table gets other chains and rounds. */
 typedef struct {
-    size_t knots, chains, networks, steps;
-    double epochs, runs, stretch, widening;
+    size_t knots, chains, networks, clean_chains, clean_rounds, depth, steps;
+    double epochs, stretch;
+    double held_share; /* that all chains together hold back */
 } kf_effort;
 
 /* A filter of the fast layer: its time scale, and the variance of each kind of weight, in units of
@@ -29,12 +30,12 @@ typedef struct {
     size_t checks;                /* of the validation loss, while one network trains */
     size_t stale_checks;          /* without a gain, which stop a network */
     size_t stale_rounds;          /* without a gain, which stop boosting */
-    double held_share;            /* that all chains together hold back */
     double most_chain_held_share; /* that one chain holds back */
     double most_held_rows;        /* that one chain holds back */
     double loss_tolerance;        /* by which a validation loss counts as no worse */
+    double clean_stop_fraction;   /* above which a table is clean, if it has so many rows: */
+    size_t clean_rows;
     double total_shrinkage; /* of a chain: a little over 2 leaves a few percent to calibration */
-    double averaging_allowance;    /* on a classifier's inverse temperature */
     double temperature_prior_rows; /* that pull the inverse temperature towards 1 */
 
     /* ---- Optimising one network */
@@ -64,10 +65,11 @@ typedef struct {
     double most_log_effect_variance; /* under a log link */
 
     /* ---- The search for hyperparameters */
-    double middle_spline_rate;
-    double spline_rate_ratio; /* between it and its rivals */
-    double spline_head_start; /* the power of that ratio by which a higher rate is favoured */
-    double preliminary_run;   /* a share of a full run, as are the next two */
+    double middle_spline_rate, low_spline_rate;
+    double spline_spread;   /* the factor by which a network's may be lower or higher */
+    double jitter;          /* the share of its knots by which a number is moved */
+    double jitter_margin;   /* the share of a trial's loss that this must gain */
+    double preliminary_run; /* a share of a full run, as are the next two */
     double trial_run;
     double least_stop_fraction;
     /* A trial network that overfits within this share of its steps does so early. */
@@ -124,7 +126,9 @@ typedef struct {
      * its knots, and by these shares of its slope and of the gaps between its categories. */
     double bend_step, slope_share, category_share;
     double least_kept; /* of a cluster that is flatly contradicted */
+    double x[16];
 } kf_learning_constants;
+#define X(i) kf_constants.x[i]
 
 extern const kf_learning_constants kf_constants;
 

@@ -110,6 +110,13 @@ void kf_chain_tally(const kf_boosting *boosting, size_t index) {
     chain->on_valid = tally_rows(boosting, chain->scores, chain->valid, 1);
 }
 
+/* Smooth and step-like networks err differently, so a mixture beats either. Each chain and each
+ * round has all four rates in turn. */
+static double spline_factor(const kf_boosting *boosting, size_t index) {
+    const double powers[] = {-1.0 / 3, 1.0 / 3, 1, -1};
+    return pow(boosting->params.spline_spread, powers[(index + boosting->rounds) % 4]);
+}
+
 static kf_status grow_chain(void *context, size_t index, size_t worker, kf_job *job) {
     (void)worker;
     const kf_boosting *boosting = context;
@@ -119,6 +126,7 @@ static kf_status grow_chain(void *context, size_t index, size_t worker, kf_job *
     /* Adam's steps do not shrink with the residuals, and would soon drown them. */
     if (fit.descent.adaptive)
         fit.descent.rate /= sqrt((double)boosting->rounds + 1);
+    fit.descent.spline_rate *= spline_factor(boosting, index);
     kf_random random = {~fit.seed};
     kf_net_start(fit.layout, fit.examples, &fit.descent, &random, weights);
     KF_TRY(boosting->params.fit_residuals ? kf_fit_residuals(&fit, weights, job)

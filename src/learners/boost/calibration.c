@@ -36,15 +36,6 @@ static double cost(const kf_boosting *boosting, double log_inverse_temperature, 
     return sum + pull * log_inverse_temperature * log_inverse_temperature;
 }
 
-/* The mean of the chains is less noisy than any one of them, so it bears more confidence than the
- * held-back rows show. Rehearsed labels have that in them already, and it must not compound. */
-static double allowance_for_averaging(const kf_boosting *boosting) {
-    const kf_training_set *set = boosting->set;
-    return set->shape->classes && boosting->params.chains > 1 && !set->rehearsed
-               ? kf_constants.averaging_allowance
-               : 1;
-}
-
 /* A golden-section search between a half and twice. */
 kf_status kf_find_inverse_temperature(const kf_boosting *boosting, kf_error *error,
                                       double *inverse_temperature) {
@@ -69,7 +60,7 @@ kf_status kf_find_inverse_temperature(const kf_boosting *boosting, kf_error *err
         }
     }
     kf_arena_free(&scratch);
-    *inverse_temperature = exp(best) * allowance_for_averaging(boosting);
+    *inverse_temperature = exp(best);
     return KF_OK;
 }
 

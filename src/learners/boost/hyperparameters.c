@@ -30,9 +30,7 @@ kf_grid_plan kf_grid_plan_for(const kf_boost_settings *settings, const kf_shape 
 
 /* The last hidden layer must have room to tell all the classes apart. */
 static size_t units_for(const kf_boost_settings *settings, const kf_shape *shape) {
-    double units = shape->classes > 12 ? 96 : shape->classes > 2 ? 64 : 32;
-    return count_or(settings->width,
-                    (size_t)fmin(units * kf_constants.effort[settings->effort].widening, 128));
+    return count_or(settings->width, shape->classes > 12 ? 96 : shape->classes > 2 ? 64 : 32);
 }
 
 /* From 0, at 100 rows for each feature, towards 1. Classes tell few bits a row, so a network soon
@@ -59,7 +57,8 @@ static kf_descent descent_for(const kf_boost_settings *settings, const kf_tuned 
         .spline_decay = kf_constants.spline_decay * prior,
         .jagged = tuned->jagged,
         .feature_scale = tuned->feature_scale,
-        .swaps = kf_constants.scarce_swaps * scarcity};
+        .swaps = kf_constants.scarce_swaps * scarcity,
+        .jitter = tuned->jitter};
 }
 
 static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
@@ -90,19 +89,21 @@ static void plan_steps(const kf_boost_settings *settings, const kf_tuned *tuned,
     params->check_patience = count_or(settings->epoch_patience, kf_constants.stale_checks);
 }
 
-/* A table that overfits soon gets many short networks with small steps, and a clean one a few long
- * ones. Given a shrinkage, boosting goes on until its guards stop it. */
+/* A table that overfits soon gets long chains of short networks, with small steps. In a large clean
+ * one, long networks leave little to boost, so there are more chains of fewer. */
 static void plan_rounds(const kf_boost_settings *settings, const kf_tuned *tuned,
-                        kf_hyperparameters *params) {
-    size_t networks =
-        count_or(settings->max_networks, kf_constants.effort[settings->effort].networks);
-    params->chains = kf_least(
-        count_or(settings->chains, kf_constants.effort[settings->effort].chains), networks);
+                        const kf_training_set *set, kf_hyperparameters *params) {
+    const kf_effort *effort = &kf_constants.effort[settings->effort];
+    size_t networks = count_or(settings->max_networks, effort->networks);
+    params->chains = kf_least(count_or(settings->chains, effort->chains), networks);
     params->rounds = networks / params->chains;
-    if (settings->max_networks == KF_AUTO && settings->shrinkage == KF_AUTO)
-        params->rounds = kf_least(
-            params->rounds,
-            (size_t)(kf_constants.effort[settings->effort].runs / tuned->stop_fraction + 0.5));
+    bool is_open = settings->chains == KF_AUTO && settings->max_networks == KF_AUTO &&
+                   settings->shrinkage == KF_AUTO;
+    if (is_open && tuned->stop_fraction > kf_constants.clean_stop_fraction &&
+        set->rows_seen >= kf_constants.clean_rows) {
+        params->chains = effort->clean_chains;
+        params->rounds = effort->clean_rounds;
+    }
     double shrinkage = fmin(kf_constants.total_shrinkage / (double)(params->rounds + 1), 1);
     params->shrinkage = real_or(settings->shrinkage, shrinkage);
     params->first_shrinkage = real_or(settings->shrinkage, fmin(2 * shrinkage, 1));
@@ -112,15 +113,19 @@ static void plan_rounds(const kf_boost_settings *settings, const kf_tuned *tuned
 kf_hyperparameters kf_resolve_hyperparameters(const kf_boost_settings *settings,
                                               const kf_tuned *tuned, const kf_training_set *set) {
     size_t rows = set->rows.count;
-    kf_hyperparameters params = {.depth = count_or(settings->depth, 2),
-                                 .units = units_for(settings, set->shape),
-                                 .descent = descent_for(settings, tuned, set),
-                                 .fit_residuals = settings->fit_to == KF_FIT_RESIDUALS,
-                                 .stop_error = settings->stop_error};
+    kf_hyperparameters params = {
+        .depth = count_or(settings->depth, kf_constants.effort[settings->effort].depth),
+        .units = units_for(settings, set->shape),
+        .descent = descent_for(settings, tuned, set),
+        .spline_spread = pow(kf_constants.spline_spread, 1 - scarcity_of(set)),
+        .fit_residuals = settings->fit_to == KF_FIT_RESIDUALS,
+        .stop_error = settings->stop_error};
     plan_steps(settings, tuned, rows, &params);
-    plan_rounds(settings, tuned, &params);
-    double share =
-        fmin(kf_constants.held_share / (double)params.chains, kf_constants.most_chain_held_share);
+    plan_rounds(settings, tuned, set, &params);
+    /* Scarce rows overfit so soon that it pays to see more of when. */
+    double share = fmin(kf_constants.effort[settings->effort].held_share * (1 + scarcity_of(set)) /
+                            (double)params.chains,
+                        kf_constants.most_chain_held_share);
     params.held_share = real_or(settings->validation_share,
                                 fmin(share, kf_constants.most_held_rows / (double)rows));
     params.tolerance = params.chains > 1 ? kf_constants.loss_tolerance : 0;

@@ -13,14 +13,17 @@ typedef struct {
     double
         stop_fraction; /* from 0 to 1: how much of a full run a network takes before it overfits */
     bool *jagged;      /* [features] */
-    float
-        *feature_scale; /* [features] or NULL. It serves one build: a batch may need any feature. */
+
+    /* These serve one build: a batch may need any feature, and rehearsed rows no noise. */
+    float *feature_scale; /* [features] or NULL */
+    double jitter;        /* as in kf_descent */
 } kf_tuned;
 
 typedef struct {
     size_t depth, units;
     kf_descent descent;
-    size_t steps, batch; /* for one network */
+    double spline_spread; /* networks take spline rates from this much lower to this much higher */
+    size_t steps, batch;  /* for one network */
     size_t checks, check_patience;
     bool fit_residuals;
 

@@ -1,7 +1,6 @@
 #include "learners/boost/search.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/sizes.h"
 #include "learners/boost/boosting.h"
@@ -11,19 +10,22 @@
 #include "settings/constants.h"
 
 /* Below this many rows a trial would only measure chance. */
-enum { FEWEST_ROWS = 100, MOST_TRIAL_STEPS = 4000, MOST_TRIAL_ROUNDS = 5 };
+enum { FEWEST_ROWS = 100, MOST_TRIAL_STEPS = 4000 };
+
+/* Among fewer numbers, rows lie too close together for noise to fill any gaps. */
+enum { FEWEST_NUMBERS_TO_JITTER = 8 };
 
 typedef struct {
     const kf_boost_settings *settings;
     const kf_training_set *set;
-    bool boosted; /* a trial is a whole chain, and not one unshrunk network */
 } search_context;
 
 typedef struct {
     double loss, stop_fraction;
 } result;
 
-/* A few chains that hold back far more than usual, since all they are for is to be measured. */
+/* A few single networks that hold back far more than usual, since all they are for is to be
+ * measured. */
 static kf_hyperparameters trial_params(const search_context *search, const kf_tuned *tuned) {
     size_t rows = search->set->rows.count;
     kf_hyperparameters params = kf_resolve_hyperparameters(search->settings, tuned, search->set);
@@ -32,11 +34,9 @@ static kf_hyperparameters trial_params(const search_context *search, const kf_tu
     params.round_patience = 0;
     params.stop_error = 0;
     params.steps = kf_least(params.steps, MOST_TRIAL_STEPS);
-    params.rounds = search->boosted ? kf_least(params.rounds, MOST_TRIAL_ROUNDS) : 1;
-    if (!search->boosted) {
-        params.first_shrinkage = 1;
-        params.tolerance = 0;
-    }
+    params.rounds = 1;
+    params.first_shrinkage = params.spline_spread = 1;
+    params.tolerance = 0;
     return params;
 }
 
@@ -95,42 +95,25 @@ static kf_status fit_preliminary(const search_context *search, kf_job *job, kf_t
     return status;
 }
 
-/* A preliminary network that was too brief for a steep curve takes it for a jagged one. */
-static kf_status compare_jagged(const search_context *search, result *best, kf_job *job,
-                                kf_tuned *tuned) {
-    size_t features = search->set->shape->features;
-    if (!memchr(tuned->jagged, true, features))
-        return KF_OK;
-    kf_tuned rival = *tuned;
-    rival.jagged = NULL;
+/* `rival` takes the place of `tuned` if its loss is lower by more than `margin`, a share. */
+static kf_status compare(const search_context *search, kf_tuned rival, double margin, result *best,
+                         kf_job *job, kf_tuned *tuned) {
     result found;
     KF_TRY(run_trial(search, rival, job, &found));
-    if (found.loss < best->loss) {
+    if (found.loss < best->loss * (1 - margin)) {
         *best = found;
-        memset(tuned->jagged, false, features);
+        *tuned = rival;
     }
     return KF_OK;
 }
 
-/* Compares a smooth and a step-like spline rate with the middle one. If the first wins, the second
- * is not run. The mean of several chains bears a higher rate than one does, so that gets a small
- * head start.
- */
-static kf_status compare_spline_rates(const search_context *search, result *best, kf_job *job,
-                                      kf_tuned *tuned) {
-    const double ratios[] = {1 / kf_constants.spline_rate_ratio, kf_constants.spline_rate_ratio};
-    for (size_t i = 0; i < 2 && tuned->spline_rate == kf_constants.middle_spline_rate; i++) {
-        kf_job part = kf_job_part(job, (double)i / 2, (double)(i + 1) / 2);
-        kf_tuned rival = {kf_constants.middle_spline_rate * ratios[i], tuned->stop_fraction,
-                          tuned->jagged, tuned->feature_scale};
-        result found;
-        KF_TRY(run_trial(search, rival, &part, &found));
-        if (found.loss < best->loss * pow(ratios[i], kf_constants.spline_head_start)) {
-            *best = found;
-            tuned->spline_rate = rival.spline_rate;
-        }
-    }
-    return KF_OK;
+/* A value to predict changes wherever a row is moved, but a class may not. Rehearsed rows are
+ * spread out already. */
+static bool may_gain_from_jitter(const kf_training_set *set) {
+    size_t numbers = 0;
+    for (size_t j = 0; j < set->grid.features; j++)
+        numbers += set->grid.axis[j].knot && set->grid.axis[j].slots > 4;
+    return set->shape->classes && numbers >= FEWEST_NUMBERS_TO_JITTER && set->rehearsed == 0;
 }
 
 /* Rehearsed rows alone would favour the spline rate that best copies their teachers' noise. */
@@ -138,27 +121,27 @@ static bool has_real_rows(const kf_training_set *set) {
     return set->rows.count > set->rehearsed;
 }
 
-/* A network that overfits early says little about a chain of them, whose errors average out. But
- * then networks are short, and whole chains are cheap enough to compare. */
-static kf_status run_comparisons(search_context *search, kf_job *job, kf_tuned *tuned) {
-    kf_job timing = kf_job_part(job, 0, 0.2);
-    kf_job defending = kf_job_part(job, 0.2, 0.4);
-    kf_job smoothing = kf_job_part(job, 0.4, 0.6);
-    kf_job comparing_rates = kf_job_part(job, 0.6, 1);
+/* Noise helps one network more than the mean of many, so it must win clearly. Networks that overfit
+ * early say little about the spline rate for a chain of them, whose errors average out. */
+static kf_status run_comparisons(const search_context *search, kf_job *job, kf_tuned *tuned) {
+    kf_job timing = kf_job_part(job, 0, 0.4);
+    kf_job jittering = kf_job_part(job, 0.4, 0.7);
+    kf_job smoothing = kf_job_part(job, 0.7, 1);
     result best;
     tuned->stop_fraction = kf_constants.trial_run;
     KF_TRY(run_trial(search, *tuned, &timing, &best));
-    search->boosted = best.stop_fraction < kf_constants.early_overfit;
-    if (search->boosted) {
-        tuned->stop_fraction = fmax(best.stop_fraction * 0.8, kf_constants.least_stop_fraction);
-        KF_TRY(run_trial(search, *tuned, &defending, &best));
-    }
-
-    KF_TRY(compare_jagged(search, &best, &smoothing, tuned));
-    if (has_real_rows(search->set))
-        KF_TRY(compare_spline_rates(search, &best, &comparing_rates, tuned));
-    if (!search->boosted)
-        tuned->stop_fraction = fmax(pow(best.stop_fraction, 1.5), kf_constants.least_stop_fraction);
+    kf_tuned rival = *tuned;
+    rival.jitter = kf_constants.jitter;
+    if (may_gain_from_jitter(search->set))
+        KF_TRY(compare(search, rival, kf_constants.jitter_margin, &best, &jittering, tuned));
+    bool overfits_early = best.stop_fraction < kf_constants.early_overfit;
+    rival = *tuned;
+    rival.spline_rate = kf_constants.low_spline_rate;
+    if (!overfits_early && has_real_rows(search->set))
+        KF_TRY(compare(search, rival, 0, &best, &smoothing, tuned));
+    tuned->stop_fraction =
+        fmax(overfits_early ? best.stop_fraction * 0.8 : pow(best.stop_fraction, 1.5),
+             kf_constants.least_stop_fraction);
     return KF_OK;
 }
 
