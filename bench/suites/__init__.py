@@ -3,6 +3,7 @@
 from . import (
     arrivals,
     bike,
+    business,
     cluster,
     digits,
     drift,
@@ -18,6 +19,8 @@ SUITES = {
     suite.name: suite
     for suite in (
         tables.TABLES,
+        business.BUSINESS,
+        business.CONSTRAINTS,
         tables.THREADS,
         arrivals.ARRIVALS,
         streams.STREAMS,

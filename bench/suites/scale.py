@@ -56,6 +56,11 @@ def goals(results: Results) -> Iterator[Goal]:
     yield Goal("ten times the rows: growth in time", time["1m-rows"] / time["100k-rows"], 11)
     yield Goal("ten times the rows: growth in memory", peak["1m-rows"] / peak["100k-rows"], 11)
     yield Goal("1m-rows: peak memory against the data as float32", (peak / table)["1m-rows"], 3)
+    errors = results.grid("scale", "error")
+    for case in ("500-columns", "100k-categories"):
+        yield Goal(
+            f"{case}: error against XGBoost's", (errors["keepfit"] / errors["xgboost"])[case], 1
+        )
     for case in ("500-columns", "100k-categories", "200-classes"):
         yield Goal(f"{case}: time against 100k-rows", time[case] / time["100k-rows"], 10)
         yield Goal(f"{case}: file size against 100k-rows", size[case] / size["100k-rows"], 10)

@@ -22,13 +22,14 @@ void kf_blend_rescale(kf_blend *blend, double factor) {
     scale_sums(blend, factor * factor);
 }
 
-void kf_blend_forget_slope(kf_blend *blend) {
+void kf_blend_outdate(kf_blend *blend) {
     for (size_t a = 0; a < KF_BLEND_TERMS; a++) {
         blend->moment[a] -= blend->gram[a][KF_SLOPE_TERM] * blend->weight[KF_SLOPE_TERM];
         blend->gram[a][KF_SLOPE_TERM] = blend->gram[KF_SLOPE_TERM][a] = 0;
     }
     blend->moment[KF_SLOPE_TERM] = blend->weight[KF_SLOPE_TERM] = 0;
     blend->weight[KF_ADDITIVE_TERM] = fmin(blend->weight[KF_ADDITIVE_TERM], -LEAST_SLOPE);
+    scale_sums(blend, kf_constants.outdated_evidence);
 }
 
 void kf_blend_add(kf_blend *blend, const double *term, double descent, double curvature) {

@@ -33,8 +33,9 @@ void kf_blend_expect_additive(kf_blend *blend, double noise);
 /* `noise` is the variance of a residual. */
 void kf_blend_solve(kf_blend *blend, double noise);
 
-/* For networks that are too new for the slope of the old ones to hold. */
-void kf_blend_forget_slope(kf_blend *blend);
+/* For networks that have learned so much that the evidence says little about them. They have taken
+ * the slope to heart, so it would count twice. */
+void kf_blend_outdate(kf_blend *blend);
 
 /* For scores that are now `factor` times as large. */
 void kf_blend_rescale(kf_blend *blend, double factor);

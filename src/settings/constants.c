@@ -46,7 +46,7 @@ const kf_learning_constants kf_constants = {
     .most_log_effect_variance = 6,
 
     .middle_spline_rate = 0.8,
-    .low_spline_rate = 0.2,
+    .spline_rate_ratio = 4,
     .spline_spread = 2.5,
     .jitter = 0.025,
     .jitter_margin = 0.12,
@@ -56,6 +56,7 @@ const kf_learning_constants kf_constants = {
     .early_overfit = 0.35,
     .feature_scale_power = 0.3,
     .least_feature_scale = 0.1,
+    .noise_scale_ratio = 1.4,
     .jagged_deviations = 5,
     .rehearsed_jagged_deviations = 3,
 
@@ -84,7 +85,8 @@ const kf_learning_constants kf_constants = {
     .slope_variance = 0.03,
     .most_blend = 1.3,
     .widest_residual = 100,
-    .slope_ending_share = 0.3,
+    .outdating_share = 0.3,
+    .outdated_evidence = 0.15,
     .longest_log_step = 2,
 
     .effect_variance = 0.01F,

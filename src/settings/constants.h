@@ -65,18 +65,20 @@ typedef struct {
     double most_log_effect_variance; /* under a log link */
 
     /* ---- The search for hyperparameters */
-    double middle_spline_rate, low_spline_rate;
-    double spline_spread;   /* the factor by which a network's may be lower or higher */
-    double jitter;          /* the share of its knots by which a number is moved */
-    double jitter_margin;   /* the share of a trial's loss that this must gain */
-    double preliminary_run; /* a share of a full run, as are the next two */
+    double middle_spline_rate;
+    double spline_rate_ratio; /* between it and its rivals */
+    double spline_spread;     /* the factor by which a network's may be lower or higher */
+    double jitter;            /* the share of its knots by which a number is moved */
+    double jitter_margin;     /* the share of a trial's loss that this must gain */
+    double preliminary_run;   /* a share of a full run, as are the next two */
     double trial_run;
     double least_stop_fraction;
     /* A trial network that overfits within this share of its steps does so early. */
     double early_overfit;
     double feature_scale_power; /* of the reliance on a feature */
     double least_feature_scale;
-    double jagged_deviations;           /* that prove a feature jagged */
+    double noise_scale_ratio; /* to the median scale, up to which a feature may be noise */
+    double jagged_deviations; /* that prove a feature jagged */
     double rehearsed_jagged_deviations; /* fewer, since rehearsed rows dilute the proof */
 
     /* ---- Updating */
@@ -108,10 +110,11 @@ typedef struct {
     kf_filter_prior filter[KF_FILTERS];
     double blend_rows, blend_batches;      /* the blend remembers whichever is longer */
     double blend_variance, slope_variance; /* of the priors on its weights */
-    double most_blend;      /* the sum of the filters' weights: over 1, since each lags a trend */
-    double widest_residual; /* in deviations; a tighter bound would bias a heavy tail */
-    double slope_ending_share; /* of all rows, from which a full update drops the slope */
-    double longest_log_step;   /* by which one row moves its own log odds or log mean */
+    double most_blend;        /* the sum of the filters' weights: over 1, since each lags a trend */
+    double widest_residual;   /* in deviations; a tighter bound would bias a heavy tail */
+    double outdating_share;   /* of all rows, from which a full update outdates the blend */
+    double outdated_evidence; /* the share of its evidence that is left then */
+    double longest_log_step;  /* by which one row moves its own log odds or log mean */
 
     /* ---- The additive model */
     float effect_variance;    /* the prior of a column, before any row */
@@ -126,9 +129,7 @@ typedef struct {
      * its knots, and by these shares of its slope and of the gaps between its categories. */
     double bend_step, slope_share, category_share;
     double least_kept; /* of a cluster that is flatly contradicted */
-    double x[16];
 } kf_learning_constants;
-#define X(i) kf_constants.x[i]
 
 extern const kf_learning_constants kf_constants;
 

@@ -261,9 +261,8 @@ kf_status kf_fast_layer_carry(const kf_boost_state *old, const kf_fast_layer *ol
     kf_arena_free(&carry.scratch);
     if (inherits)
         inherit_levels(old_layer, (float)ratio, *layer);
-    /* Networks take a large batch to heart, and its slope would then count twice. */
     double rows = (double)input->rows->count;
-    if (rows > kf_constants.slope_ending_share * (rows + (double)input->rows_seen))
-        kf_blend_forget_slope(&(*layer)->blend);
+    if (rows > kf_constants.outdating_share * (rows + (double)input->rows_seen))
+        kf_blend_outdate(&(*layer)->blend);
     return status;
 }

@@ -4,9 +4,10 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 #include "settings/constants.h"
 
-enum { BLOCK = 128, MOST_ROWS = 4096 };
+enum { BLOCK = 128, MOST_ROWS = 4096, FEWEST_TO_PRUNE = 20 };
 
 typedef struct {
     const kf_fit *fit;
@@ -94,4 +95,18 @@ kf_status kf_find_feature_scale(const kf_fit *fit, const float *weights, kf_erro
     }
     kf_arena_free(&scratch);
     return status;
+}
+
+float *kf_prune_feature_scale(const float *feature_scale, size_t features, kf_arena *arena) {
+    double *sorted = KF_NEW(arena, double, features);
+    float *pruned = KF_NEW(arena, float, features);
+    if (features < FEWEST_TO_PRUNE || arena->failed)
+        return NULL;
+    for (size_t j = 0; j < features; j++)
+        sorted[j] = feature_scale[j];
+    kf_sort(sorted, features);
+    double noise = kf_constants.noise_scale_ratio * sorted[features / 2];
+    for (size_t j = 0; j < features; j++)
+        pruned[j] = feature_scale[j] > noise ? feature_scale[j] : 0;
+    return sorted[features * 3 / 4] <= noise && noise < sorted[features - 1] / 2 ? pruned : NULL;
 }

@@ -10,4 +10,8 @@
 kf_status kf_find_feature_scale(const kf_fit *fit, const float *weights, kf_error *error,
                                 float *feature_scale);
 
+/* Where most features are faint, the typical one is noise, and so many add up. This gives a copy in
+ * which those near it are 0, or NULL for any other table. Check the arena afterwards. */
+float *kf_prune_feature_scale(const float *feature_scale, size_t features, kf_arena *arena);
+
 #endif

@@ -100,7 +100,7 @@ static void plan_rounds(const kf_boost_settings *settings, const kf_tuned *tuned
     bool is_open = settings->chains == KF_AUTO && settings->max_networks == KF_AUTO &&
                    settings->shrinkage == KF_AUTO;
     if (is_open && tuned->stop_fraction > kf_constants.clean_stop_fraction &&
-        set->rows_seen >= kf_constants.clean_rows) {
+        set->rows_seen >= kf_constants.clean_rows && scarcity_of(set) == 0) {
         params->chains = effort->clean_chains;
         params->rounds = effort->clean_rounds;
     }

@@ -1,6 +1,7 @@
 #include "learners/boost/search.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "learners/boost/boosting.h"
@@ -18,6 +19,7 @@ enum { FEWEST_NUMBERS_TO_JITTER = 8 };
 typedef struct {
     const kf_boost_settings *settings;
     const kf_training_set *set;
+    float *pruned_scale; /* or NULL */
 } search_context;
 
 typedef struct {
@@ -121,24 +123,49 @@ static bool has_real_rows(const kf_training_set *set) {
     return set->rows.count > set->rehearsed;
 }
 
+/* A preliminary network that was too brief for a steep curve takes it for a jagged one. A higher
+ * spline rate is only tried if a lower one loses. */
+static kf_status compare_curves(const search_context *search, result *best, kf_job *job,
+                                kf_tuned *tuned) {
+    size_t features = search->set->shape->features;
+    kf_job parts[] = {kf_job_part(job, 0, 0.3), kf_job_part(job, 0.3, 0.7),
+                      kf_job_part(job, 0.7, 1)};
+    kf_tuned rival = *tuned;
+    rival.jagged = NULL;
+    bool *jagged = tuned->jagged;
+    if (memchr(jagged, true, features))
+        KF_TRY(compare(search, rival, 0, best, &parts[0], tuned));
+    if (!tuned->jagged)
+        tuned->jagged = memset(jagged, false, features);
+    for (size_t i = 0; i < 2 && tuned->spline_rate == kf_constants.middle_spline_rate; i++) {
+        rival = *tuned;
+        rival.spline_rate *= pow(kf_constants.spline_rate_ratio, i ? 1 : -1);
+        KF_TRY(compare(search, rival, 0, best, &parts[1 + i], tuned));
+    }
+    return KF_OK;
+}
+
 /* Noise helps one network more than the mean of many, so it must win clearly. Networks that overfit
  * early say little about the spline rate for a chain of them, whose errors average out. */
 static kf_status run_comparisons(const search_context *search, kf_job *job, kf_tuned *tuned) {
-    kf_job timing = kf_job_part(job, 0, 0.4);
-    kf_job jittering = kf_job_part(job, 0.4, 0.7);
-    kf_job smoothing = kf_job_part(job, 0.7, 1);
+    kf_job timing = kf_job_part(job, 0, 0.2);
+    kf_job pruning = kf_job_part(job, 0.2, 0.3);
+    kf_job jittering = kf_job_part(job, 0.3, 0.5);
+    kf_job smoothing = kf_job_part(job, 0.5, 1);
     result best;
     tuned->stop_fraction = kf_constants.trial_run;
     KF_TRY(run_trial(search, *tuned, &timing, &best));
     kf_tuned rival = *tuned;
+    rival.feature_scale = search->pruned_scale;
+    if (rival.feature_scale)
+        KF_TRY(compare(search, rival, 0, &best, &pruning, tuned));
+    rival = *tuned;
     rival.jitter = kf_constants.jitter;
     if (may_gain_from_jitter(search->set))
         KF_TRY(compare(search, rival, kf_constants.jitter_margin, &best, &jittering, tuned));
     bool overfits_early = best.stop_fraction < kf_constants.early_overfit;
-    rival = *tuned;
-    rival.spline_rate = kf_constants.low_spline_rate;
     if (!overfits_early && has_real_rows(search->set))
-        KF_TRY(compare(search, rival, 0, &best, &smoothing, tuned));
+        KF_TRY(compare_curves(search, &best, &smoothing, tuned));
     tuned->stop_fraction =
         fmax(overfits_early ? best.stop_fraction * 0.8 : pow(best.stop_fraction, 1.5),
              kf_constants.least_stop_fraction);
@@ -158,6 +185,8 @@ kf_status kf_search_hyperparameters(const kf_boost_settings *settings, const kf_
     tuned->feature_scale = KF_NEW(arena, float, set->shape->features);
     KF_TRY(kf_arena_check(arena, job->error));
     KF_TRY(fit_preliminary(&search, &preliminary, tuned));
+    search.pruned_scale = kf_prune_feature_scale(tuned->feature_scale, set->shape->features, arena);
+    KF_TRY(kf_arena_check(arena, job->error));
     if (settings->effort != KF_EFFORT_FAST)
         return run_comparisons(&search, &racing, tuned);
     tuned->stop_fraction = 1;
