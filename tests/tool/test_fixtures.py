@@ -94,7 +94,7 @@ def test_it_knows_its_past_and_learns_on(keepfit, model):
     assert again["action"] == "duplicate"
     before = keepfit.json("eval", model, folder / "learned.csv")["error"]
     report = keepfit.json("update", model, folder / "unseen.csv", "-o", "new.kf")
-    assert report["rows_seen"] == 240
+    assert report["rows_seen"] == recorded(model)["info"]["rows_seen"] + 40
     assert keepfit.json("eval", "new.kf", folder / "learned.csv")["error"] < 1.5 * before + 0.1
 
 
@@ -105,8 +105,9 @@ def test_it_learns_a_large_batch_after_a_small_one(keepfit, model):
     keepfit("update", model, folder / "unseen.csv", "-o", "new.kf")
     report = keepfit.json("update", "new.kf", folder / "large.csv.gz")
     assert report["action"] in ("retrained", "extended") or "mann" in model.stem
-    info, batches = keepfit.json("info", "new.kf"), recorded(model)["info"]["batches_seen"]
-    assert (info["rows_seen"], info["batches_seen"]) == (2640, batches + 2)
+    info, old = keepfit.json("info", "new.kf"), recorded(model)["info"]
+    assert info["rows_seen"] == old["rows_seen"] + 2440
+    assert info["batches_seen"] == old["batches_seen"] + 2
     assert_within(info["settings"], recorded(model)["info"]["settings"])
     assert keepfit.json("eval", "new.kf", folder / "large.csv.gz")["error"] < 1.1 * report["before"]
 

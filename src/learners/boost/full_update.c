@@ -136,9 +136,9 @@ static step decide(const updating *work, const kf_boosting *retrained) {
     return !is_outgrown(work) && is_explained(work) ? KEEP : RETRAIN;
 }
 
-static kf_forerunner forerunner_of(const updating *work) {
-    return (kf_forerunner){&work->old->ensemble, NULL,
-                           fmax(1 - work->context.outcome->forgotten, 0)};
+static kf_predecessor predecessor_of(const updating *work) {
+    return (kf_predecessor){&work->old->ensemble, NULL,
+                            fmax(1 - work->context.outcome->forgotten, 0)};
 }
 
 static kf_status keep(updating *work, kf_job *job) {
@@ -149,7 +149,7 @@ static kf_status keep(updating *work, kf_job *job) {
     KF_TRY(kf_ensemble_copy(&work->old->ensemble, context->arena, job->error, ensemble));
     if (work->settings->keep || !work->settings->retrain)
         return KF_OK;
-    return kf_learn_effects_alone(context->input, work->old->usual_loss, forerunner_of(work).kept,
+    return kf_learn_effects_alone(context->input, work->old->usual_loss, predecessor_of(work).kept,
                                   context->arena, job, ensemble);
 }
 
@@ -158,7 +158,7 @@ static kf_status rebuild(updating *work, kf_job *job) {
     outcome->distilled = true;
     outcome->action = KF_RETRAINED;
     work->context.state->renewal = 0;
-    kf_forerunner old = forerunner_of(work);
+    kf_predecessor old = predecessor_of(work);
     return kf_build(&work->context, &work->rehearsal, &old, 1, job);
 }
 
@@ -218,8 +218,8 @@ static kf_status continue_networks(updating *work, kf_job *job) {
     kf_training_set set;
     KF_TRY(kf_training_set_of(context->input, &work->rehearsal, inherited, &context->scratch, job,
                               &set));
-    kf_forerunner forerunner = forerunner_of(work);
-    KF_TRY(kf_inherit_effects(&forerunner, 1, false, &context->scratch, job->error, &set));
+    kf_predecessor predecessor = predecessor_of(work);
+    KF_TRY(kf_inherit_effects(&predecessor, 1, false, &context->scratch, job->error, &set));
     kf_hyperparameters params = params_to_continue(work, &set);
     kf_boosting boosting;
     kf_status status = kf_boosting_start(&set, &params, job->error, &boosting);

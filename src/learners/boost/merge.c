@@ -135,12 +135,12 @@ static kf_status merge(kf_fit_context *context, const kf_part *parts, size_t cou
     KF_TRY(rehearse_parts(context, parts, count, job, &rehearsal));
     KF_TRY(join_memories(context, parts, count, job->error, &joined));
     join_tuned(parts, count, &context->state->tuned);
-    kf_forerunner *forerunners = KF_NEW(&context->scratch, kf_forerunner, count);
+    kf_predecessor *predecessors = KF_NEW(&context->scratch, kf_predecessor, count);
     KF_TRY(kf_arena_check(&context->scratch, job->error));
     for (size_t p = 0; p < count; p++)
-        forerunners[p] =
-            (kf_forerunner){&((const kf_boost_state *)parts[p].state)->ensemble, &parts[p].map, 1};
-    KF_TRY(kf_build(context, &rehearsal, forerunners, count, &building));
+        predecessors[p] =
+            (kf_predecessor){&((const kf_boost_state *)parts[p].state)->ensemble, &parts[p].map, 1};
+    KF_TRY(kf_build(context, &rehearsal, predecessors, count, &building));
     context->state->usual_loss = usual_loss(parts, count, &context->state->ensemble.loss);
     return kf_remember(context, &joined, &rehearsal, &remembering);
 }

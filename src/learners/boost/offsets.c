@@ -16,15 +16,15 @@ static void add_to_valid(const kf_training_set *set, const kf_effects *effects) 
         kf_effects_add_all(effects, set->valid, set->offsets + set->rows.count * set->loss.outputs);
 }
 
-kf_status kf_inherit_effects(const kf_forerunner *forerunners, size_t count, bool rebuilds,
+kf_status kf_inherit_effects(const kf_predecessor *predecessors, size_t count, bool rebuilds,
                              kf_arena *arena, kf_error *error, kf_training_set *set) {
-    const kf_effects *old = rebuilds ? NULL : &forerunners->ensemble->effects;
+    const kf_effects *old = rebuilds ? NULL : &predecessors->ensemble->effects;
     set->effects = kf_effects_new(set->shape, &set->grid, old, arena);
     if (set->effects.features == 0)
         return kf_arena_check(arena, error);
     set->offsets = kf_alloc(arena, set->examples.count, set->loss.outputs * sizeof(float));
     KF_TRY(kf_arena_check(arena, error));
-    for (const kf_forerunner *each = forerunners; count-- > 0; each++) {
+    for (const kf_predecessor *each = predecessors; count-- > 0; each++) {
         const kf_ensemble *ensemble = each->ensemble;
         kf_effects_source source = {&ensemble->effects, &ensemble->layout.grid, each->map,
                                     kf_score_ratio(&ensemble->loss, &set->loss), each->kept};

@@ -12,11 +12,11 @@ typedef struct {
     const kf_ensemble *ensemble;
     const kf_shape_map *map; /* or NULL */
     double kept;             /* the share of its past that is not forgotten */
-} kf_forerunner;
+} kf_predecessor;
 
-/* Gives the set the effects of its forerunners, and the offsets that follow. `rebuilds` says that
+/* Gives the set the effects of its predecessors, and the offsets that follow. `rebuilds` says that
  * its networks will be new. */
-kf_status kf_inherit_effects(const kf_forerunner *forerunners, size_t count, bool rebuilds,
+kf_status kf_inherit_effects(const kf_predecessor *predecessors, size_t count, bool rebuilds,
                              kf_arena *arena, kf_error *error, kf_training_set *set);
 
 /* Fits effects, into `arena`, to what `ensemble` leaves of the set's rows, and gives them to it.

@@ -39,7 +39,7 @@ kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_ou
 /* Tunes hyperparameters for the input's rows and `past`, which may be NULL, and boosts
  * new networks. */
 kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past,
-                   const kf_forerunner *forerunners, size_t count, kf_job *job);
+                   const kf_predecessor *predecessors, size_t count, kf_job *job);
 
 /* Takes the ensemble and the outcome from finished boosting. */
 kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_job *job);

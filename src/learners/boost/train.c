@@ -53,13 +53,13 @@ static kf_status boost_set(kf_fit_context *context, const kf_training_set *set, 
 }
 
 kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past,
-                   const kf_forerunner *forerunners, size_t count, kf_job *job) {
+                   const kf_predecessor *predecessors, size_t count, kf_job *job) {
     kf_arena arena = {0};
     kf_training_set set;
     kf_status status =
         kf_training_set_of(context->input, past, (kf_inheritance){0}, &arena, job, &set);
     if (status == KF_OK)
-        status = kf_inherit_effects(forerunners, count, true, &arena, job->error, &set);
+        status = kf_inherit_effects(predecessors, count, true, &arena, job->error, &set);
     if (status == KF_OK)
         status = boost_set(context, &set, job);
     kf_arena_free(&arena);
