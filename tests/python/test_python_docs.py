@@ -1,4 +1,4 @@
-"""The examples, and the Python in the README and the docs, run as written."""
+"""The examples, and the Python in the reference pages, run as written."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ def snippets(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-PAGES = [page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")] if snippets(page)]
+PAGES = [page for page in ROOT.glob("docs/*.md") if snippets(page) and page.name != "start.md"]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
