@@ -275,7 +275,9 @@ def _link(op: _Nodes, graph: Report, scores: str) -> str:
     if graph["link"] == "exp":
         scores = op("Exp", op("Clip", scores, -MOST_LOG_MEAN, MOST_LOG_MEAN))
     value = op("Add", op("Mul", scores, float(graph["scale"])), float(graph["centre"]))
-    return op("Max", value, float(graph["least"])) if "least" in graph else value
+    if "least" not in graph:
+        return value
+    return op("Clip", value, float(graph["least"]), float(graph["most"]))
 
 
 def _assemble(op: _Nodes, graph: Report, output: str, width: int) -> ModelProto:

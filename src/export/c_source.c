@@ -171,8 +171,9 @@ static void write_functions(const kf_graph *graph, kf_writer *out) {
         kf_print(out, "    *out = %s + %s * %s;\n", real(graph->centre).text,
                  real(graph->scale).text,
                  graph->link == KF_LINK_EXP ? "exp(fmax(-30, fmin(*out, 30)))" : "*out");
-    if (graph->never_negative)
-        kf_print(out, "    *out = fmax(*out, 0);\n");
+    if (graph->bounds.hold)
+        kf_print(out, "    *out = fmax(%s, fmin(*out, %s));\n", real(graph->bounds.least).text,
+                 real(graph->bounds.most).text);
     kf_print(out, "}\n\n%s\n%s", NETWORKS, PREDICT);
 }
 

@@ -140,7 +140,7 @@ static kf_status reduce_to_version_1(kf_graph *graph, kf_error *error) {
     graph->networks -= graph->correction.networks;
     graph->correction = (kf_graph_correction){0};
     graph->effects = 0;
-    graph->never_negative = false;
+    graph->bounds = (kf_bounds){0};
     return KF_OK;
 }
 
@@ -149,7 +149,7 @@ static kf_status write_graph(const kf_model *model, const char *format, kf_arena
     kf_graph graph;
     KF_TRY(graph_of(model, scratch, error, &graph));
     graph.decision = model->decision;
-    graph.never_negative = graph.link == KF_LINK_LINEAR && kf_is_never_negative(model);
+    graph.bounds = kf_target_bounds(&model->profile);
     if (strcmp(format, "graph1") == 0)
         KF_TRY(reduce_to_version_1(&graph, error));
     if (strcmp(format, "c") == 0)

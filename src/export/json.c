@@ -83,8 +83,10 @@ static void write_link(const kf_graph *graph, kf_json *json) {
     kf_json_text(json, "link", LINKS[graph->link]);
     kf_json_number(json, "centre", graph->centre);
     kf_json_number(json, "scale", graph->scale);
-    if (graph->never_negative)
-        kf_json_number(json, "least", 0);
+    if (!graph->bounds.hold)
+        return;
+    kf_json_number(json, "least", graph->bounds.least);
+    kf_json_number(json, "most", graph->bounds.most);
 }
 
 static void write_networks(const kf_graph *graph, size_t first, size_t end, kf_json *json) {
@@ -115,7 +117,7 @@ static void write_correction(const kf_graph *graph, kf_json *json) {
 }
 
 static bool needs_version_2(const kf_graph *graph) {
-    return graph->correction.networks || graph->effects || graph->never_negative ||
+    return graph->correction.networks || graph->effects || graph->bounds.hold ||
            graph->activation == KF_SMELU;
 }
 

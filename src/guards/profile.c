@@ -1,5 +1,6 @@
 #include "guards/profile.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { ROWS_PER_POLL = 1024 };
@@ -86,6 +87,7 @@ kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *ar
             add_cell(&profile->feature[j], kf_cell(rows, i, j), 1);
         add_cell(&profile->target, kf_target(rows, i), kf_weight(rows, i));
         profile->largest_weight = fmax(profile->largest_weight, kf_weight(rows, i));
+        profile->sets_bounds = true;
         if (profile->monthly)
             add_to_month(profile, rows, i);
         if (i % ROWS_PER_POLL == 0)
@@ -103,6 +105,19 @@ static void add_summary(kf_summary *summary, const kf_summary *part, const uint3
     kf_summary_add(summary, part);
     for (size_t c = 0; c < part->categories; c++)
         count_up(&summary->counts[map ? map[c] : c], part->counts[c]);
+}
+
+kf_bounds kf_target_bounds(const kf_profile *profile) {
+    const kf_summary *target = &profile->target;
+    if (!profile->sets_bounds || target->categories > 0)
+        return (kf_bounds){0};
+    double margin = (target->high - target->low) / 4;
+    /* A summary cuts off values beyond LARGEST. */
+    return (kf_bounds){true,
+                       target->low >= 0         ? fmax(target->low - margin, 0)
+                       : target->low > -LARGEST ? target->low - margin
+                                                : -DBL_MAX,
+                       target->high < LARGEST ? target->high + margin : DBL_MAX};
 }
 
 double kf_class_share(const kf_summary *target, size_t class) {
@@ -128,6 +143,7 @@ static void add_months(kf_profile *profile, const kf_profile *part, const kf_sha
 }
 
 void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_map *map) {
+    profile->sets_bounds |= part->sets_bounds;
     for (size_t j = 0; j < part->features; j++)
         add_summary(&profile->feature[map ? map->feature[j] : j], &part->feature[j],
                     map ? map->category[j] : NULL);
@@ -154,6 +170,7 @@ void kf_profile_save(const kf_profile *profile, kf_writer *out) {
     kf_write_f64(out, profile->signal.rows);
     kf_write_f64(out, profile->largest_weight);
     kf_write_f64(out, profile->recent_outliers);
+    kf_write_u8(out, profile->sets_bounds);
     for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
         save_summary(&profile->monthly[i], out);
 }
@@ -188,6 +205,7 @@ kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena,
         return KF_OK;
     profile->largest_weight = load_between(in, 0, INFINITY);
     profile->recent_outliers = load_between(in, 0, LARGEST);
+    profile->sets_bounds = kf_read_u8(in);
     for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
         load_summary(in, &profile->monthly[i]);
     return KF_OK;
@@ -199,6 +217,8 @@ void kf_profile_save_ranges(const kf_profile *profile, kf_writer *out) {
         kf_write_f64(out, summary->low);
         kf_write_f64(out, summary->high);
     }
+    if (profile->feature)
+        kf_write_u8(out, profile->sets_bounds);
 }
 
 kf_status kf_profile_load_ranges(kf_reader *in, const kf_shape *shape, kf_arena *arena,
@@ -212,5 +232,6 @@ kf_status kf_profile_load_ranges(kf_reader *in, const kf_shape *shape, kf_arena 
         summary->low = load_between(in, -LARGEST, LARGEST);
         summary->high = load_between(in, summary->low, LARGEST);
     }
+    profile->sets_bounds = kf_read_u8(in);
     return KF_OK;
 }

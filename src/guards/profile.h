@@ -2,7 +2,7 @@
 #ifndef KF_GUARDS_PROFILE_H
 #define KF_GUARDS_PROFILE_H
 
-#include "schema/schema.h"
+#include "learners/graph.h"
 
 /* One feature, or the target. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     kf_summary target;
     kf_label_signal signal;
     double largest_weight;  /* or 0 if it is not known */
+    bool sets_bounds;       /* on predictions; format 1 did not, until its next batch */
     double recent_outliers; /* see guards/outliers.h */
 
     /* With a date, each month's numbers again: [KF_MONTHS][features + 1], with the target last. */
@@ -54,6 +55,10 @@ kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *ar
 void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_map *map);
 
 void kf_label_signal_add(kf_label_signal *signal, kf_label_signal more);
+
+/* What a regression may predict. Networks can give anything in a corner that no row has reached,
+ * so that is the target's range and a quarter more. A target that was never negative stays so. */
+kf_bounds kf_target_bounds(const kf_profile *profile);
 
 static inline double kf_missing_share(const kf_summary *summary) {
     return summary->present > 0 ? summary->missing / (summary->present + summary->missing) : 1;

@@ -45,6 +45,12 @@ typedef struct {
     float clock_position;
 } kf_graph_correction;
 
+/* Starts as {0}, which bounds nothing. */
+typedef struct {
+    bool hold;
+    double least, most;
+} kf_bounds;
+
 typedef enum { KF_SILU, KF_SIGMOID, KF_SMELU } kf_activation;
 typedef enum { KF_LINK_LINEAR, KF_LINK_EXP, KF_LINK_SOFTMAX, KF_LINK_SIGMOIDS } kf_link;
 
@@ -62,7 +68,7 @@ typedef struct {
     const float *effect; /* [effects][outputs], or NULL; row 0 is zeros */
     kf_link link;
     double centre, scale; /* of a regression's prediction */
-    bool never_negative;
+    kf_bounds bounds;     /* of that prediction */
     kf_graph_correction correction;
     kf_decision decision;
 } kf_graph;

@@ -11,16 +11,17 @@ kf_predict_buffers kf_predict_buffers_new(kf_predictor predictor, kf_arena *aren
         kf_alloc(arena, predictor.learner->scratch_bytes(predictor.state), 1)};
 }
 
-void kf_raise_to_zero(double *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        values[i] = values[i] > 0 ? values[i] : 0;
+void kf_keep_within(kf_bounds bounds, double *values, size_t count) {
+    for (size_t i = 0; bounds.hold && i < count; i++)
+        values[i] = values[i] <= bounds.least ? bounds.least
+                    : values[i] < bounds.most ? values[i]
+                                              : bounds.most;
 }
 
 void kf_predict_cells(kf_predictor predictor, const double *cells, size_t count, void *scratch,
                       double *out) {
     predictor.learner->predict(predictor.state, cells, count, scratch, out);
-    if (predictor.never_negative)
-        kf_raise_to_zero(out, count);
+    kf_keep_within(predictor.bounds, out, count);
 }
 
 static void gather(const kf_shape *shape, const kf_rows *rows, size_t first, size_t count,

@@ -10,10 +10,10 @@ typedef struct {
     const kf_learner *learner;
     const void *state;
     const kf_shape *shape;
-    bool never_negative; /* the target has never been, so no prediction is */
+    kf_bounds bounds;
 } kf_predictor;
 
-void kf_raise_to_zero(double *values, size_t count);
+void kf_keep_within(kf_bounds bounds, double *values, size_t count);
 
 /* As the learner's `predict`. */
 void kf_predict_cells(kf_predictor predictor, const double *cells, size_t count, void *scratch,

@@ -129,7 +129,8 @@ kf_status kf_bracket(const kf_model *model, const kf_answers *answers, double le
     kf_status status = widen(&work, level, job, out);
     kf_arena_free(&work.scratch);
     int loss = kf_metric_of(model->settings).loss;
-    if (kf_is_never_negative(model) || loss == KF_LOSS_POISSON || loss == KF_LOSS_TWEEDIE)
-        kf_raise_to_zero(out, 3 * answers->rows.count);
+    kf_bounds bounds = kf_target_bounds(&model->profile);
+    if ((bounds.hold && bounds.least >= 0) || loss == KF_LOSS_POISSON || loss == KF_LOSS_TWEEDIE)
+        kf_keep_within((kf_bounds){true, 0, DBL_MAX}, out, 3 * answers->rows.count);
     return status;
 }

@@ -47,8 +47,8 @@ kf_status kf_fit_input_prepare(const kf_model *model, const kf_rows *rows, const
 
 kf_status kf_held_answers(const kf_model *model, const kf_outcome *outcome, const kf_rows *source,
                           kf_arena *scratch, kf_error *error, kf_answers *answers) {
-    if (kf_is_never_negative(model))
-        kf_raise_to_zero(outcome->held_predictions, outcome->held_count);
+    kf_keep_within(kf_target_bounds(&model->profile), outcome->held_predictions,
+                   outcome->held_count);
     *answers = (kf_answers){kf_rows_pick(source, outcome->held_rows, outcome->held_count, scratch),
                             outcome->held_predictions, kf_model_outputs(model)};
     return kf_arena_check(scratch, error);

@@ -50,11 +50,6 @@ static inline const kf_shape *kf_model_shape(const kf_model *model) {
     return kf_schema_shape(model->schema);
 }
 
-static inline bool kf_is_never_negative(const kf_model *model) {
-    const kf_summary *target = &model->profile.target;
-    return !kf_model_shape(model)->classes && target->present > 0 && target->low >= 0;
-}
-
 /* The schema and the history must be in place. */
 static inline kf_intervals_context kf_intervals_context_of(kf_model *model) {
     return (kf_intervals_context){

@@ -62,7 +62,7 @@ const kf_learning_constants kf_constants = {
 
     .largest_pending_share = 0.4,
     .most_renewal = 0.45,
-    .most_put_off = 0.1,
+    .most_put_off = 0.05,
     .put_off_tolerance = 0.05,
     .usual_rows = 200,
     .retraining_run = 0.5,

@@ -73,3 +73,12 @@ def test_no_answer_is_negative_until_a_target_is(make_rows, exported, learner, t
         assert np.min(found) == 0
     model.partial_fit(X[:50], np.minimum(y[:50], 0) / 100)
     assert model.predict_interval(X).min() < 0
+
+
+def test_a_corner_that_no_row_has_reached_stays_near_the_targets(quick, exported):
+    """Each row has one column at 1, so with all at 1 the effects would add up."""
+    X = pd.DataFrame(np.tile(np.eye(8, 6), (100, 1))).add_prefix("x")
+    model = KeepfitRegressor(**quick).fit(X, 10 * X.sum(axis=1) + 100)
+    corner = pd.DataFrame(np.ones((1, 6)), columns=X.columns)
+    for found in (model.predict(corner), *exported(model, corner)):
+        assert found.item() == 112.5
