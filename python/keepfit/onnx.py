@@ -146,7 +146,7 @@ def _positions(op: _Nodes, graph: Report, cells: Cells) -> str:
     return op("Concat", *own, axis=1)
 
 
-def _blend(op: _Nodes, graph: Report, position: str) -> str:
+def _blend(op: _Nodes, graph: Report, position: str, precision: int) -> str:
     """[rows, slots]: how much of each row of the tables a row takes."""
     table = graph["networks"][0][0]
     slots = len(table["weights"]) // len(table["bias"])
@@ -155,8 +155,9 @@ def _blend(op: _Nodes, graph: Report, position: str) -> str:
     first_slots = [feature["first_slot"] for feature in graph["features"]]
     slot = op("Add", op("Cast", whole, to=INT64), first_slots)
     zeros = op("ConstantOfShape", op("Concat", op("Shape", position, end=1), [slots], axis=0))
+    zeros = op("Cast", zeros, to=precision)
     indices = op("Concat", slot, op("Add", slot, 1), axis=1)
-    shares = op("Cast", op("Concat", op("Sub", 1.0, far), far, axis=1), to=FLOAT)
+    shares = op("Cast", op("Concat", op("Sub", 1.0, far), far, axis=1), to=precision)
     return op("ScatterElements", zeros, indices, shares, axis=1, reduction="add")
 
 
@@ -186,11 +187,15 @@ def _increments(graph: Report, tables: Array) -> Array:
 
 def _read_tables(op: _Nodes, graph: Report, positions: str) -> ReadTables:
     """Makes the function that sums the rows of some tables at the positions."""
-    if graph["activation"] != "smelu":
-        blend = _blend(op, graph, positions)
+    if graph["activation"] == "smelu":
+        ramps = _ramps(op, graph, positions)
+        return lambda tables: op("MatMul", ramps, _increments(graph, tables))
+    if any(len(feature.get("knots", ())) > 2 for feature in graph["features"]):
+        blend = _blend(op, graph, positions, FLOAT)
         return lambda tables: op("MatMul", blend, tables)
-    ramps = _ramps(op, graph, positions)
-    return lambda tables: op("MatMul", ramps, _increments(graph, tables))
+    # A line has two knots that lie far apart, whose large entries nearly cancel.
+    exact = _blend(op, graph, positions, DOUBLE)
+    return lambda tables: op("Cast", op("MatMul", exact, tables.astype(float)), to=FLOAT)
 
 
 def _activate(op: _Nodes, activation: str, sums: str) -> str:

@@ -188,11 +188,11 @@ def test_growth_that_the_networks_have_learned_does_not_count_twice(model, make_
 
 def test_retraining_is_put_off_while_batches_hold_no_surprise(make_rows, quick):
     model = KeepfitRegressor(**quick, settings={"pending_rows": 100}).fit(*make_rows(10_000))
-    reports = [model.update(*make_rows(400, seed)) for seed in (1, 2, 3)]
+    reports = [model.update(*make_rows(200, seed)) for seed in (1, 2, 3)]
     assert [report["action"] for report in reports] == ["kept", "kept", "retrained"]
     assert [report["pending_rows"] for report in reports] == [0, 0, 0]
     assert reports[0]["after"] == pytest.approx(0.2, rel=0.2)
-    assert model.update(*shifted(make_rows, 400, 4))["action"] == "retrained"
+    assert model.update(*shifted(make_rows, 200, 4))["action"] == "retrained"
 
 
 def test_the_turn_of_the_first_year_is_no_jump(quick):

@@ -110,6 +110,13 @@ static void plan_rounds(const kf_boost_settings *settings, const kf_tuned *tuned
     params->round_patience = count_or(settings->patience, kf_constants.stale_rounds);
 }
 
+/* For short networks the search cannot tell which spline rate suits their chain. */
+static double spline_spread_for(const kf_tuned *tuned, const kf_training_set *set) {
+    if (tuned->stop_fraction > kf_constants.clean_stop_fraction)
+        return 1;
+    return pow(kf_constants.spline_spread, 1 - scarcity_of(set));
+}
+
 kf_hyperparameters kf_resolve_hyperparameters(const kf_boost_settings *settings,
                                               const kf_tuned *tuned, const kf_training_set *set) {
     size_t rows = set->rows.count;
@@ -117,7 +124,7 @@ kf_hyperparameters kf_resolve_hyperparameters(const kf_boost_settings *settings,
         .depth = count_or(settings->depth, kf_constants.effort[settings->effort].depth),
         .units = units_for(settings, set->shape),
         .descent = descent_for(settings, tuned, set),
-        .spline_spread = pow(kf_constants.spline_spread, 1 - scarcity_of(set)),
+        .spline_spread = spline_spread_for(tuned, set),
         .fit_residuals = settings->fit_to == KF_FIT_RESIDUALS,
         .stop_error = settings->stop_error};
     plan_steps(settings, tuned, rows, &params);
