@@ -152,7 +152,8 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
         For two classes: the probability from which `predict` gives the positive one. With "f1",
         "precision=P" or "recall=R", each update finds it anew.
     positive : label
-        The class that a threshold, precision, recall and constraints are about. Default: the second.
+        The class that a threshold, precision, recall and constraints are about.
+        By default it is the second.
 {SHARED_PARAMETERS}"""
 
     def __init__(

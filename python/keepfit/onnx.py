@@ -82,6 +82,8 @@ def _position_on_knots(op: _Nodes, value: str, knots: Array, through_float: bool
     below = op("ReduceSum", passed, [1])
     offset = op("Sub", op("Div", value, 2.0), op("Gather", knots / 2, below))
     fraction = op("Div", offset, op("Gather", gaps, below))
+    if through_float:  # the core rounds twice, and a line's knots lie far apart
+        fraction = op.through_float(fraction)
     position = op("Add", op("Cast", op("Add", below, 1), to=DOUBLE), fraction)
     return op.through_float(position) if through_float else position
 
@@ -146,7 +148,7 @@ def _positions(op: _Nodes, graph: Report, cells: Cells) -> str:
     return op("Concat", *own, axis=1)
 
 
-def _blend(op: _Nodes, graph: Report, position: str, precision: int) -> str:
+def _blend(op: _Nodes, graph: Report, position: str) -> str:
     """[rows, slots]: how much of each row of the tables a row takes."""
     table = graph["networks"][0][0]
     slots = len(table["weights"]) // len(table["bias"])
@@ -155,9 +157,8 @@ def _blend(op: _Nodes, graph: Report, position: str, precision: int) -> str:
     first_slots = [feature["first_slot"] for feature in graph["features"]]
     slot = op("Add", op("Cast", whole, to=INT64), first_slots)
     zeros = op("ConstantOfShape", op("Concat", op("Shape", position, end=1), [slots], axis=0))
-    zeros = op("Cast", zeros, to=precision)
     indices = op("Concat", slot, op("Add", slot, 1), axis=1)
-    shares = op("Cast", op("Concat", op("Sub", 1.0, far), far, axis=1), to=precision)
+    shares = op("Cast", op("Concat", op("Sub", 1.0, far), far, axis=1), to=FLOAT)
     return op("ScatterElements", zeros, indices, shares, axis=1, reduction="add")
 
 
@@ -187,15 +188,11 @@ def _increments(graph: Report, tables: Array) -> Array:
 
 def _read_tables(op: _Nodes, graph: Report, positions: str) -> ReadTables:
     """Makes the function that sums the rows of some tables at the positions."""
-    if graph["activation"] == "smelu":
-        ramps = _ramps(op, graph, positions)
-        return lambda tables: op("MatMul", ramps, _increments(graph, tables))
-    if any(len(feature.get("knots", ())) > 2 for feature in graph["features"]):
-        blend = _blend(op, graph, positions, FLOAT)
+    if graph["activation"] != "smelu":
+        blend = _blend(op, graph, positions)
         return lambda tables: op("MatMul", blend, tables)
-    # A line has two knots that lie far apart, whose large entries nearly cancel.
-    exact = _blend(op, graph, positions, DOUBLE)
-    return lambda tables: op("Cast", op("MatMul", exact, tables.astype(float)), to=FLOAT)
+    ramps = _ramps(op, graph, positions)
+    return lambda tables: op("MatMul", ramps, _increments(graph, tables))
 
 
 def _activate(op: _Nodes, activation: str, sums: str) -> str:
