@@ -91,7 +91,7 @@ static void step_range(const kf_optimizer *optimizer, size_t first, size_t count
 
 /* A curve decays towards its slope, which must therefore keep the constraint too. */
 static void constrain_slope(const kf_layout *layout, size_t feature, float *slope) {
-    int direction = layout->grid.axis[feature].direction;
+    int8_t direction = layout->grid.axis[feature].direction;
     for (size_t unit = 0; direction != 0 && unit < layout->width; unit++)
         if (slope[unit] * (float)(direction * kf_unit_direction(layout, 0, unit)) <= 0)
             slope[unit] = 0;
