@@ -35,7 +35,7 @@ bool kf_is_fraction(kf_span text);
  * of 00:00:00 at the end, or as true and false do from 1 and 0. */
 bool kf_alike(kf_span a, kf_span b);
 
-/* Equal for texts that are alike. */
+/* Equal for texts that are alike. Model files hold some of these. */
 uint64_t kf_hash_alike(kf_span text);
 
 /* Numbers by size, then other text, in which runs of digits count by size. 0 only if equal. */

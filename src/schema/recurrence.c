@@ -1,7 +1,5 @@
-/* Model files hold these hashes, so the method must never change. */
 #include "schema/recurrence.h"
 
-#include "base/random.h"
 #include "base/sizes.h"
 #include "table/table.h"
 
@@ -10,7 +8,7 @@ static uint64_t hash_cell(const kf_column *column, size_t row, const kf_spelling
     kf_entry cell = kf_entry_at(column, row, spelling);
     kf_label_room room;
     kf_span label = kf_entry_label(&cell, spelling, &room);
-    return label.length ? kf_hash(label.start, label.length, 0) : 0;
+    return label.length ? kf_hash_alike(label) : 0;
 }
 
 static uint32_t hash_row(kf_label_source source, size_t row) {

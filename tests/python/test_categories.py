@@ -118,6 +118,11 @@ def test_an_id_is_learned_once_it_recurs(quick, numbered, tmp_path):
     assert model.update(*month(0, numbered))["action"] == "duplicate"
 
 
+def test_an_id_recurs_in_any_letter_case(quick):
+    model, (X, y) = KeepfitRegressor(**quick).fit(*month(0)), month(1)
+    assert "store_id" in kinds(model.partial_fit(X.assign(store_id=X["store_id"].str.upper()), y))
+
+
 def test_calls_that_lack_a_late_column_keep_working(quick, tmp_path):
     fitted = KeepfitRegressor(**quick).fit(*month(0)).partial_fit(*month(1))
     fitted.save(tmp_path / "model.kf")
