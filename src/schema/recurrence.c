@@ -32,11 +32,7 @@ static void take_sample(kf_recurrence *recurrence, kf_label_source source) {
     }
 }
 
-kf_status kf_recurrence_follow(kf_recurrence *recurrence, kf_label_source source, kf_job *job) {
-    if (recurrence->count == 0) {
-        take_sample(recurrence, source);
-        return KF_OK;
-    }
+static kf_status mark_recurred(kf_recurrence *recurrence, kf_label_source source, kf_job *job) {
     for (size_t row = 0; row < kf_table_rows(source.table); row++) {
         KF_TRY(kf_poll_at_row(job, row));
         uint32_t label = (uint32_t)hash_cell(source.column, row, source.spelling);
@@ -44,6 +40,19 @@ kf_status kf_recurrence_follow(kf_recurrence *recurrence, kf_label_source source
             if (recurrence->sample[i].label == label && !recurrence->sample[i].recurred)
                 recurrence->sample[i].recurred = recurrence->sample[i].row != hash_row(source, row);
     }
+    return KF_OK;
+}
+
+/* A label that the sampled table has twice would seem to recur if that table were sent again. */
+kf_status kf_recurrence_follow(kf_recurrence *recurrence, kf_label_source source, kf_job *job) {
+    if (recurrence->count > 0)
+        return mark_recurred(recurrence, source, job);
+    kf_recurrence drawn = {0};
+    take_sample(&drawn, source);
+    KF_TRY(mark_recurred(&drawn, source, job));
+    for (size_t i = 0; i < drawn.count; i++)
+        if (!drawn.sample[i].recurred)
+            recurrence->sample[recurrence->count++] = drawn.sample[i];
     return KF_OK;
 }
 

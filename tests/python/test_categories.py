@@ -118,6 +118,12 @@ def test_an_id_is_learned_once_it_recurs(quick, numbered, tmp_path):
     assert model.update(*month(0, numbered))["action"] == "duplicate"
 
 
+def test_labels_that_one_table_has_twice_do_not_recur_when_it_is_sent_again(quick):
+    X, y = sales(400, 1, [0])
+    X = X.assign(item=[f"order {row % 320}" for row in range(400)])
+    assert kinds(KeepfitRegressor(**quick).fit(X, y).partial_fit(X, y)) == {"price": "number"}
+
+
 def test_an_id_recurs_in_any_letter_case(quick):
     model, (X, y) = KeepfitRegressor(**quick).fit(*month(0)), month(1)
     assert "store_id" in kinds(model.partial_fit(X.assign(store_id=X["store_id"].str.upper()), y))
