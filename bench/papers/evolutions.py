@@ -12,7 +12,7 @@ from . import digits
 
 FOLDER = Path(__file__).parent
 SEED = 1
-POPULATION = 40
+POPULATION = 50
 NO_FAST_WEIGHTS = {"dual_fast_scale": 0, "dual_fast_decay": 0}
 PLOTTED = "evolved-dual"  # the paper's Figure 1
 
@@ -26,12 +26,12 @@ class Plan:
 
 
 PLANS = {
-    "evolved": Plan("six", False, 200, 60),
-    "evolved-dual": Plan("six", True, 200, 60),
-    "varying": Plan("varying", False, 150, 40),
-    "varying-dual": Plan("varying", True, 150, 50),
+    "evolved": Plan("six", False, 400, 60),
+    "evolved-dual": Plan("six", True, 400, 60),
+    "varying": Plan("varying", False, 200, 40),
+    "varying-dual": Plan("varying", True, 200, 50),
     "ceiling-200": Plan("200", False, 200, 40),
-    "ceiling-1200": Plan("1200", False, 100, 40),
+    "ceiling-1200": Plan("1200", False, 200, 40),
 }
 
 
@@ -61,6 +61,7 @@ def evolve(name: str, threads: int) -> None:
         "dual_epochs": plan.epochs,
         "evolve_population": POPULATION,
         "evolve_validation_share": share,
+        "evolve_batches": "shuffled",
     } | ({} if plan.fast_weights else NO_FAST_WEIGHTS)
     learner = keepfit.KeepfitClassifier(
         learner="dual", settings=settings, random_state=SEED, n_jobs=threads

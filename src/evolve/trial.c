@@ -72,12 +72,36 @@ typedef struct {
     kf_job *job;
     kf_random random;
     kf_arena arena;
+    const uint32_t *rows; /* of all batches, in turn */
     double *owed;      /* for each class, the part of a row that is still to be held back */
     uint32_t *learned; /* rows of the current batch */
     uint32_t *held;    /* rows of every batch so far */
     size_t learned_count, held_count;
     kf_model *model;
 } trial;
+
+/* Gives each place in the batches a random row of the class that stood there. */
+static kf_status shuffle_batches(trial *t, size_t count) {
+    const int32_t *class_of = t->data->class_of;
+    uint32_t *order = KF_NEW(&t->arena, uint32_t, count);
+    uint32_t *shuffled = KF_NEW(&t->arena, uint32_t, count);
+    uint32_t *below = KF_NEW(&t->arena, uint32_t, count); /* a stack of places for each class */
+    uint32_t *top = KF_NEW(&t->arena, uint32_t, t->data->classes + 2);
+    KF_TRY(kf_arena_check(&t->arena, t->job->error));
+    kf_permutation(&t->random, order, count);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *stack = &top[class_of[t->rows[order[i]]] + 1];
+        below[order[i]] = *stack;
+        *stack = order[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *stack = &top[class_of[t->rows[i]] + 1];
+        shuffled[i] = t->rows[*stack];
+        *stack = below[*stack];
+    }
+    t->rows = shuffled;
+    return KF_OK;
+}
 
 /* Holds back the same share of each class, and shuffles the rest. */
 static void divide_batch(trial *t, size_t batch) {
@@ -86,7 +110,7 @@ static void divide_batch(trial *t, size_t batch) {
     kf_permutation(&t->random, t->learned, count);
     t->learned_count = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t row = groups->rows[groups->start[batch] + t->learned[i]];
+        uint32_t row = t->rows[groups->start[batch] + t->learned[i]];
         int32_t class_index = t->data->class_of[row];
         if (class_index < 0)
             continue;
@@ -158,6 +182,9 @@ static kf_status run(trial *t, double bar, kf_trial_errors *errors) {
     t->learned = KF_NEW(&t->arena, uint32_t, groups->start[groups->count]);
     t->held = KF_NEW(&t->arena, uint32_t, groups->start[groups->count]);
     KF_TRY(kf_arena_check(&t->arena, t->job->error));
+    t->rows = groups->rows;
+    if (t->settings->evolve.batches == KF_BATCHES_SHUFFLED)
+        KF_TRY(shuffle_batches(t, groups->start[groups->count]));
     for (size_t batch = 0; batch < groups->count; batch++) {
         divide_batch(t, batch);
         if (t->learned_count > 0)

@@ -15,6 +15,9 @@ static const kf_setting SETTINGS[] = {
      .help = "The standard deviation of a mutation, as a share of the gene's starting range."},
     {NAMED(validation_share), KF_REAL(0.01, 0.9), .standard = "0.25",
      .help = "The share of each batch that a generation holds back to judge its individuals."},
+    {NAMED(batches), KF_CHOICES("given", "shuffled"), .standard = "given", .since = 2,
+     .help = "Shuffled deals the rows to the batches afresh in each generation, as the paper "
+             "does. Each batch keeps its size and its classes."},
     {0},
 };
 

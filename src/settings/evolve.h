@@ -6,9 +6,10 @@
 
 enum { KF_EVOLVE_QUICK, KF_EVOLVE_PAPER };
 enum { KF_FITNESS_ERROR, KF_FITNESS_LOG_LOSS };
+enum { KF_BATCHES_GIVEN, KF_BATCHES_SHUFFLED };
 
 typedef struct {
-    int method, fitness;
+    int method, fitness, batches;
     int64_t population;
     double mutation, validation_share;
 } kf_evolve_settings;
