@@ -137,6 +137,35 @@ void kf_additive_predict(const kf_additive *model, const kf_additive_row *row, f
     }
 }
 
+/* Adds a column's mean effect to `level`, and the variance of that mean to `variance`. A slot
+ * counts by its precision, which grows with its rows. */
+static void add_mean_effect(const kf_additive *model, size_t feature, float *level,
+                            float *variance) {
+    group slots = group_of(model, feature);
+    float sum = 0, total = 0;
+    for (size_t slot = slots.first; slot < slots.end; slot++) {
+        float precision =
+            fmaxf(1 / fmaxf(model->variance[slot], LEAST_VARIANCE) - 1 / model->prior[feature], 0);
+        sum += precision * *effect_at(model, slot);
+        total += precision;
+    }
+    if (total < 1)
+        return;
+    *level += sum / total;
+    *variance += 1 / total;
+}
+
+float kf_additive_level_noise(const kf_additive *model, const kf_loss *loss, const float *base) {
+    if (kf_has_log_link(loss))
+        return 0;
+    float gap = *effect_at(model, CONSTANT_SLOT) - *base;
+    float variance = 0;
+    for (size_t j = 0; j < model->index.features; j++)
+        add_mean_effect(model, j, &gap, &variance);
+    float chance = kf_constants.level_deviations * sqrtf(model->noise * variance);
+    return fabsf(gap) > chance ? chance * chance / gap : gap;
+}
+
 /* ---- Learning ------------------------------------------------------------------------------- */
 
 /* The scores of the classes sum to a constant, so one of them is not free. */

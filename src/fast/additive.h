@@ -43,6 +43,11 @@ void kf_additive_read(const kf_additive *model, const kf_grid *grid, const doubl
 
 void kf_additive_predict(const kf_additive *model, const kf_additive_row *row, float *scores);
 
+/* What to take off a regression's scores. Every column can carry the level, so it follows the
+ * latest rows as many times too fast. Under drift that helps, and on a steady source it is noise.
+ * So its gap to `base` is shrunk, to 0 if chance explains it (a non-negative garrote). */
+float kf_additive_level_noise(const kf_additive *model, const kf_loss *loss, const float *base);
+
 /* `scratch` has room for twice the outputs. */
 void kf_additive_learn(kf_additive *model, const kf_loss *loss, const kf_additive_row *row,
                        double target, float weight, float *scratch);

@@ -97,11 +97,12 @@ static void add_filter(const kf_fast_layer *layer, const kf_filter *filter, floa
         correction->offset[i] += share * filter->offset[i];
 }
 
-static void add_additive(const kf_additive *additive, const kf_grid *grid, const float *base,
-                         float share, kf_correction *correction) {
+static void add_additive(const kf_additive *additive, const kf_loss *loss, const kf_grid *grid,
+                         const float *base, float share, kf_correction *correction) {
     correction->slope -= share;
     for (size_t k = 0; k < additive->outputs; k++)
         correction->weights[k * KF_FAST_INPUTS] += share * (additive->effect[k] - base[k]);
+    correction->weights[0] -= share * kf_additive_level_noise(additive, loss, base);
     kf_additive_add_to(additive, grid, share, correction->curve, correction->offset);
 }
 
@@ -116,8 +117,8 @@ static void constrain_curves(const kf_grid *grid, kf_correction *correction) {
     }
 }
 
-kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_grid *grid,
-                                       const float *base, kf_arena *arena) {
+kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_loss *loss,
+                                       const kf_grid *grid, const float *base, kf_arena *arena) {
     const double *share = layer->blend.weight;
     bool counts = false;
     for (size_t term = 0; term < KF_BLEND_TERMS; term++)
@@ -137,7 +138,7 @@ kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_grid
         return (kf_correction){0};
     for (size_t f = 0; f < KF_FILTERS; f++)
         add_filter(layer, &layer->filter[f], (float)share[f], &correction);
-    add_additive(&layer->additive, grid, base, (float)share[KF_ADDITIVE_TERM], &correction);
+    add_additive(&layer->additive, loss, grid, base, (float)share[KF_ADDITIVE_TERM], &correction);
     constrain_curves(grid, &correction);
     bool sound = kf_scores_are_sound(correction.weights, weights) &&
                  kf_scores_are_sound(correction.offset, offsets) &&

@@ -34,8 +34,8 @@ kf_fast_layer *kf_fast_layer_copy(const kf_fast_layer *old, const kf_shape *shap
 void kf_fast_layer_centre(kf_fast_layer *layer, const float *hidden, size_t count);
 
 /* The blend of the parts. Check the arena afterwards. */
-kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_grid *grid,
-                                       const float *base, kf_arena *arena);
+kf_correction kf_fast_layer_correction(const kf_fast_layer *layer, const kf_loss *loss,
+                                       const kf_grid *grid, const float *base, kf_arena *arena);
 
 /* `layer` may be NULL, in both. Check the reader and the arena after loading. */
 void kf_fast_layer_save(const kf_fast_layer *layer, kf_writer *out);

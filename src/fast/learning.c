@@ -21,7 +21,8 @@ kf_fast_learning kf_fast_learning_start(kf_fast_layer *layer, const kf_loss *los
                               KF_NEW(scratch, float, layer->index.features),
                               KF_NEW(scratch, float, layer->outputs),
                               KF_NEW(scratch, float, layer->outputs),
-                              kf_alloc(scratch, KF_BLEND_TERMS, layer->outputs * sizeof(float))};
+                              kf_alloc(scratch, KF_BLEND_TERMS, layer->outputs * sizeof(float)),
+                              kf_additive_level_noise(&layer->additive, loss, base)};
 }
 
 void kf_fast_weigh(kf_fast_layer *layer, const kf_rows *rows) {
@@ -73,7 +74,7 @@ static void propose(kf_fast_learning *work, const kf_fast_layer *old, const kf_s
     kf_additive_predict(&old->additive, &work->additive_row, additive_term);
     for (size_t k = 0; k < outputs; k++) {
         slope_term[k] = scores[k] - work->base[k];
-        additive_term[k] -= scores[k];
+        additive_term[k] -= scores[k] + work->level_noise;
     }
 }
 

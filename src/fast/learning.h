@@ -32,6 +32,7 @@ typedef struct {
     double *cells;
     float *positions;
     float *scores, *descent, *proposal; /* [outputs], twice, and [KF_BLEND_TERMS][outputs] */
+    float level_noise;                  /* of the additive model, before it learns these rows */
 } kf_fast_learning;
 
 /* Check the scratch afterwards. */

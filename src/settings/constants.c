@@ -93,6 +93,7 @@ const kf_learning_constants kf_constants = {
     .effect_prior_count = 2,
     .effect_rows = 200000,
     .most_log_variance = 8,
+    .level_deviations = 2,
     .additive_variance = 1,
     .first_additive_weight = 0.9,
     .first_additive_variance = 0.07,

@@ -121,6 +121,7 @@ typedef struct {
     float effect_prior_count; /* the effects that this guess counts as */
     float effect_rows;        /* over which an effect fades */
     float most_log_variance;  /* of all columns together, under a log link */
+    float level_deviations;   /* of its level, that count as chance */
     double additive_variance; /* of the prior on its weight in the blend */
     double first_additive_weight, first_additive_variance; /* a further prior, at a first fit */
 

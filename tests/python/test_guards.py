@@ -181,6 +181,15 @@ def test_a_heavy_tail_is_no_fault(make_rows, quick):
     assert model.predict(X).mean() == pytest.approx(y.mean(), rel=0.06)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_many_noisy_columns_leave_the_mean_prediction_right(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((3000, 40))
+    y = X[:, 0] + rng.normal(0, 3, len(X))
+    model = KeepfitRegressor(effort="fast", n_jobs=1).fit(X, y)
+    assert model.predict(X).mean() == pytest.approx(y.mean(), abs=0.02)
+
+
 def test_known_keys_are_skipped(prices, quick, saved):
     X, y = prices(900, 1)
     X["id"] = np.arange(900) + 2**60

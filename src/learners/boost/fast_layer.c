@@ -18,7 +18,8 @@ kf_status kf_adopt_fast_layer(const kf_fast_layer *layer, kf_arena *arena, kf_er
     const kf_ensemble *ensemble = &state->ensemble;
     state->fast_layer = layer;
     state->correction =
-        layer ? kf_fast_layer_correction(layer, &ensemble->layout.grid, ensemble->base, arena)
+        layer ? kf_fast_layer_correction(layer, &ensemble->loss, &ensemble->layout.grid,
+                                         ensemble->base, arena)
               : (kf_correction){0};
     return kf_arena_check(arena, error);
 }
