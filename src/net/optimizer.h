@@ -27,6 +27,7 @@ typedef struct {
     const kf_layout *layout;
     const kf_examples *examples;
     kf_descent descent;
+    size_t curve_period; /* steps between two of a curve */
     size_t steps;
     float *weights, *gradient, *mean, *power;
     float *curves;          /* each feature's slope and its two running powers */
@@ -34,7 +35,7 @@ typedef struct {
 } kf_optimizer;
 
 kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples, kf_descent descent,
-                           float *weights, kf_arena *arena, kf_error *error,
+                           size_t planned_steps, float *weights, kf_arena *arena, kf_error *error,
                            kf_optimizer *optimizer);
 
 /* Follows `optimizer->gradient`. `progress` runs from 0 to 1 over the planned steps. */
