@@ -77,7 +77,9 @@ typedef struct {
     double least_stop_fraction;
     /* A trial network that overfits within this share of its steps does so early. */
     double early_overfit;
-    double feature_scale_power; /* of the reliance on a feature */
+    double
+        feature_scale_power; /* of the reliance on a feature, for each doubling of the features */
+    double most_feature_scale_power;
     double least_feature_scale;
     double noise_scale_ratio; /* to the median scale, up to which a feature may be noise */
     double jagged_deviations; /* that prove a feature jagged */

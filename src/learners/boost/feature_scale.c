@@ -50,9 +50,10 @@ static void probe_block(probe *work, const uint32_t *rows, size_t count) {
 }
 
 /* The search's network is rough, so its reliance counts only to a low power, and no feature is
- * silenced. */
+ * silenced. The more features there are, the more of them are noise, and the higher the power. */
 static void to_feature_scale(const double *reliance, size_t features, float *feature_scale) {
-    const double power = kf_constants.feature_scale_power;
+    const double power = fmin(kf_constants.feature_scale_power * log2((double)features),
+                              kf_constants.most_feature_scale_power);
     const double least = kf_constants.least_feature_scale;
     double most = 0;
     for (size_t j = 0; j < features; j++)
