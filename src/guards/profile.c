@@ -228,7 +228,6 @@ kf_status kf_profile_load_ranges(kf_reader *in, const kf_shape *shape, kf_arena 
     KF_TRY(kf_profile_new(shape, arena, error, profile));
     for (size_t j = 0; j <= profile->features; j++) {
         kf_summary *summary = j < profile->features ? &profile->feature[j] : &profile->target;
-        summary->present = 1;
         summary->low = load_between(in, -LARGEST, LARGEST);
         summary->high = load_between(in, summary->low, LARGEST);
     }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/decision.h"
+
 bool kf_has_constraints(const kf_settings *settings) {
     return settings->increasing.count + settings->decreasing.count > 0;
 }
@@ -18,11 +20,9 @@ static bool includes(const kf_text_list *list, const kf_text_list *part) {
 }
 
 bool kf_constrained_alike(const kf_settings *a, const kf_settings *b) {
-    bool same_class = a->positive && b->positive ? strcmp(a->positive, b->positive) == 0
-                                                 : a->positive == b->positive;
     return includes(&a->increasing, &b->increasing) && includes(&b->increasing, &a->increasing) &&
            includes(&a->decreasing, &b->decreasing) && includes(&b->decreasing, &a->decreasing) &&
-           (same_class || !kf_has_constraints(a));
+           (kf_same_positive(a, b) || !kf_has_constraints(a));
 }
 
 static kf_status check_model(const kf_model *model, kf_error *error) {
@@ -67,10 +67,7 @@ kf_status kf_find_directions(const kf_model *model, kf_arena *arena, kf_error *e
     if (!kf_has_constraints(settings))
         return KF_OK;
     KF_TRY(check_model(model, error));
-    size_t positive = 1;
-    if (settings->positive && kf_model_shape(model)->classes == 2)
-        kf_schema_find_class(model->schema, settings->positive, &positive);
-    int8_t up = positive == 0 ? -1 : 1;
+    int8_t up = kf_named_positive(model) == 0 ? -1 : 1;
     for (size_t i = 0; i < settings->increasing.count; i++)
         KF_TRY(
             direct(model->schema, settings->increasing.items[i], "increasing", up, error, found));

@@ -1,6 +1,7 @@
 #include "model/decision.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 
@@ -39,19 +40,36 @@ static void add_odds(kf_odds_histogram *odds, const kf_answers *answers) {
                     kf_weight(rows, i));
 }
 
+size_t kf_named_positive(const kf_model *model) {
+    size_t positive = 1;
+    if (model->settings->positive && kf_model_shape(model)->classes == 2)
+        kf_schema_find_class(model->schema, model->settings->positive, &positive);
+    return positive;
+}
+
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool kf_same_positive(const kf_settings *a, const kf_settings *b) {
+    return same_text(a->positive, b->positive);
+}
+
+bool kf_decide_alike(const kf_settings *a, const kf_settings *b) {
+    return same_text(a->threshold, b->threshold) && kf_same_positive(a, b);
+}
+
 kf_status kf_settle_decision(kf_model *model, const kf_answers *unlearned, kf_notices *notices,
                              kf_error *error) {
     const kf_settings *settings = model->settings;
     kf_decision *decision = &model->decision;
     kf_threshold_goal goal;
-    size_t positive = 1;
     KF_TRY(kf_check_decision(model, error));
     KF_TRY(kf_parse_threshold(settings->threshold, error, &goal));
     *decision = (kf_decision){0};
     if (kf_model_shape(model)->classes < 2)
         return KF_OK;
-    if (settings->positive)
-        kf_schema_find_class(model->schema, settings->positive, &positive);
+    size_t positive = kf_named_positive(model);
     *decision = (kf_decision){goal.kind == KF_GIVEN_THRESHOLD ? goal.value : 0, positive == 0};
     if (unlearned && kf_model_shape(model)->classes == 2 && unlearned->outputs == 2)
         add_odds(&model->odds, unlearned);

@@ -6,6 +6,12 @@
 
 bool kf_wants_threshold(const kf_settings *settings);
 
+/* Of two classes: the one that `positive` names, or else the second. */
+size_t kf_named_positive(const kf_model *model);
+
+bool kf_same_positive(const kf_settings *a, const kf_settings *b);
+bool kf_decide_alike(const kf_settings *a, const kf_settings *b);
+
 /* KF_BAD_ARGUMENT if the settings do not suit the model's classes. */
 kf_status kf_check_decision(const kf_model *model, kf_error *error);
 

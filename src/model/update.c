@@ -260,17 +260,6 @@ static kf_status copy_state(kf_updating *update) {
     return status;
 }
 
-static bool texts_differ(const char *a, const char *b) {
-    return a && b ? strcmp(a, b) != 0 : a != b;
-}
-
-static bool changes_decision(const kf_updating *update) {
-    const kf_settings *old = update->given->settings;
-    const kf_settings *now = update->model->settings;
-    return texts_differ(old->threshold, now->threshold) ||
-           texts_differ(old->positive, now->positive);
-}
-
 /* There is no row to learn, but pending rows may be due, outliers are counted, and a threshold may
  * have changed. */
 static kf_status learn_no_row(kf_updating *update, const char *action) {
@@ -282,7 +271,7 @@ static kf_status learn_no_row(kf_updating *update, const char *action) {
                        "a change to increasing or decreasing needs new rows to learn with it");
     bool flushes = update->options.flush && kf_model_census(old).pending_rows > 0;
     bool counts = update->rows.count == 0 && update->screening.outliers.count > 0;
-    if (!flushes && !counts && !changes_decision(update))
+    if (!flushes && !counts && kf_decide_alike(old->settings, model->settings))
         return KF_OK;
     KF_TRY(copy_records(update));
     model->odds = old->odds;

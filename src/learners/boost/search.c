@@ -180,15 +180,16 @@ kf_status kf_search_hyperparameters(const kf_boost_settings *settings, const kf_
         set->rows.count < FEWEST_ROWS)
         return KF_OK;
     kf_job preliminary = kf_job_part(job, 0, 0.1);
-    kf_job racing = kf_job_part(job, 0.1, 1);
+    kf_job comparing = kf_job_part(job, 0.1, 1);
     search_context search = {settings, set};
     tuned->feature_scale = KF_NEW(arena, float, set->shape->features);
     KF_TRY(kf_arena_check(arena, job->error));
     KF_TRY(fit_preliminary(&search, &preliminary, tuned));
+    if (settings->effort == KF_EFFORT_FAST) {
+        tuned->stop_fraction = 1;
+        return KF_OK;
+    }
     search.pruned_scale = kf_prune_feature_scale(tuned->feature_scale, set->shape->features, arena);
     KF_TRY(kf_arena_check(arena, job->error));
-    if (settings->effort != KF_EFFORT_FAST)
-        return run_comparisons(&search, &racing, tuned);
-    tuned->stop_fraction = 1;
-    return KF_OK;
+    return run_comparisons(&search, &comparing, tuned);
 }
