@@ -127,8 +127,7 @@ static void step_number(const kf_optimizer *optimizer, size_t feature, const kf_
 static void step_table(const kf_optimizer *optimizer, const kf_step *step, const kf_step *curves) {
     const kf_layout *layout = optimizer->layout;
     kf_step categories = *step;
-    categories.keep *=
-        (float)exp(-step->rate * kf_constants.category_decay * optimizer->descent.spline_decay);
+    categories.keep *= (float)exp(-step->rate * optimizer->descent.category_decay);
     for (size_t j = 0; j < layout->grid.features; j++) {
         const kf_axis *axis = &layout->grid.axis[j];
         categories.rate = step->rate * kf_feature_scale_of(&optimizer->descent, j);

@@ -8,10 +8,11 @@
 typedef struct {
     bool adaptive; /* AdamW on a schedule; else plain descent at a constant rate */
     double rate;
-    double decay;        /* of every weight, for each unit of rate */
-    double spline_rate;  /* the rate of a curve's spline, as a share of `rate` */
-    double spline_decay; /* which pulls a curve towards its slope */
-    const bool *jagged;  /* [features] or NULL: the knots of these also move one by one */
+    double decay;          /* of every weight, for each unit of rate */
+    double spline_rate;    /* the rate of a curve's spline, as a share of `rate` */
+    double spline_decay;   /* which pulls a curve towards its slope */
+    double category_decay; /* of the row of a category or a missing value */
+    const bool *jagged;    /* [features] or NULL: the knots of these also move one by one */
     const float
         *feature_scale; /* [features] or NULL: a factor on the rate of each, and on its start */
     double swaps;       /* the share of a batch's cells that take the value of another row */

@@ -40,6 +40,12 @@ static double scarcity_of(const kf_training_set *set) {
     return set->shape->classes ? fmax(0, 1 - (double)set->rows_seen / plenty) : 0;
 }
 
+/* Rehearsed labels come from networks whose categories have decayed already. Decaying them afresh
+ * at each update would wear away a category that no longer comes. */
+static double real_share(const kf_training_set *set) {
+    return fmin((double)(set->rows.count - set->rehearsed) / (double)set->rows_seen, 1);
+}
+
 static kf_descent descent_for(const kf_boost_settings *settings, const kf_tuned *tuned,
                               const kf_training_set *set) {
     if (settings->optimizer == KF_OPTIMIZER_SGD)
@@ -55,6 +61,8 @@ static kf_descent descent_for(const kf_boost_settings *settings, const kf_tuned 
         .decay = kf_constants.weight_decay * prior * (1 + kf_constants.scarce_decay * scarcity),
         .spline_rate = spline_rate * (1 - kf_constants.scarce_spline_cut * scarcity),
         .spline_decay = kf_constants.spline_decay * prior,
+        .category_decay =
+            kf_constants.category_decay * kf_constants.spline_decay * prior * real_share(set),
         .jagged = tuned->jagged,
         .feature_scale = tuned->feature_scale,
         .swaps = kf_constants.scarce_swaps * scarcity,
@@ -159,6 +167,7 @@ kf_retraining kf_retraining_for(const kf_boost_settings *settings, const kf_hype
     plan.descent.rate *= kf_constants.retraining_rate * sqrt(batch_share);
     plan.descent.decay *= batch_share;
     plan.descent.spline_decay *= batch_share;
+    plan.descent.category_decay *= batch_share;
     plan.steps = (size_t)ceil((double)plan.steps * kf_constants.retraining_run *
                               sqrt(fmax(batch_share, 0.01)));
     return plan;
