@@ -41,8 +41,8 @@ static void recover_slope(const kf_optimizer *optimizer, size_t feature) {
 /* A curve's step costs more than its share of a batch, in which each knot sees only a few rows. So
  * its gradient is summed over several batches, unless the run is too short for that. */
 static size_t curve_period(const kf_descent *descent, size_t planned_steps) {
-    size_t period = descent->adaptive ? planned_steps / kf_constants.fewest_curve_steps : 1;
-    return kf_most(1, kf_least(period, kf_constants.curve_period));
+    size_t period = planned_steps / kf_constants.fewest_curve_steps;
+    return kf_most(1, kf_least(period, descent->curve_period));
 }
 
 kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples, kf_descent descent,

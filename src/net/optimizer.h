@@ -14,9 +14,10 @@ typedef struct {
     double category_decay; /* of the row of a category or a missing value */
     const bool *jagged;    /* [features] or NULL: the knots of these also move one by one */
     const float
-        *feature_scale; /* [features] or NULL: a factor on the rate of each, and on its start */
-    double swaps;       /* the share of a batch's cells that take the value of another row */
-    double jitter;      /* the share of its knots by which a number is moved, at most */
+        *feature_scale;  /* [features] or NULL: a factor on the rate of each, and on its start */
+    double swaps;        /* the share of a batch's cells that take the value of another row */
+    double jitter;       /* the share of its knots by which a number is moved, at most */
+    size_t curve_period; /* batches to one step of a curve, at most */
     double fast_scale, fast_decay;
 } kf_descent;
 
