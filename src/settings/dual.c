@@ -76,23 +76,23 @@ static const kf_preset PRESETS[] = {
      "dual_output_tolerance=0\ndual_fast_scale=0\n"},
     /* Each is the fittest of `python -m bench.papers --evolve evolve/NAME`, whose seed is 1. */
     {"evolved", "Evolved for batches of digits with pixels from 0 to 16, without fast weights.",
-     "learner=dual\ndual_inputs=raw\ndual_units=96\ndual_epochs=200\n"
-     "dual_input_connectivity=0.897\ndual_output_connectivity=0.861\ndual_input_rate=0.00444\n"
-     "dual_hidden_bias_rate=0.00705\ndual_output_rate=0.0031\ndual_output_bias_rate=0.221\n"
-     "dual_input_below=0.0178\ndual_input_above=0.0291\ndual_hidden_bias_below=0.134\n"
-     "dual_hidden_bias_above=0.835\ndual_output_below=0.188\ndual_output_above=0.0671\n"
-     "dual_output_bias_below=0.19\ndual_output_bias_above=0.25\ndual_prime_offset=0.000528\n"
-     "dual_decay=1.04e-08\ndual_output_tolerance=0.258\ndual_batch_tolerance=0.217\n"
+     "learner=dual\ndual_inputs=raw\ndual_units=99\ndual_epochs=400\n"
+     "dual_input_connectivity=0.728\ndual_output_connectivity=0.766\ndual_input_rate=0.00162\n"
+     "dual_hidden_bias_rate=0.000884\ndual_output_rate=0.00142\ndual_output_bias_rate=0.154\n"
+     "dual_input_below=0.0177\ndual_input_above=0.0261\ndual_hidden_bias_below=0.141\n"
+     "dual_hidden_bias_above=0.164\ndual_output_below=0.0846\ndual_output_above=0.00677\n"
+     "dual_output_bias_below=1.07\ndual_output_bias_above=0.115\ndual_prime_offset=0.000393\n"
+     "dual_decay=2.68e-08\ndual_output_tolerance=0.0349\ndual_batch_tolerance=0.292\n"
      "dual_fast_scale=0\ndual_fast_decay=0\n"},
     {"evolved-dual", "Evolved for batches of digits with pixels from 0 to 16, with fast weights.",
-     "learner=dual\ndual_inputs=raw\ndual_units=100\ndual_epochs=200\n"
-     "dual_input_connectivity=0.604\ndual_output_connectivity=0.855\ndual_input_rate=0.00141\n"
-     "dual_hidden_bias_rate=0.00116\ndual_output_rate=0.0185\ndual_output_bias_rate=0.000485\n"
-     "dual_input_below=0.0387\ndual_input_above=0.0281\ndual_hidden_bias_below=0.047\n"
-     "dual_hidden_bias_above=0.0694\ndual_output_below=0.0563\ndual_output_above=0.091\n"
-     "dual_output_bias_below=0.466\ndual_output_bias_above=0.193\ndual_prime_offset=0.000796\n"
-     "dual_decay=3.13e-07\ndual_output_tolerance=0.362\ndual_batch_tolerance=0.0449\n"
-     "dual_fast_scale=13.5\ndual_fast_decay=0.0016\n"},
+     "learner=dual\ndual_inputs=raw\ndual_units=97\ndual_epochs=400\n"
+     "dual_input_connectivity=0.919\ndual_output_connectivity=0.815\ndual_input_rate=9.18e-05\n"
+     "dual_hidden_bias_rate=0.0371\ndual_output_rate=0.0428\ndual_output_bias_rate=0.000111\n"
+     "dual_input_below=0.0513\ndual_input_above=0.0501\ndual_hidden_bias_below=0.0178\n"
+     "dual_hidden_bias_above=0.0169\ndual_output_below=0.078\ndual_output_above=0.0313\n"
+     "dual_output_bias_below=0.107\ndual_output_bias_above=0.788\ndual_prime_offset=0.000812\n"
+     "dual_decay=2.04e-08\ndual_output_tolerance=0.275\ndual_batch_tolerance=0.00528\n"
+     "dual_fast_scale=25.2\ndual_fast_decay=0.000952\n"},
     {0},
 };
 

@@ -1,6 +1,8 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 
+import numpy as np
 import pytest
 
 import keepfit
@@ -69,3 +71,25 @@ def test_budgets(evolve):
     assert evolve(None, minutes=1e-9).generations == 1
     with pytest.raises(ValueError, match="generations must be positive"):
         evolve(0)
+
+
+def error_after_two_batches(X, y, kind, batches):
+    settings = {"dual_units": 8, "evolve_population": 4, "evolve_batches": batches}
+    learner = kind(learner="dual", settings=settings)
+    found = keepfit.evolve(learner, X, y, batches=2, generations=1)
+    return found.report["unevolved_error"]
+
+
+def test_shuffled_batches_mix_the_rows():
+    X = np.linspace(-3, 3, 600)[:, None]
+    error = partial(error_after_two_batches, X, abs(X[:, 0]), keepfit.KeepfitRegressor)
+    assert error("shuffled") < 0.6 * error("given")
+
+
+def test_shuffled_batches_keep_their_classes():
+    """The second batch lacks the first's classes, which are forgotten."""
+    y = np.repeat([0, 1, 2, 3], 150)
+    X = np.random.default_rng(0).normal(y, 0.1)[:, None]
+    assert error_after_two_batches(X, y, keepfit.KeepfitClassifier, "shuffled") > 0.2
+    mixed = np.random.default_rng(0).permutation(len(y))
+    assert error_after_two_batches(X[mixed], y[mixed], keepfit.KeepfitClassifier, "shuffled") < 0.05

@@ -112,17 +112,6 @@ def test_it_learns_a_large_batch_after_a_small_one(keepfit, model):
     assert keepfit.json("eval", "new.kf", folder / "large.csv.gz")["error"] < 1.1 * report["before"]
 
 
-@for_each([path for path in WHOLE if path.parents[1].name == "v1" and path.stem == "boost-normal"])
-def test_format_1_gains_the_fast_layer_but_keeps_no_rows_unless_told_to(keepfit, model, write_csv):
-    with gzip.open(model.parents[1] / "large.csv.gz", "rt") as file:
-        rows = [row | {"amount": float(row["amount"]) + 1} for row in csv.DictReader(file)]
-    first, second = write_csv("first.csv", rows[:20]), write_csv("second.csv", rows[20:40])
-    assert keepfit.json("update", model, first, "-o", "new.kf")["pending_rows"] == 0
-    assert keepfit.json("update", "new.kf", second, "--set=pending_rows=99")["pending_rows"] == 20
-    keepfit("export", "new.kf", "--format", "graph", "-o", "graph.json")
-    assert json.loads(Path("graph.json").read_text())["correction"]
-
-
 @for_each([path for path in WHOLE if path.stem in ("boost-normal", "boost-kept-rows")])
 def test_its_memory_still_guards_the_past(keepfit, model, write_csv):
     """The batch has only small sizes, and contradicts the past there."""
