@@ -145,8 +145,8 @@ static kf_status fit_in(const kf_fit *fit, float *weights, kf_arena *scratch, kf
         run.positions = kf_alloc(scratch, fit->batch, layout->grid.features * sizeof(float));
     }
     KF_TRY(kf_arena_check(scratch, job->error));
-    KF_TRY(kf_optimizer_new(layout, fit->examples, fit->descent, fit->steps, weights, scratch,
-                            job->error, &run.optimizer));
+    KF_TRY(kf_optimizer_new(layout, fit->examples, fit->descent, weights, scratch, job->error,
+                            &run.optimizer));
     run.pass = kf_pass_in(memory, layout, fit->batch, true);
     if (fit->patience && fit->valid.count)
         return learn_until_stale(&run, job, kept);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/sizes.h"
 #include "net/monotone.h"
 #include "settings/constants.h"
 
@@ -38,18 +37,10 @@ static void recover_slope(const kf_optimizer *optimizer, size_t feature) {
                 share[k] * curve.basis[k] / square * curve.table[k * curve.width + unit];
 }
 
-/* A curve's step costs more than its share of a batch, in which each knot sees only a few rows. So
- * its gradient is summed over several batches, unless the run is too short for that. */
-static size_t curve_period(const kf_descent *descent, size_t planned_steps) {
-    size_t period = planned_steps / kf_constants.fewest_curve_steps;
-    return kf_most(1, kf_least(period, descent->curve_period));
-}
-
 kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples, kf_descent descent,
-                           size_t planned_steps, float *weights, kf_arena *arena, kf_error *error,
+                           float *weights, kf_arena *arena, kf_error *error,
                            kf_optimizer *optimizer) {
-    *optimizer = (kf_optimizer){layout, examples, descent, curve_period(&descent, planned_steps),
-                                .weights = weights};
+    *optimizer = (kf_optimizer){layout, examples, descent, .weights = weights};
     optimizer->gradient = KF_NEW(arena, float, layout->size);
     optimizer->mean = KF_NEW(arena, float, layout->size);
     optimizer->power = KF_NEW(arena, float, layout->size);
@@ -80,17 +71,15 @@ static double clipping(const kf_optimizer *optimizer) {
     return fmin(1, longest_gradient / sqrt((double)square));
 }
 
-/* A step that stands for `period` batches. v starts as a plain mean of the squares so far, which
- * needs no correction for its start at 0. */
-static kf_step plan_step(const kf_optimizer *optimizer, double progress, size_t period) {
+/* v starts as a plain mean of the squares so far, which needs no correction for its start at 0. */
+static kf_step plan_step(const kf_optimizer *optimizer, double progress) {
     const kf_descent *descent = &optimizer->descent;
     if (!descent->adaptive)
         return (kf_step){.rate = (float)(descent->rate * clipping(optimizer)), .keep = 1};
-    double rate = descent->rate * schedule(progress) * (double)period;
-    double memory = fmin(1 - 1 / (double)kf_blocks(optimizer->steps, period),
-                         pow(kf_constants.power_memory, (double)period));
-    return (kf_step){(float)rate, (float)exp(-rate * descent->decay),
-                     powf(kf_constants.momentum, (float)period), (float)memory, true};
+    double rate = descent->rate * schedule(progress);
+    double memory = fmin(1 - 1 / (double)optimizer->steps, kf_constants.power_memory);
+    return (kf_step){(float)rate, (float)exp(-rate * descent->decay), kf_constants.momentum,
+                     (float)memory, true};
 }
 
 static void step_range(const kf_optimizer *optimizer, size_t first, size_t count,
@@ -124,7 +113,7 @@ static void step_number(const kf_optimizer *optimizer, size_t feature, const kf_
     constrain_slope(optimizer->layout, feature, curve.slope);
 }
 
-static void step_table(const kf_optimizer *optimizer, const kf_step *step, const kf_step *curves) {
+static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
     const kf_layout *layout = optimizer->layout;
     kf_step categories = *step;
     categories.keep *= (float)exp(-step->rate * optimizer->descent.category_decay);
@@ -134,8 +123,8 @@ static void step_table(const kf_optimizer *optimizer, const kf_step *step, const
         size_t plain_slots = axis->knot ? KF_FIRST_KNOT_SLOT : axis->slots;
         step_range(optimizer, layout->grid.first_slot[j] * layout->width,
                    plain_slots * layout->width, &categories);
-        if (axis->knot && (optimizer->steps + j) % optimizer->curve_period == 0)
-            step_number(optimizer, j, curves);
+        if (axis->knot)
+            step_number(optimizer, j, step);
     }
 }
 
@@ -154,9 +143,8 @@ static void move_fast_weights(const kf_optimizer *optimizer) {
 void kf_optimizer_step(kf_optimizer *optimizer, double progress) {
     const kf_layout *layout = optimizer->layout;
     optimizer->steps++;
-    kf_step step = plan_step(optimizer, progress, 1);
-    kf_step curves = step.adaptive ? plan_step(optimizer, progress, optimizer->curve_period) : step;
-    step_table(optimizer, &step, &curves);
+    kf_step step = plan_step(optimizer, progress);
+    step_table(optimizer, &step);
     step_range(optimizer, layout->bias[0], layout->output_weights - layout->bias[0], &step);
     step.rate *= kf_constants.output_rate;
     step_range(optimizer, layout->output_weights, layout->size - layout->output_weights, &step);

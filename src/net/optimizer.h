@@ -14,10 +14,9 @@ typedef struct {
     double category_decay; /* of the row of a category or a missing value */
     const bool *jagged;    /* [features] or NULL: the knots of these also move one by one */
     const float
-        *feature_scale;  /* [features] or NULL: a factor on the rate of each, and on its start */
-    double swaps;        /* the share of a batch's cells that take the value of another row */
-    double jitter;       /* the share of its knots by which a number is moved, at most */
-    size_t curve_period; /* batches to one step of a curve, at most */
+        *feature_scale; /* [features] or NULL: a factor on the rate of each, and on its start */
+    double swaps;       /* the share of a batch's cells that take the value of another row */
+    double jitter;      /* the share of its knots by which a number is moved, at most */
     double fast_scale, fast_decay;
 } kf_descent;
 
@@ -29,7 +28,6 @@ typedef struct {
     const kf_layout *layout;
     const kf_examples *examples;
     kf_descent descent;
-    size_t curve_period; /* steps between two of a curve */
     size_t steps;
     float *weights, *gradient, *mean, *power;
     float *curves;          /* each feature's slope and its two running powers */
@@ -37,7 +35,7 @@ typedef struct {
 } kf_optimizer;
 
 kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples, kf_descent descent,
-                           size_t planned_steps, float *weights, kf_arena *arena, kf_error *error,
+                           float *weights, kf_arena *arena, kf_error *error,
                            kf_optimizer *optimizer);
 
 /* Follows `optimizer->gradient`. `progress` runs from 0 to 1 over the planned steps. */

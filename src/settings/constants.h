@@ -52,9 +52,7 @@ typedef struct {
     float power_memory; /* Adam's beta 2 */
     /* A curve divides its momentum by its own size, which makes its steps longer than Adam's. */
     float curve_rate;
-    size_t curve_period;       /* batches to one step of a curve, at most */
-    size_t fewest_curve_steps; /* that a network keeps, by a shorter period */
-    float output_rate;         /* the output starts at 0 and has furthest to go */
+    float output_rate; /* the output starts at 0 and has furthest to go */
     /* Times that of a spline, since a category has no neighbours to help. */
     double category_decay;
     double warm_up; /* the share of the steps over which the rate rises */

@@ -46,14 +46,6 @@ static double real_share(const kf_training_set *set) {
     return fmin((double)(set->rows.count - set->rehearsed) / (double)set->rows_seen, 1);
 }
 
-/* The curve of a date is rough, and its latest end matters most, so it needs every step. */
-static bool has_a_date(const kf_shape *shape) {
-    for (size_t j = 0; j < shape->features; j++)
-        if (shape->feature[j].is_month)
-            return true;
-    return false;
-}
-
 static kf_descent descent_for(const kf_boost_settings *settings, const kf_tuned *tuned,
                               const kf_training_set *set) {
     if (settings->optimizer == KF_OPTIMIZER_SGD)
@@ -74,8 +66,7 @@ static kf_descent descent_for(const kf_boost_settings *settings, const kf_tuned 
         .jagged = tuned->jagged,
         .feature_scale = tuned->feature_scale,
         .swaps = kf_constants.scarce_swaps * scarcity,
-        .jitter = tuned->jitter,
-        .curve_period = has_a_date(set->shape) ? 1 : kf_constants.curve_period};
+        .jitter = tuned->jitter};
 }
 
 static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
