@@ -47,7 +47,7 @@ learns to predict one column of a table from the others.
 The model file holds all that it needs to learn each later batch, so the old rows need not be kept.
 .PP
 .I DATA
-is a CSV, TSV or LIBSVM file, gzipped or not, or \- for standard input.
+is a CSV, TSV, LIBSVM, ARFF, Parquet, Arrow or .xlsx file, or \- for standard input.
 Columns are matched by name.
 Results go to standard output; progress, notices and errors to standard error.
 An output file appears whole or not at all, and may not be one of the inputs.
@@ -74,6 +74,12 @@ Forces an instruction set: plain, baseline, avx2 or avx512.
 .TP
 .IB MODEL .prev
 The model as it was before the last update in place.
+.TP
+.IB MODEL .versions/
+The earlier models, for a rollback.
+.TP
+.IB MODEL .log.jsonl
+The report of each update and rollback.
 .TP
 .IB MODEL .lock
 Makes updates of one model wait their turn.
