@@ -49,6 +49,11 @@ def evolved(protocol: str, system: str, evolution: str) -> Experiment:
     return Experiment(protocol, system, 100, partial(learn_digits, protocol, settings_for))
 
 
+def fittest(protocol: str, system: str, evolution: str) -> Experiment:
+    """The genome that is shipped, as a preset or a settings file."""
+    return given(protocol, f"{system}-fittest", 100, **record_of(evolution)["fittest"][0])
+
+
 def rows_a_second(learner: Any, epochs: int) -> float:
     rows = digits.unseen()
     X = rows.X.to_numpy(float)
@@ -87,12 +92,16 @@ EXPERIMENTS = [
     given("six", "learnpp", 30, learner="learnpp"),
     evolved("six", "evolved", "evolved"),
     evolved("six", "evolved-dual", "evolved-dual"),
+    fittest("six", "evolved", "evolved"),
+    fittest("six", "evolved-dual", "evolved-dual"),
     given("six", "keepfit", 5, pending_rows=0),
     given("varying", "backprop", 5, preset="backprop"),
     given("varying", "learnpp", 20, learner="learnpp"),
     given("varying", "learnpp-mt", 20, learner="learnpp", learnpp_voting="mt"),
     evolved("varying", "evolved", "varying"),
     evolved("varying", "evolved-dual", "varying-dual"),
+    fittest("varying", "evolved", "varying"),
+    fittest("varying", "evolved-dual", "varying-dual"),
     given("varying", "keepfit", 5, pending_rows=0),
     evolved("200", "evolved", "ceiling-200"),
     given("200", "keepfit", 10),

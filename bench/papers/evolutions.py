@@ -29,9 +29,9 @@ PLANS = {
     "evolved": Plan("six", False, 400, 180),
     "evolved-dual": Plan("six", True, 400, 260),
     "varying": Plan("varying", False, 200, 262),
-    "varying-dual": Plan("varying", True, 200, 348),
-    "ceiling-200": Plan("200", False, 200, 40),
-    "ceiling-1200": Plan("1200", False, 200, 40),
+    "varying-dual": Plan("varying", True, 200, 546),
+    "ceiling-200": Plan("200", False, 200, 111),
+    "ceiling-1200": Plan("1200", False, 200, 129),
 }
 
 

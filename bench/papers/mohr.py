@@ -5,12 +5,14 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xgboost
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
@@ -18,8 +20,9 @@ from sklearn.preprocessing import StandardScaler
 from .. import data
 from ..data import Array, Rows
 from ..measures import Figures, error
-from ..suites import bike
-from ..systems import Keepfit, System, coded, two_columns
+from ..prequential import follow
+from ..suites import bike, drift
+from ..systems import FrozenKeepfit, Keepfit, System, coded, two_columns
 from .experiment import Experiment
 from .large import READERS
 
@@ -30,6 +33,17 @@ RATES = (0.1, 0.3, 0.5, 0.9)
 GRID_NETWORKS = (2, 5, 10, 20)
 GRID_TREES = (10, 50, 200, 800)
 STOPPING_NETWORKS = (10, 40)
+
+BRIEF = {"extend": False, "epochs": 1, "learning_rate": 1e-4}
+ADD = {"keep": False, "retrain": False, "extend": True, "epochs": 500, "learning_rate": 0.1}
+UPDATES: dict[str, list[dict[str, Any]]] = {
+    "alone": [],
+    "retrain": [{"extend": False}],
+    "add": [ADD],
+    "all": [{}],
+    "brief": [BRIEF],
+    "brief-add": [BRIEF, ADD],
+}
 
 
 class Trees(System):
@@ -108,8 +122,10 @@ def train_and_test(splits: Splits, make: Maker, seed: int) -> Figures:
         (system := make(seed)).learn(train)
         errors = np.array([error(rows, system.predict(rows)) for rows in (train, test)])
         networks = system.model.info()["networks"] if isinstance(system, Keepfit) else 0
-        figures.append([*(1 - errors if train.classes else errors), networks])
-    return dict(zip(("train", "test", "networks"), np.mean(figures, axis=0).tolist(), strict=True))
+        auc = roc_auc_score(test.y, system.predict(test)[:, 1]) if train.classes else np.nan
+        figures.append([*(1 - errors if train.classes else errors), networks, auc])
+    keys = ("train", "test", "networks", "auc")
+    return dict(zip(keys, np.mean(figures, axis=0).tolist(), strict=True))
 
 
 def by_year(rows: Rows) -> list[Rows]:
@@ -124,6 +140,36 @@ def learn_years(make: Maker, updates: bool, seed: int) -> Figures:
         system.learn(batch)
         figures[stage] = [error(rows, system.predict(rows)) for rows in test]
     return figures
+
+
+def learn_2012(steps: list[dict[str, Any]], seed: int) -> Figures:
+    """MANN learns 2011, and then 2012 once with each of `steps`. With none, 2012 is all it learns."""
+    (train, test), settings = map(by_year, bike_split()), {"preset": "mann", "stop_error": 1}
+    (system := Keepfit(seed=seed, **settings)).learn(train[0 if steps else 1])
+    for step in steps:
+        system.model.set_params(settings=settings | step)
+        system.model.update(train[1].X, train[1].y, force=True)
+    networks = system.model.info()["networks"]
+    return {"test": error(test[1], system.predict(test[1])), "networks": networks}
+
+
+def follow_stream(name: str, make: Maker, seed: int) -> Figures:
+    loss = follow(system := make(seed), *data.drifting(name, "batch"))["loss"]
+    assert isinstance(system, Keepfit)
+    return {"loss": loss, "networks": system.model.info()["networks"]}
+
+
+def update_steps() -> Iterator[Experiment]:
+    """What each step of the paper's update adds."""
+    for name, steps in UPDATES.items():
+        yield Experiment("2012", name, 5, partial(learn_2012, steps))
+    makers: dict[str, Maker] = {
+        "frozen": lambda seed: FrozenKeepfit(preset="mann", seed=seed),
+        "retrain": mann(extend=False),
+        "all": mann(),
+    }
+    for stream, (name, make) in product(drift.NAMES, makers.items()):
+        yield Experiment("streams", f"{stream}-{name}", 1, partial(follow_stream, stream, make))
 
 
 def on(task: str, splits: Splits, **systems: tuple[int, Maker]) -> Iterator[Experiment]:
@@ -147,12 +193,13 @@ def experiments() -> Iterator[Experiment]:
     years = Experiment("years", "mann", 5, partial(learn_years, as_published, True))
     yield years
     for system, runs, make, updates in [
-        ("mann-retrain", 3, mann(stop_error=1, extend=False), True),
+        ("mann-retrain", 5, mann(stop_error=1, extend=False), True),
         ("xgboost", 1, trees(200, 0.2), False),
         ("network", 2, PlainNetwork, True),
         ("keepfit", 3, default, True),
     ]:
         yield replace(years, system=system, runs=runs, measure=partial(learn_years, make, updates))
+    yield from update_steps()
     yield from on(
         "heart",
         heart,

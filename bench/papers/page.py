@@ -1,14 +1,15 @@
 """Fills page.md from whatever has been measured."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-import numpy as np
+import pandas as pd
 
 from ..page import markdown, paragraph
+from ..suite import geometric_mean
+from ..suites.drift import NAMES
 from . import evolutions, mohr, plots
-from .experiment import NOT_RUN, Results
+from .experiment import Results
 from .published import SINGLE, STAGES, VARYING, YEARS
 
 SYSTEMS = {
@@ -20,72 +21,109 @@ SYSTEMS = {
     "mann": "MANN",
     "xgboost": "XGBoost",
     "network": "plain network",
-    "ANT": "ANT, as published",
     "keepfit": "default keepfit",
+}
+UPDATES = {
+    "alone": "a new model of 2012 alone",
+    "retrain": "retraining",
+    "add": "adding networks",
+    "all": "both, as the paper decides",
+    "brief": "one epoch of retraining, at a thousandth of the rate",
+    "brief-add": "that, and then adding networks",
 }
 
 
+def run_title(results: Results, name: str) -> str:
+    return f"{SYSTEMS[name.partition('/')[2]]}, {results.count(name)} runs"
+
+
 def test_row(results: Results, name: str, stages: int) -> list[str]:
-    return [results.cell(name, "test", stage) for stage in range(stages)]
+    """Only the last stage has its standard error."""
+    means = [f"{results.mean(name, 'test', stage):.2f}" for stage in range(stages - 1)]
+    return [*means, results.cell(name, "test", stages - 1)]
 
 
 def stages_header(stages: int) -> list[str]:
-    return ["", *(f"after {stage + 1}" for stage in range(stages))]
+    return ["after batch", *(str(stage + 1) for stage in range(stages))]
 
 
-def stage_table(results: Results, system: str) -> str:
-    name, (*batches, test) = f"six/{system}", STAGES[system]
+def stage_table(results: Results) -> str:
     rows = []
-    for batch, figures in enumerate(batches):
-        ours = [results.mean(name, "matrix", batch, stage) for stage in range(batch, 6)]
-        cells = [
-            f"{a:.1f} / {b:.1f}".replace("nan", "-") for a, b in zip(ours, figures, strict=True)
-        ]
-        rows.append([f"batch {batch + 1}, ours / paper", *[""] * batch, *cells])
-    rows.append([f"test, ours, {results.count(name)} runs", *test_row(results, name, 6)])
-    rows.append(["test, paper", *map(str, test)])
-    return markdown(stages_header(6), rows)
-
-
-def default_table(results: Results) -> str:
-    title = f"test, {results.count('six/keepfit')} runs"
-    return markdown(stages_header(6), [[title, *test_row(results, "six/keepfit", 6)]])
+    for system in (*STAGES, "keepfit"):
+        name = f"six/{system}"
+        first = f"{results.mean(name, 'matrix', 0, 5):.1f}"
+        rows.append([run_title(results, name), *test_row(results, name, 6), first])
+        if system in STAGES:
+            rows.append(["the paper's", *map(str, STAGES[system][-1]), str(STAGES[system][0][-1])])
+    return markdown([*stages_header(6), "batch 1 at the end"], rows)
 
 
 def varying_table(results: Results) -> str:
     rows = []
     for system in ("backprop", "learnpp", "learnpp-mt", "evolved", "evolved-dual", "keepfit"):
         name = f"varying/{system}"
-        rows.append([f"{SYSTEMS[system]}, {results.count(name)} runs", *test_row(results, name, 4)])
+        rows.append([run_title(results, name), *test_row(results, name, 4)])
         if system in VARYING:
             rows.append(["the paper's", *map(str, VARYING[system])])
     return markdown(stages_header(4), rows)
 
 
-def single_table(results: Results, *tasks: str, decimals: int, index: tuple[int, ...] = ()) -> str:
-    rows = []
-    for task in tasks:
-        for system in [*SINGLE[task], "keepfit"]:
-            name, paper = f"{task}/{system}", str(SINGLE[task].get(system, ""))
-            ours = [results.cell(name, "test", *index, decimals=decimals), results.count(name)]
-            rows.append([task, SYSTEMS[system], paper, *(["", ""] if system == "ANT" else ours)])
-    return markdown(["", "", "paper", "ours", "runs"], rows)
+def single_table(results: Results, *tasks: str, decimals: int, key: str = "test") -> str:
+    """Ours, and then the paper's."""
+
+    def cell(task: str, system: str) -> str:
+        ours = results.mean(f"{task}/{system}", key)
+        paper = SINGLE[task].get(system) if key == "test" else None
+        return f"{ours:.{decimals}f}".replace("nan", "-") + (f" / {paper}" if paper else "")
+
+    systems = [*(system for system in SINGLE[tasks[0]] if system != "ANT"), "keepfit"]
+    rows = [[task, *(cell(task, system) for system in systems)] for task in tasks]
+    return markdown(["", *(SYSTEMS[system] for system in systems)], rows)
 
 
 def years_table(results: Results) -> str:
     rows = []
     default = (SYSTEMS["keepfit"], "keepfit", "updated", 0, 0)
     for title, system, stage, *paper in [*YEARS, default]:
-        name = f"years/{system}"
         ours = [
-            results.cell(name, key, year, decimals=1)
-            for key, year in (("frozen", 0), (stage, 1), (stage, 0))
+            f"{results.mean(f'years/{system}', key, year):.1f}" + (f" / {figure}" if figure else "")
+            for key, year, figure in (("frozen", 0, paper[0]), (stage, 1, paper[1]), (stage, 0, 0))
         ]
-        first, second = (str(figure or "") for figure in paper)
-        rows.append([title, first, ours[0], second, ours[1], ours[2], results.count(name)])
-    rows.append(["Learn++.MT", "60", "", "87", "not reproducible", "", ""])
-    header = ["", "2011, paper", "2011, ours", "2012, paper", "2012, ours", "2011 at the end"]
-    return markdown([*header, "runs"], rows)
+        rows.append([title, *ours])
+    return markdown(["", "2011", "2012", "2011 at the end"], rows)
+
+
+def updates_table(results: Results) -> str:
+    rows = [
+        [title, *(results.cell(f"2012/{name}", key, decimals=1) for key in ("test", "networks"))]
+        for name, title in UPDATES.items()
+    ]
+    return markdown(["2012 is learned by", "RMSE", "networks"], rows)
+
+
+def streams_table(results: Results) -> str:
+    steps = ("frozen", "retrain", "all")
+    losses = pd.DataFrame(
+        [[results.mean(f"streams/{name}-{step}", "loss") for step in steps] for name in NAMES],
+        NAMES,
+    )
+    ratios = losses[[1, 2]].div(losses[0], axis=0)
+    ratios.loc["**geometric mean**"] = ratios.apply(geometric_mean)
+    rows = [[str(name), *(f"{ratio:.3f}" for ratio in row)] for name, row in ratios.iterrows()]
+    return markdown(["", "keep or retrain", "all three steps"], rows)
+
+
+def shipped_table(results: Results) -> str:
+    rows = [
+        [title, str(paper), *(results.cell(name + end, "test", -1) for end in ("-fittest", ""))]
+        for title, name, paper in [
+            ("`--preset evolved`", "six/evolved", STAGES["evolved"][-1][-1]),
+            ("`--preset evolved-dual`", "six/evolved-dual", STAGES["evolved-dual"][-1][-1]),
+            ("`varying.settings`", "varying/evolved", VARYING["evolved"][-1]),
+            ("`varying-dual.settings`", "varying/evolved-dual", VARYING["evolved-dual"][-1]),
+        ]
+    ]
+    return markdown(["", "paper", "this genome", "the best tenth"], rows)
 
 
 def grid_table(results: Results, system: str, unit: str, sizes: tuple[int, ...]) -> str:
@@ -112,58 +150,13 @@ def evolutions_table() -> str:
     rows = []
     for name, plan in evolutions.PLANS.items():
         record = evolutions.record_of(name)
-        figures = [plan.epochs, plan.generations, f"{record['cpu_seconds'] / 60:.1f}"]
-        rows.append([f"`{name}`", *map(str, figures), f"{100 * (1 - record['error']):.1f}"])
-    return markdown(["", "most epochs", "generations", "CPU minutes", "% right, held back"], rows)
+        minutes = f"{record['cpu_seconds'] / 60:.0f}"
+        rows.append([f"`{name}`", str(plan.epochs), str(plan.generations), minutes])
+    return markdown(["", "most epochs", "generations", "CPU minutes"], rows)
 
 
-def speed_table(results: Results) -> str:
-    figures = [
-        results.cell("speed/dual", key, decimals=0) for key in ("keepfit", "scikit-learn", "ratio")
-    ]
-    header = ["keepfit, rows a second", "scikit-learn, rows a second", "ratio", "runs"]
-    return markdown(header, [[*figures, results.count("speed/dual")]])
-
-
-def headlines(results: Results) -> Iterator[tuple[str, float, float, bool]]:
-    """A title, the paper's figure, ours, and whether higher is better."""
-    for system, table in STAGES.items():
-        ours = results.mean(f"six/{system}", "test", -1)
-        yield f"digits, {SYSTEMS[system]}", table[-1][-1], ours, True
-    for system, row in VARYING.items():
-        ours = results.mean(f"varying/{system}", "test", -1)
-        yield f"varying classes, {SYSTEMS[system]}", row[-1], ours, True
-    for task in ("200", "1200"):
-        ours = results.mean(f"{task}/evolved", "test", 0)
-        yield f"digits, {task} rows at once", SINGLE[task]["evolved"], ours, True
-    for title, system, stage, _, paper in YEARS[:3]:
-        yield f"bike 2012, {title}", paper, results.mean(f"years/{system}", stage, 1), False
-    for task in ("bike", "ct-slices", "song-year", "heart", "rain", "higgs"):
-        figure = SINGLE[task]["mann"]
-        yield f"{task}, MANN", figure, results.mean(f"{task}/mann", "test"), figure < 1
-
-
-def verdict(paper: float, ours: float, higher_is_better: bool) -> str:
-    """Accuracies agree within a point, and RMSEs within 5%."""
-    if np.isnan(ours):
-        return NOT_RUN
-    margin = (0.01 if paper < 1 else 1) if higher_is_better else 0.05 * paper
-    if abs(ours - paper) <= margin:
-        return "reproduced"
-    return "differs: better" if (ours > paper) == higher_is_better else "**not reproduced**"
-
-
-def summary_table(results: Results) -> str:
-    rows = [
-        [
-            title,
-            f"{paper:g}",
-            f"{ours:.{3 if paper < 1 else 2}f}".replace("nan", ""),
-            verdict(paper, ours, higher),
-        ]
-        for title, paper, ours, higher in headlines(results)
-    ]
-    return markdown(["", "paper", "ours", ""], rows)
+def measured_large(results: Results) -> list[str]:
+    return [task for task in ("ct-slices", "song-year") if results.runs(f"{task}/mann")]
 
 
 def cost(results: Results) -> str:
@@ -174,20 +167,21 @@ def cost(results: Results) -> str:
 
 
 def write_page(results: Results, path: Path) -> None:
-    parts = {system.replace("-", "_"): stage_table(results, system) for system in STAGES} | {
+    parts = {
         "cost": cost(results),
-        "summary": summary_table(results),
-        "standardised": f"{results.cell('six/standardised', 'test', -1)}, "
-        f"over {results.count('six/standardised')} runs",
-        "default": default_table(results),
+        "shipped": shipped_table(results),
+        "stages": stage_table(results),
+        "standardised": f"{results.mean('six/standardised', 'test', -1):.1f}",
         "varying": varying_table(results),
-        "ceilings": single_table(results, "200", "1200", decimals=2, index=(0,)),
+        "ceilings": single_table(results, "200", "1200", decimals=2),
         "evolutions": evolutions_table(),
-        "speed": speed_table(results),
-        "bike": single_table(results, "bike", decimals=1),
-        "large": single_table(results, "ct-slices", "song-year", decimals=2),
+        "speed": f"{results.mean('speed/dual', 'ratio'):.0f}",
+        "bike": single_table(results, "bike", *measured_large(results), decimals=1),
         "classes": single_table(results, "heart", "rain", "higgs", decimals=3),
+        "auc": single_table(results, "heart", "rain", "higgs", decimals=3, key="auc"),
         "years": years_table(results),
+        "updates": updates_table(results),
+        "streams": streams_table(results),
         "mann_grid": grid_table(results, "mann", "networks", mohr.GRID_NETWORKS),
         "xgboost_grid": grid_table(results, "xgboost", "trees", mohr.GRID_TREES),
         "stopping": stopping_table(results),
