@@ -29,7 +29,7 @@ test: test-packages all .venv/tests.installed
 
 bench: test-packages all .venv/bench.installed
 	$(BUILD) --target benchmarks
-	$(IN_CHECKOUT) .venv/bin/python -m bench all $(if $(QUICK),--quick)
+	$(IN_CHECKOUT) .venv/bin/python -m bench all --jobs $(JOBS) $(if $(QUICK),--quick)
 
 measure: test-packages all .venv/bench.installed
 	$(IN_CHECKOUT) .venv/bin/python -m bench tables arrivals drift --system keepfit --seeds 1 \

@@ -12,7 +12,7 @@ from .runner import load_results, restore, run
 from .suite import Job, Results, Suite
 from .suites import SUITES
 
-SLOW_SYSTEMS = ("keepfit-best", "catboost-all-rows", "river-forest")
+SLOW_SYSTEMS = ("keepfit-best", "river-forest")
 
 
 def parse_arguments() -> argparse.Namespace:

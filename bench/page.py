@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import matplotlib
@@ -9,20 +10,35 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .suite import Goal, Results, Suite
+from .suite import Goal, Results, Suite, geometric_mean, wins
 
 INTRODUCTION = """\
 # Benchmarks
 
-`make bench` measures everything here and writes this page. `make bench QUICK=1` runs a few small
-cases and writes its page to `build/bench-quick/`. [Measuring](measuring.md) tells how to run one
-suite, system, case or seed. The public tables are read from `$KEEPFIT_DATA`.
-
-Every system runs at its defaults and on one thread, unless its section says otherwise. Each job has
-a process of its own. Times are CPU seconds unless called wall time. A figure is the mean over
-seeds, and a ratio over several cases is their geometric mean. A peer that has no randomness at its
-defaults runs once, as do CatBoost and River, which are slow. A dash means not run.
+Each figure is keepfit's over the peer's, so lower is better. Error is RMSE or log loss, time is
+that of learning, and both are geometric means over the cases.
 """
+
+METHOD = """\
+## Method
+
+`make bench` measures everything here and writes this page. `python -m bench SUITE --tables` runs
+one suite and prints more: see [Measuring](measuring.md). Systems run at their defaults, on one
+thread, each job in its own process. Times are CPU seconds. A figure is the mean over seeds.
+"""
+
+# A title, the suite, keepfit's system and the peer.
+HEADLINES = [
+    ("real streams, by batch", "drift", "keepfit", "lightgbm-stopped"),
+    ("the same", "drift", "keepfit", "lightgbm"),
+    ("the same", "drift", "keepfit", "keepfit-frozen"),
+    ("real streams, by step", "drift-steps", "keepfit", "lightgbm"),
+    ("the same", "drift-steps", "keepfit", "river-forest"),
+    ("whole tables", "tables", "keepfit", "catboost"),
+    ("with `effort=fast`", "tables", "keepfit-fast", "catboost"),
+    ("with `effort=best`", "tables", "keepfit-best", "catboost"),
+    ("rare events, many categories", "business", "keepfit", "catboost"),
+]
 
 CREDITS = """\
 ## Data
@@ -76,27 +92,46 @@ def goals(results: Results, suites: Iterable[Suite]) -> str:
     return markdown(["suite", "goal", "limit", "measured", "verdict"], rows)
 
 
+def missed_goals(results: Results) -> str:
+    judged = [
+        [each.name, *judge(goal)]
+        for each in results.suites.values()
+        for goal in each.goals(results)
+    ]
+    missed = [row[:-1] for row in judged if row[-1] != "met"]
+    count = f"{len(judged) - len(missed)} of {len(judged)} goals are met. These are not:\n\n"
+    return count + markdown(["suite", "goal", "limit", "measured"], missed)
+
+
+def headlines(results: Results) -> str:
+    rows = []
+    for title, suite, system, peer in HEADLINES:
+        losses = results.ratios(suite, peer, "loss", system).dropna()
+        time = geometric_mean(results.ratios(suite, peer, "cpu_seconds", system))
+        figures = geometric_mean(losses), losses.max(), time
+        rows.append([title, peer, f"{wins(losses):.0f} of {len(losses)}", *map(number, figures)])
+    return markdown(["task", "peer", "lower on", "error", "worst error", "time"], rows)
+
+
 def coverage(results: Results, suite: Suite) -> str:
-    """Says how many seeds stand behind each system's figures."""
-    phrases: dict[str, list[str]] = {}
-    for system, seeds in suite.systems.items():
-        done, planned = (
-            len(results.select(suite=suite.name, system=system)),
-            len(suite.cases_of(system)) * seeds,
-        )
-        phrase = "Not run" if not done else f"Only {done} of {planned} jobs run"
-        if done == planned:
-            phrase = "One seed" if seeds == 1 else f"{seeds} seeds"
-        phrases.setdefault(phrase, []).append(system)
-    return " ".join(f"{phrase}: {', '.join(systems)}." for phrase, systems in phrases.items())
+    """Says how many seeds stand behind keepfit's figures, and what is incomplete."""
+    seeds = max(suite.systems.values())
+    lacking = [
+        system
+        for system, count in suite.systems.items()
+        if len(results.select(suite=suite.name, system=system))
+        < len(suite.cases_of(system)) * count
+    ]
+    phrase = "One seed." if seeds == 1 else f"{seeds} seeds."
+    return phrase + (f" **Incomplete: {', '.join(lacking)}.**" if lacking else "")
 
 
 def paragraph(text: str) -> str:
     return textwrap.fill(" ".join(text.split()), 100, break_on_hyphens=False) + "\n"
 
 
-def tables(results: Results, suite: Suite) -> Iterator[str]:
-    for caption, grid in suite.tables(results).items():
+def tables(results: Results, suite: Suite, most: int | None = None) -> Iterator[str]:
+    for caption, grid in islice(suite.tables(results).items(), most):
         if len(shown := grid.dropna(how="all")):
             rows = ([str(name), *map(number, row)] for name, row in shown.iterrows())
             yield f"{caption}:\n"
@@ -105,11 +140,9 @@ def tables(results: Results, suite: Suite) -> Iterator[str]:
 
 def section(results: Results, suite: Suite, folder: Path) -> Iterator[str]:
     yield f"## {suite.title}\n"
-    yield paragraph(f"`python -m bench {suite.name}`. {suite.method}")
+    yield paragraph(f"`{suite.name}`. {suite.method} {coverage(results, suite)}")
     if not results.select(suite=suite.name):
-        yield "Not run.\n"
         return
-    yield paragraph(coverage(results, suite))
     if suite.plot:
         picture = Path("images", f"bench-{suite.name}.svg")
         (folder / picture).parent.mkdir(parents=True, exist_ok=True)
@@ -117,7 +150,9 @@ def section(results: Results, suite: Suite, folder: Path) -> Iterator[str]:
         with matplotlib.rc_context({"svg.hashsalt": "keepfit", "svg.fonttype": "none"}):
             figure.savefig(folder / picture, metadata={"Date": None, "Creator": None})
         yield f"![{suite.title}]({picture})\n"
-    yield from tables(results, suite)
+    yield from tables(results, suite, suite.tables_shown)
+    if figures := [judge(goal) for goal in suite.goals(results) if goal.shown]:
+        yield "".join(f"- {text}: {figure}\n" for text, _, figure, _ in figures)
 
 
 def write_page(results: Results, path: Path) -> None:
@@ -126,9 +161,10 @@ def write_page(results: Results, path: Path) -> None:
 
     parts = [
         INTRODUCTION,
+        headlines(results),
+        missed_goals(results),
+        METHOD,
         paragraph(f"Hardware: {listed('hardware')}. Software: {listed('version')}."),
-        "## Goals\n",
-        goals(results, results.suites.values()),
     ]
     for suite in results.suites.values():
         parts.extend(section(results, suite, path.parent))

@@ -46,6 +46,11 @@ class Results:
         whole = self.suites[suite]
         return means.reindex(index=whole.cases, columns=list(whole.systems)).astype(float)
 
+    def ratios(self, suite: str, peer: str, key: str, system: str = "keepfit") -> pd.Series:
+        """A system's figure over the peer's, for each of the peer's cases."""
+        grid = self.grid(suite, key).loc[self.suites[suite].cases_of(peer)]
+        return grid[system] / grid[peer]
+
     def curve(self, suite: str, case: str, system: str, key: str) -> pd.Series:
         """The mean over seeds of a list of figures, numbered from 1."""
         records = self.select(suite=suite, case=case, system=system)
@@ -64,6 +69,7 @@ class Goal:
     at_most: float = np.inf
     at_least: float = -np.inf
     over_cases: Callable[[pd.Series], float] = geometric_mean
+    shown: bool = False  # on the page even if it is met, since no table there has its figure
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ class Suite:
     measure: Callable[[Job], Figures]
     goals: Callable[[Results], Iterable[Goal]]
     tables: Callable[[Results], Mapping[str, pd.DataFrame]]  # by caption
+    tables_shown: int = 1  # on the page; --tables prints all
     plot: Callable[[Results, Figure], None] | None = None
     quick: tuple[str, ...] = ()  # the cases of --quick
     alone: bool = False  # its jobs need the whole machine

@@ -135,7 +135,6 @@ MAKERS: dict[str, Callable[[Job, int], System]] = {
     "keepfit-small": lambda job, memory: keepfit_for(job, memory_bytes=memory),
     "keepfit-frozen": lambda job, _: FrozenKeepfit(1, **{"seed": job.seed, **job.settings}),
     "catboost": lambda *_: CatBoost(),
-    "catboost-all-rows": lambda *_: Retrained(CatBoost),
     "lightgbm": lambda *_: LightGBM(),
     "lightgbm-stopped": lambda job, _: StoppedLightGBM(job.seed),
     "xgboost": lambda *_: XGBoost(),

@@ -18,14 +18,14 @@ from . import (
 SUITES = {
     suite.name: suite
     for suite in (
+        drift.BY_BATCH,
+        drift.BY_STEP,
         tables.TABLES,
         business.BUSINESS,
         business.CONSTRAINTS,
         tables.THREADS,
         arrivals.ARRIVALS,
         streams.STREAMS,
-        drift.BY_BATCH,
-        drift.BY_STEP,
         bike.SPLIT,
         bike.YEARS,
         faults.FAULTS,

@@ -71,12 +71,12 @@ def goals(results: Results) -> Iterator[Goal]:
 
 def tables(results: Results) -> dict[str, pd.DataFrame]:
     calibration = final(results, "calibration")[["keepfit", "keepfit-all-rows", "xgboost-all-rows"]]
+    losses = with_ratios(final(results, "loss"), "keepfit-all-rows")
     return {
+        "RMSE or log loss against keepfit on all rows": losses.iloc[-1].to_frame("mean"),
+        "keepfit's, by case": loss_against_all_rows(results).to_frame("ratio"),
         "Final error, as RMSE or share wrong": with_ratios(final(results), "xgboost-all-rows"),
-        "Final RMSE or log loss": with_ratios(final(results, "loss"), "keepfit-all-rows"),
-        "keepfit's RMSE or log loss against keepfit on all rows": pd.DataFrame(
-            {"ratio": loss_against_all_rows(results)}
-        ),
+        "Final RMSE or log loss": losses,
         "keepfit's error by stage": stages(results),
         "Final calibration error": calibration,
     }
@@ -104,16 +104,16 @@ ARRIVALS = Suite(
     xgboost-continued adds 100 trees a batch, and xgboost-gentle does so with eta 0.03 and depth 4.
     xgboost-reservoir retrains on the batch and on as many past rows as fit keepfit's 1 MB of memory
     as float32. The small systems have a tenth of the table's size instead. sklearn-mlp makes 20
-    passes of `partial_fit` over each batch, and river-forest is River's adaptive random forest.""",
+    passes of `partial_fit` over each batch.""",
     cases=list(TABLE_OF),
     systems={"keepfit": 3, "keepfit-small": 3}
     | dict.fromkeys(["xgboost-continued", "xgboost-gentle", "xgboost-last-batch"], 1)
-    | dict.fromkeys(["xgboost-reservoir", "xgboost-reservoir-small", "sklearn-mlp"], 3)
-    | {"river-forest": 1},
+    | dict.fromkeys(["xgboost-reservoir", "xgboost-reservoir-small", "sklearn-mlp"], 3),
     measure=measure,
     goals=goals,
     tables=tables,
     plot=plot,
+    tables_shown=2,
     quick=("kin8nm/-", "magic/fAlpha"),
     needs=tuple(
         Job("tables", name, system, seed)

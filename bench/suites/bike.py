@@ -82,6 +82,7 @@ YEARS = Suite(
         f"RMSE on {year}, after both years": results.grid("years", year)
         for year in ("2011", "2012")
     },
+    tables_shown=2,
     quick=("with-yr",),
 )
 
@@ -102,8 +103,9 @@ REFUSAL = Suite(
     systems={"keepfit": 3},
     measure=measure_refusal,
     goals=lambda results: [
-        Goal("share refused", results.grid("refusal", "refused")["keepfit"], at_least=1)
+        Goal("share refused", results.grid("refusal", "refused")["keepfit"], at_least=1, shown=True)
     ],
     tables=lambda results: {"Share refused": results.grid("refusal", "refused")},
+    tables_shown=0,
     quick=("bike",),
 )

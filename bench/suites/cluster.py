@@ -131,8 +131,8 @@ def cluster_tables(results: Results) -> dict[str, pd.DataFrame]:
     speed_up = wall["keepfit-one-worker"] / wall["keepfit-two-workers"]
     return {
         "Test error, as RMSE or share wrong": results.grid("cluster", "error"),
-        "Wall time in seconds": wall,
         "Two workers": pd.DataFrame({"speed-up over one": speed_up} | costs),
+        "Wall time in seconds": wall,
     }
 
 
@@ -147,5 +147,6 @@ CLUSTER = Suite(
     measure=measure_cluster,
     goals=cluster_goals,
     tables=cluster_tables,
+    tables_shown=2,
     alone=True,
 )

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from .. import data
 from ..measures import Figures
 from ..prequential import follow
-from ..suite import Goal, Job, Results, Suite, geometric_mean, wins, with_ratios
+from ..suite import Goal, Job, Results, Suite, wins, with_ratios
 from ..systems import Keepfit
 from ..updaters import make_system
 
@@ -27,41 +28,24 @@ def measure(job: Job) -> Figures:
     return follow(system, data.dates_as_numbers(rows), ends, job.system.startswith("lightgbm"))
 
 
-def against(results: Results, suite: str, peer: str, *keys: str) -> pd.Series:
-    """keepfit's sum of `keys` over the peer's, for each of the peer's cases."""
-    grids = [results.grid(suite, key) for key in keys]
-    total = sum(grids[1:], grids[0]).loc[results.suites[suite].cases_of(peer)]
-    return total["keepfit"] / total[peer]
-
-
-def summary(results: Results, suite: str, other: str) -> dict[str, float]:
-    losses = against(results, suite, other, "loss").dropna()
-    if losses.empty:
-        return {}
-    both = against(results, suite, other, "cpu_seconds", "predict_seconds")
-    return {
-        "streams": len(losses),
-        "error": geometric_mean(losses),
-        "wins": wins(losses),
-        "worst error": losses.max(),
-        "time of learning": geometric_mean(against(results, suite, other, "cpu_seconds")),
-        "time with predicting": geometric_mean(both),
-    }
-
-
 def own_figures(results: Results, suite: str) -> pd.DataFrame:
     keys = {"refused": "refused", "covered": "covered", "worst series covered": "worst_covered"}
     return pd.DataFrame({name: results.grid(suite, key)["keepfit"] for name, key in keys.items()})
 
 
 def tables(suite: str, peer: str, results: Results) -> dict[str, pd.DataFrame]:
-    others = [system for system in results.suites[suite].systems if system != "keepfit"]
-    summaries = pd.DataFrame([summary(results, suite, other) for other in others], others)
-    losses = with_ratios(results.grid(suite, "loss"), peer)
+    losses, times = (results.grid(suite, key) for key in ("loss", "cpu_seconds"))
+    ratios = {
+        "error": losses["keepfit"],
+        "its ratio": results.ratios(suite, peer, "loss"),
+        "seconds of learning": times["keepfit"],
+        "their ratio": results.ratios(suite, peer, "cpu_seconds"),
+    }
     return {
-        "keepfit against each other system": summaries,
-        "RMSE or log loss": losses.assign(ratio=losses["keepfit"] / losses[peer]),
-        "Seconds of learning": with_ratios(results.grid(suite, "cpu_seconds"), peer),
+        f"keepfit against {peer}": pd.DataFrame(ratios),
+        "RMSE or log loss": with_ratios(losses, peer),
+        "Seconds of learning": with_ratios(times, peer),
+        "Seconds of predicting": with_ratios(results.grid(suite, "predict_seconds"), peer),
         "Calibration error": results.grid(suite, "calibration"),
         "keepfit's refusals, and the share that its 90% intervals cover": own_figures(
             results, suite
@@ -69,18 +53,32 @@ def tables(suite: str, peer: str, results: Results) -> dict[str, pd.DataFrame]:
     }
 
 
+def plot(results: Results, figure: Figure) -> None:
+    ratios = partial(results.ratios, "drift", "lightgbm-stopped")
+    order = ratios("loss").sort_values(ascending=False).index
+    titles = {"loss": "error", "cpu_seconds": "time of learning"}
+    for axes, (key, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
+        values = ratios(key)[order]
+        colours = ["tab:blue" if value < 1 else "tab:orange" for value in values]
+        axes.bar_label(axes.barh(order, values, color=colours), fmt="%.3f", label_type="center")
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.set_xlabel(f"{title}, against LightGBM retrained at each batch")
+
+
 def own_goals(results: Results, suite: str) -> Iterator[Goal]:
     own = own_figures(results, suite)
     regressions = [line["name"] for line in data.index("drift") if line["task"] == "regression"]
     covered, city = own["covered"][regressions], own["worst series covered"].get("texas_sales")
-    yield Goal("least share of a stream covered", covered, at_least=0.87, over_cases=min)
-    yield Goal("greatest share of a stream covered", covered, 0.93, over_cases=max)
+    yield Goal(
+        "least share of a stream covered", covered, at_least=0.87, over_cases=min, shown=True
+    )
+    yield Goal("greatest share of a stream covered", covered, 0.93, over_cases=max, shown=True)
     yield Goal("texas_sales: share of the worst city covered", city, at_least=0.8)
-    yield Goal("updates refused", own["refused"], 0, over_cases=sum)
+    yield Goal("updates refused", own["refused"], 0, over_cases=sum, shown=True)
 
 
 def batch_goals(results: Results) -> Iterator[Goal]:
-    ratios = partial(against, results, "drift", "lightgbm-stopped")
+    ratios = partial(results.ratios, "drift", "lightgbm-stopped")
     yield Goal("error against lightgbm-stopped", ratios("loss"), 0.97)
     yield Goal("streams with a lower error", ratios("loss"), at_least=8, over_cases=wins)
     yield Goal("error on the worst stream", ratios("loss"), 1.06, over_cases=max)
@@ -89,11 +87,11 @@ def batch_goals(results: Results) -> Iterator[Goal]:
 
 
 def step_goals(results: Results) -> Iterator[Goal]:
-    ratios = partial(against, results, "drift-steps", "lightgbm")
+    ratios = partial(results.ratios, "drift-steps", "lightgbm")
     yield Goal("error against lightgbm", ratios("loss"), 0.96)
     yield Goal("error on the worst stream", ratios("loss"), 1.05, over_cases=max)
     yield Goal("time against lightgbm", ratios("cpu_seconds"), 0.3)
-    ratios = partial(against, results, "drift-steps", "river-forest")
+    ratios = partial(results.ratios, "drift-steps", "river-forest")
     yield Goal("worst error against river-forest", ratios("loss"), 1, over_cases=max)
     yield Goal("time against river-forest", ratios("cpu_seconds"), 0.25)
     yield from own_goals(results, "drift-steps")
@@ -114,6 +112,7 @@ BY_BATCH = Suite(
     measure=measure,
     goals=batch_goals,
     tables=partial(tables, "drift", "lightgbm-stopped"),
+    plot=plot,
     quick=("texas_sales",),
 )
 

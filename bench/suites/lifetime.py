@@ -41,7 +41,12 @@ def hundreds(results: Results) -> pd.DataFrame:
 def steady_goals(results: Results) -> Iterator[Goal]:
     means = hundreds(results)
     for name, limit in zip(CURVES.values(), (1.2, 1.2, 1.02), strict=True):
-        yield Goal(f"{name}: last hundred against second", means[name][5] / means[name][2], limit)
+        yield Goal(
+            f"{name}: last hundred against second",
+            means[name][5] / means[name][2],
+            limit,
+            shown=True,
+        )
     yield Goal("batches refused", results.grid("steady", "refused")["keepfit"], 0)
 
 
@@ -60,6 +65,7 @@ STEADY = Suite(
     measure=measure_steady,
     goals=steady_goals,
     tables=lambda results: {"The mean of each hundred updates": hundreds(results)},
+    tables_shown=0,
     plot=plot_steady,
 )
 
@@ -81,4 +87,5 @@ LONG = Suite(
         "Seconds of learning": results.grid("long", "cpu_seconds"),
         "RMSE": results.grid("long", "error"),
     },
+    tables_shown=2,
 )

@@ -55,7 +55,9 @@ def goals(results: Results) -> Iterator[Goal]:
     time, peak, size, table = (results.grid("scale", key)["keepfit"] for key in keys)
     yield Goal("ten times the rows: growth in time", time["1m-rows"] / time["100k-rows"], 11)
     yield Goal("ten times the rows: growth in memory", peak["1m-rows"] / peak["100k-rows"], 11)
-    yield Goal("1m-rows: peak memory against the data as float32", (peak / table)["1m-rows"], 3)
+    yield Goal(
+        "1m-rows: peak memory against the data as float32", (peak / table)["1m-rows"], 3, shown=True
+    )
     errors = results.grid("scale", "error")
     for case in ("500-columns", "100k-categories"):
         yield Goal(
@@ -77,9 +79,10 @@ SCALE = Suite(
     measure=measure,
     goals=goals,
     tables=lambda results: {
+        "Test error, as RMSE or share wrong": results.grid("scale", "error"),
         "Training time in seconds": results.grid("scale", "cpu_seconds"),
         "Peak memory in MB, the table included": results.grid("scale", "peak_mb"),
         "File size in MB": results.grid("scale", "file_mb"),
-        "Test error, as RMSE or share wrong": results.grid("scale", "error"),
     },
+    tables_shown=2,
 )

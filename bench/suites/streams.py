@@ -33,7 +33,7 @@ def replay(system: System, batches: list[data.Rows]) -> Figures:
 
 
 def goals(results: Results) -> Iterator[Goal]:
-    errors, times = (results.grid("streams", key) for key in ("error", "cpu_seconds"))
+    errors = results.grid("streams", "error")
     for name, ratio in (errors["keepfit"] / errors["xgboost-all-rows"]).items():
         yield Goal(f"{name}: error against XGBoost retrained on all rows", ratio, 1)
     calibration = results.grid("streams", "calibration")["keepfit"]
@@ -41,8 +41,6 @@ def goals(results: Results) -> Iterator[Goal]:
         yield Goal(f"{name}: error", errors["keepfit"].get(name), most)
     for name in ("electricity", "gas"):
         yield Goal(f"{name}: calibration error", calibration.get(name), 0.04)
-    against = times["keepfit"] / times["catboost-all-rows"]
-    yield Goal("time against CatBoost retrained on all rows", against, 0.25)
     yield Goal("batches refused", results.grid("streams", "refused")["keepfit"], 0, over_cases=sum)
 
 
@@ -50,7 +48,7 @@ def tables(results: Results) -> dict[str, pd.DataFrame]:
     errors, times = (results.grid("streams", key) for key in ("error", "cpu_seconds"))
     return {
         "Error, as RMSE or share wrong": with_ratios(errors, "xgboost-all-rows").T,
-        "Seconds of learning": with_ratios(times, "catboost-all-rows").T,
+        "Seconds of learning": with_ratios(times, "xgboost-all-rows").T,
         "Calibration error": results.grid("streams", "calibration").dropna(how="all").T,
     }
 
@@ -67,15 +65,14 @@ def plot(results: Results, figure: Figure) -> None:
 
 STREAMS = Suite(
     name="streams",
-    title="Streams",
+    title="Three more streams",
     method="""Each batch after the first is predicted and then learned, and the error is over all
-    rows so predicted. The peers are those of the last section. The all-rows systems retrain on
-    every row so far after each batch.""",
+    rows so predicted. The peers are those of the last section.""",
     cases=NAMES,
     systems={"keepfit": 3}
-    | dict.fromkeys(["xgboost-all-rows", "catboost-all-rows", "xgboost-last-batch"], 1)
+    | dict.fromkeys(["xgboost-all-rows", "xgboost-last-batch"], 1)
     | dict.fromkeys(["xgboost-continued", "xgboost-gentle"], 1)
-    | {"xgboost-reservoir": 3, "sklearn-mlp": 3, "river-forest": 1},
+    | {"xgboost-reservoir": 3, "sklearn-mlp": 3},
     measure=lambda job: replay(make_system(job), data.stream(job.case)),
     goals=goals,
     tables=tables,

@@ -39,7 +39,12 @@ def goals(results: Results) -> Iterator[Goal]:
 
     fast, normal, best = (ratio("loss", f"keepfit{name}") for name in ("-fast", "", "-best"))
     yield Goal("fast: error against CatBoost's", fast, 0.98)
-    yield Goal("fast: time against XGBoost's", ratio("cpu_seconds", "keepfit-fast", "xgboost"), 1.5)
+    yield Goal(
+        "fast: time against XGBoost's",
+        ratio("cpu_seconds", "keepfit-fast", "xgboost"),
+        1.5,
+        shown=True,
+    )
     yield Goal("normal: error against CatBoost's", normal, 0.875)
     yield Goal("normal: tables with a lower error", normal, at_least=12, over_cases=wins)
     yield Goal("normal: error on the worst table", normal, 1.03, over_cases=max)
@@ -48,10 +53,10 @@ def goals(results: Results) -> Iterator[Goal]:
     yield Goal("best: tables with a lower error", best, at_least=13, over_cases=wins)
     yield Goal("best: time against CatBoost's", ratio("cpu_seconds", "keepfit-best"), 2)
     latency = ratio("row_microseconds", "keepfit", "xgboost-onnx")
-    yield Goal("normal: time for one row against XGBoost in ONNX Runtime", latency, 1)
+    yield Goal("normal: time for one row against XGBoost in ONNX Runtime", latency, 1, shown=True)
     speed = ratio("rows_a_second", "keepfit", "xgboost")
-    yield Goal("normal: rows predicted a second against XGBoost's", speed, at_least=1)
-    yield Goal("normal: size against CatBoost's", ratio("model_mb", "keepfit"), 2)
+    yield Goal("normal: rows predicted a second against XGBoost's", speed, at_least=1, shown=True)
+    yield Goal("normal: size against CatBoost's", ratio("model_mb", "keepfit"), 2, shown=True)
 
 
 def tables(results: Results) -> dict[str, pd.DataFrame]:
@@ -59,8 +64,10 @@ def tables(results: Results) -> dict[str, pd.DataFrame]:
         grid = results.grid("tables", key)
         return with_ratios(grid if onnx else grid.drop(columns="xgboost-onnx"), peer)
 
+    losses = results.grid("tables", "loss").drop(columns="xgboost-onnx")
     calibration = results.grid("tables", "calibration").drop(columns="xgboost-onnx")
     return {
+        "RMSE or log loss against CatBoost's": losses.div(losses.pop("catboost"), axis=0),
         "Test error, as RMSE or log loss": table("loss", "catboost"),
         "Training time in seconds": table("cpu_seconds", "catboost"),
         "Calibration error: the mean gap between confidence and accuracy, in 10 bins": calibration,
@@ -113,7 +120,10 @@ def measure_threads(job: Job) -> Figures:
 def thread_goals(results: Results) -> Iterator[Goal]:
     wall = results.grid("threads", "wall_seconds")
     yield Goal(
-        "speed of two threads against one", wall["keepfit"] / wall["keepfit-two"], at_least=1.6
+        "speed of two threads against one",
+        wall["keepfit"] / wall["keepfit-two"],
+        at_least=1.6,
+        shown=True,
     )
 
 
@@ -128,6 +138,7 @@ THREADS = Suite(
     tables=lambda results: {
         "Wall time in seconds": with_ratios(results.grid("threads", "wall_seconds"), "keepfit")
     },
+    tables_shown=0,
     quick=("kin8nm",),
     alone=True,
 )
