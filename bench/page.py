@@ -15,8 +15,9 @@ from .suite import Goal, Results, Suite, geometric_mean, wins
 INTRODUCTION = """\
 # Benchmarks
 
-Each figure is keepfit's over the peer's, so lower is better. Error is RMSE or log loss, time is
-that of learning, and both are geometric means over the cases.
+Each ratio in this table is keepfit's figure over the peer's, so lower is better. Error is RMSE or
+log loss, time is that of learning, and both are geometric means over the cases. On the streams,
+LightGBM is retrained on all rows after each batch or step, with early stopping or at its defaults.
 """
 
 METHOD = """\
@@ -24,7 +25,8 @@ METHOD = """\
 
 `make bench` measures everything here and writes this page. `python -m bench SUITE --tables` runs
 one suite and prints more: see [Measuring](measuring.md). Systems run at their defaults, on one
-thread, each job in its own process. Times are CPU seconds. A figure is the mean over seeds.
+thread, each job in its own process, with a job for each core. A figure is the mean over seeds.
+Times are CPU seconds, and their ratios depend on the processor.
 """
 
 # A title, the suite, keepfit's system and the peer.
@@ -99,7 +101,7 @@ def missed_goals(results: Results) -> str:
         for goal in each.goals(results)
     ]
     missed = [row[:-1] for row in judged if row[-1] != "met"]
-    count = f"{len(judged) - len(missed)} of {len(judged)} goals are met. These are not:\n\n"
+    count = f"{len(judged) - len(missed)} of our {len(judged)} goals are met. These are not:\n\n"
     return count + markdown(["suite", "goal", "limit", "measured"], missed)
 
 
