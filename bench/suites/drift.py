@@ -60,9 +60,12 @@ def plot(results: Results, figure: Figure) -> None:
     for axes, (key, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
         values = ratios(key)[order]
         colours = ["tab:blue" if value < 1 else "tab:orange" for value in values]
-        axes.bar_label(axes.barh(order, values, color=colours), fmt="%.3f", label_type="center")
+        bars = axes.barh(order, values, color=colours)
+        axes.bar_label(bars, fmt="%.3f", padding=4, backgroundcolor="white", fontsize="small")
         axes.axvline(1, color="black", linewidth=0.8)
-        axes.set_xlabel(f"{title}, against LightGBM retrained at each batch")
+        axes.margins(x=0.15, y=0.02)
+        axes.set_xlabel(title)
+    figure.suptitle("keepfit against LightGBM, early-stopped and retrained at each batch")
 
 
 def own_goals(results: Results, suite: str) -> Iterator[Goal]:
