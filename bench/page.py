@@ -26,7 +26,7 @@ METHOD = """\
 `make bench` measures everything here and writes this page. `python -m bench SUITE --tables` runs
 one suite and prints more: see [Measuring](measuring.md). Systems run at their defaults, on one
 thread, each job in its own process, with a job for each core. A figure is the mean over seeds.
-Times are CPU seconds, and their ratios depend on the processor.
+Times are CPU seconds, and their ratios move with the processor and its load.
 """
 
 # A title, the suite, keepfit's system and the peer.
