@@ -73,9 +73,9 @@ typedef struct {
     kf_random random;
     kf_arena arena;
     const uint32_t *rows; /* of all batches, in turn */
-    double *owed;      /* for each class, the part of a row that is still to be held back */
-    uint32_t *learned; /* rows of the current batch */
-    uint32_t *held;    /* rows of every batch so far */
+    double *owed;         /* for each class, the part of a row that is still to be held back */
+    uint32_t *learned;    /* rows of the current batch */
+    uint32_t *held;       /* rows of every batch so far */
     size_t learned_count, held_count;
     kf_model *model;
 } trial;
