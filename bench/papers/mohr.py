@@ -144,8 +144,10 @@ def learn_years(make: Maker, updates: bool, seed: int) -> Figures:
 
 def learn_2012(steps: list[dict[str, Any]], seed: int) -> Figures:
     """MANN learns 2011, and then 2012 once with each of `steps`. With none, it learns 2012 only."""
-    (train, test), settings = map(by_year, bike_split()), {"preset": "mann", "stop_error": 1}
-    (system := Keepfit(seed=seed, **settings)).learn(train[0 if steps else 1])
+    train, test = map(by_year, bike_split())
+    settings: dict[str, Any] = {"preset": "mann", "stop_error": 1}
+    system = Keepfit(seed=seed, **settings)
+    system.learn(train[0 if steps else 1])
     for step in steps:
         system.model.set_params(settings=settings | step)
         system.model.update(train[1].X, train[1].y, force=True)
