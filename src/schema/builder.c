@@ -92,8 +92,8 @@ static void mention_spellings(const kf_builder *b, const char *name,
                               const kf_label_counts *counts) {
     if (counts->respelled.text[0])
         kf_notice(b->inference.notices,
-                  "In column \"%s\", labels that differ only in letter case count as one, such as "
-                  "\"%s\".",
+                  "In column \"%s\", labels that differ only in letter case, kind of space or "
+                  "character width count as one, such as \"%s\".",
                   name, counts->respelled.text);
     if (counts->twin.text[0])
         kf_notice(b->inference.notices,

@@ -99,7 +99,7 @@ int kf_find_date_order(const kf_column *column, size_t rows, const kf_spelling *
     return isnan(date.month_first) ? KF_DATES_DAY_FIRST : KF_DATES_MONTH_FIRST;
 }
 
-static bool differs_in_case(const char *label, kf_span cell) {
+static bool is_respelled(const char *label, kf_span cell) {
     return !kf_is_digit(label[0]) && !kf_is_digit(cell.start[0]) &&
            strncmp(label, cell.start, cell.length) != 0;
 }
@@ -141,7 +141,7 @@ static kf_status count_label(kf_label_counts *counts, kf_span label, kf_match ma
     if (index == KF_NOT_FOUND)
         return kf_fail_no_memory(error);
     counts->present++;
-    if (!counts->respelled.text[0] && differs_in_case(counts->labels.text[index], label))
+    if (!counts->respelled.text[0] && is_respelled(counts->labels.text[index], label))
         counts->respelled = kf_excerpt_of(label);
     return KF_OK;
 }

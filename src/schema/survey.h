@@ -34,7 +34,7 @@ int kf_find_date_order(const kf_column *column, size_t rows, const kf_spelling *
 typedef struct {
     kf_dictionary labels; /* in order of appearance */
     size_t present;
-    kf_excerpt respelled; /* a cell that differs from its label in letter case, or "" */
+    kf_excerpt respelled; /* a cell that is alike its label but not equal, or "" */
     kf_excerpt twin;      /* a label that is kept apart from one very like it, or "" */
 } kf_label_counts;
 

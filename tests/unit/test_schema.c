@@ -14,7 +14,15 @@ static void test_each_kind_of_column_gives_its_features(void **state) {
                                                     "-1000|0|0|1|3|0|nan|1");
     assert_int_equal(kf_schema_column_kind(schema, 5), KF_COLUMN_EMPTY);
     assert_string_equal(kf_schema_feature_name(schema, 4), "d (weekday)");
-    assert_contains(report_of(schema), "differ only in letter case count as one");
+    assert_contains(report_of(schema), "count as one, such as \\\"apple");
+}
+
+static void test_a_no_break_space_is_named_as_why_two_labels_are_one(void **state) {
+    (void)state;
+    kf_table *table = table_of("y|c; 1.5|New York; 2.5|New\u00A0York; 3.5|Oslo; 4.5|Oslo");
+    const kf_schema *schema = inferred(table, "");
+    assert_string_equal(features_of(schema, table), "0;0;1;1");
+    assert_contains(report_of(schema), "kind of space");
 }
 
 static void test_the_decimal_mark_is_settled_by_the_whole_table(void **state) {
@@ -197,6 +205,8 @@ static void test_classes_and_categories_have_limits(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(test_each_kind_of_column_gives_its_features, tidy_up),
+        cmocka_unit_test_teardown(test_a_no_break_space_is_named_as_why_two_labels_are_one,
+                                  tidy_up),
         cmocka_unit_test_teardown(test_the_decimal_mark_is_settled_by_the_whole_table, tidy_up),
         cmocka_unit_test_teardown(test_a_row_is_read_as_its_table_was, tidy_up),
         cmocka_unit_test_teardown(test_a_table_may_show_or_state_another_spelling, tidy_up),
