@@ -70,8 +70,7 @@ def measure_constraints(job: Job) -> Figures:
 
 
 def constraint_goals(results: Results) -> Iterator[Goal]:
-    loss = results.grid("constraints", "loss")
-    cost = loss["keepfit-increasing"] / loss["keepfit"]
+    cost = results.ratios("constraints", "keepfit", "loss", "keepfit-increasing")
     yield Goal("worst error against no constraint", cost, 1.03, over_cases=max)
 
 

@@ -112,8 +112,7 @@ def measure_cluster(job: Job) -> Figures:
 
 
 def cluster_goals(results: Results) -> Iterator[Goal]:
-    errors = results.grid("cluster", "error")
-    for case, ratio in (errors["keepfit-two-workers"] / errors["keepfit"]).items():
+    for case, ratio in results.ratios("cluster", "keepfit", "error", "keepfit-two-workers").items():
         yield Goal(f"{case}: error against one process", ratio, 1.03)
 
 

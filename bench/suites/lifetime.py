@@ -71,8 +71,8 @@ STEADY = Suite(
 
 
 def long_goals(results: Results) -> Iterator[Goal]:
-    times = results.grid("long", "cpu_seconds")
-    yield Goal("time against XGBoost retrained", times["keepfit"] / times["xgboost-all-rows"], 1)
+    time = results.ratios("long", "xgboost-all-rows", "cpu_seconds")
+    yield Goal("time against XGBoost retrained", time, 1)
 
 
 LONG = Suite(

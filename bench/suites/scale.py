@@ -58,11 +58,9 @@ def goals(results: Results) -> Iterator[Goal]:
     yield Goal(
         "1m-rows: peak memory against the data as float32", (peak / table)["1m-rows"], 3, shown=True
     )
-    errors = results.grid("scale", "error")
+    errors = results.ratios("scale", "xgboost", "error")
     for case in ("500-columns", "100k-categories"):
-        yield Goal(
-            f"{case}: error against XGBoost's", (errors["keepfit"] / errors["xgboost"])[case], 1
-        )
+        yield Goal(f"{case}: error against XGBoost's", errors[case], 1)
     for case in ("500-columns", "100k-categories", "200-classes"):
         yield Goal(f"{case}: time against 100k-rows", time[case] / time["100k-rows"], 10)
         yield Goal(f"{case}: file size against 100k-rows", size[case] / size["100k-rows"], 10)

@@ -34,7 +34,7 @@ def replay(system: System, batches: list[data.Rows]) -> Figures:
 
 def goals(results: Results) -> Iterator[Goal]:
     errors = results.grid("streams", "error")
-    for name, ratio in (errors["keepfit"] / errors["xgboost-all-rows"]).items():
+    for name, ratio in results.ratios("streams", "xgboost-all-rows", "error").items():
         yield Goal(f"{name}: error against XGBoost retrained on all rows", ratio, 1)
     calibration = results.grid("streams", "calibration")["keepfit"]
     for name, most in MOST_ERROR.items():

@@ -34,8 +34,7 @@ def measure(job: Job) -> Figures:
 
 def goals(results: Results) -> Iterator[Goal]:
     def ratio(key: str, system: str, peer: str = "catboost") -> pd.Series:
-        grid = results.grid("tables", key)
-        return grid[system] / grid[peer]
+        return results.ratios("tables", peer, key, system)
 
     fast, normal, best = (ratio("loss", f"keepfit{name}") for name in ("-fast", "", "-best"))
     yield Goal("fast: error against CatBoost's", fast, 0.98)
@@ -118,13 +117,8 @@ def measure_threads(job: Job) -> Figures:
 
 
 def thread_goals(results: Results) -> Iterator[Goal]:
-    wall = results.grid("threads", "wall_seconds")
-    yield Goal(
-        "speed of two threads against one",
-        wall["keepfit"] / wall["keepfit-two"],
-        at_least=1.6,
-        shown=True,
-    )
+    speed_up = results.ratios("threads", "keepfit-two", "wall_seconds")
+    yield Goal("speed of two threads against one", speed_up, at_least=1.6, shown=True)
 
 
 THREADS = Suite(
