@@ -89,17 +89,16 @@ def judge(goal: Goal) -> list[str]:
     return [goal.text, wanted, number(figure), verdict]
 
 
+def verdicts(results: Results, suites: Iterable[Suite]) -> list[list[str]]:
+    return [[suite.name, *judge(goal)] for suite in suites for goal in suite.goals(results)]
+
+
 def goals(results: Results, suites: Iterable[Suite]) -> str:
-    rows = [[suite.name, *judge(goal)] for suite in suites for goal in suite.goals(results)]
-    return markdown(["suite", "goal", "limit", "measured", "verdict"], rows)
+    return markdown(["suite", "goal", "limit", "measured", "verdict"], verdicts(results, suites))
 
 
 def missed_goals(results: Results) -> str:
-    judged = [
-        [each.name, *judge(goal)]
-        for each in results.suites.values()
-        for goal in each.goals(results)
-    ]
+    judged = verdicts(results, results.suites.values())
     missed = [row[:-1] for row in judged if row[-1] != "met"]
     count = f"{len(judged) - len(missed)} of our {len(judged)} goals are met. These are not:\n\n"
     return count + markdown(["suite", "goal", "limit", "measured"], missed)
@@ -115,17 +114,23 @@ def headlines(results: Results) -> str:
     return markdown(["task", "peer", "lower on", "error", "worst error", "time"], rows)
 
 
+def seeds(suite: Suite) -> str:
+    most = max(suite.systems.values())
+    if most == 1:
+        return "One seed."
+    once = [system for system, count in suite.systems.items() if count == 1]
+    return f"{most} seeds, but one for {', '.join(once)}." if once else f"{most} seeds."
+
+
 def coverage(results: Results, suite: Suite) -> str:
-    """Says how many seeds stand behind keepfit's figures, and what is incomplete."""
-    seeds = max(suite.systems.values())
+    """Says how many seeds stand behind the figures, and what is incomplete."""
     lacking = [
         system
         for system, count in suite.systems.items()
         if len(results.select(suite=suite.name, system=system))
         < len(suite.cases_of(system)) * count
     ]
-    phrase = "One seed." if seeds == 1 else f"{seeds} seeds."
-    return phrase + (f" **Incomplete: {', '.join(lacking)}.**" if lacking else "")
+    return seeds(suite) + (f" **Incomplete: {', '.join(lacking)}.**" if lacking else "")
 
 
 def paragraph(text: str) -> str:
