@@ -26,7 +26,9 @@ METHOD = """\
 `make bench` measures everything here and writes this page. `python -m bench SUITE --tables` runs
 one suite and prints more: see [Measuring](measuring.md). Systems run at their defaults, on one
 thread, each job in its own process, with a job for each core. A figure is the mean over seeds.
-Times are CPU seconds, and their ratios move with the processor and its load.
+Times are CPU seconds, and their ratios move with the processor and its load. Other vector
+instructions round differently, which changes keepfit's errors as another seed would. That can turn
+a close case from a win into a loss.
 """
 
 # A title, the suite, keepfit's system and the peer.

@@ -56,8 +56,12 @@ def version_of(job: Job) -> str:
 
 
 def hardware() -> str:
-    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{len(os.sched_getaffinity(0))} cores of {models[0] if models else platform.machine()}"
+    """With the vector instructions: they choose the kernels, and one name can cover both sets."""
+    info = Path("/proc/cpuinfo").read_text()
+    models = re.findall(r"model name\s*: (.*)", info)
+    model = models[0] if models else platform.machine()
+    vectors = " with AVX-512" if "avx512f" in info else " with AVX2" if "avx2" in info else ""
+    return f"{len(os.sched_getaffinity(0))} cores of {model}{vectors}"
 
 
 def key_of(job: Job) -> str:
