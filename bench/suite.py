@@ -46,6 +46,12 @@ class Results:
         whole = self.suites[suite]
         return means.reindex(index=whole.cases, columns=list(whole.systems)).astype(float)
 
+    def beside_all_rows(self, suite: str, key: str, table_of: Mapping[str, str]) -> pd.DataFrame:
+        """The grid, and training on all rows: the same job as in the suite of whole tables."""
+        whole = self.grid("tables", key).reindex(table_of.values()).set_axis(list(table_of))
+        all_rows = whole[["keepfit", "xgboost"]].add_suffix("-all-rows")
+        return pd.concat([self.grid(suite, key), all_rows], axis=1)
+
     def ratios(self, suite: str, peer: str, key: str, system: str = "keepfit") -> pd.Series:
         """A system's figure over the peer's, for each of the peer's cases."""
         grid = self.grid(suite, key).loc[self.suites[suite].cases_of(peer)]

@@ -34,10 +34,7 @@ def measure(job: Job) -> Figures:
 
 
 def final(results: Results, key: str = "error") -> pd.DataFrame:
-    """Training on all rows is the same job as in the suite of whole tables."""
-    whole = results.grid("tables", key).reindex(TABLE_OF.values()).set_axis(list(TABLE_OF))
-    all_rows = whole[["keepfit", "xgboost"]].add_suffix("-all-rows")
-    return pd.concat([results.grid("arrivals", key), all_rows], axis=1)
+    return results.beside_all_rows("arrivals", key, TABLE_OF)
 
 
 def loss_against_all_rows(results: Results) -> pd.Series:

@@ -61,9 +61,7 @@ def measure_partitions(job: Job) -> Figures:
 
 
 def partition_errors(results: Results) -> pd.DataFrame:
-    whole = results.grid("tables", "error").reindex(TABLE_OF.values()).set_axis(list(TABLE_OF))
-    all_rows = whole[["keepfit", "xgboost"]].add_suffix("-all-rows")
-    return pd.concat([results.grid("partitions", "error"), all_rows], axis=1)
+    return results.beside_all_rows("partitions", "error", TABLE_OF)
 
 
 def partition_goals(results: Results) -> Iterator[Goal]:
@@ -117,7 +115,6 @@ def cluster_goals(results: Results) -> Iterator[Goal]:
 
 
 def cluster_tables(results: Results) -> dict[str, pd.DataFrame]:
-    wall = results.grid("cluster", "wall_seconds")
     names = {
         "merge_seconds": "seconds to merge",
         "moved_mb": "MB moved between workers",
@@ -127,11 +124,13 @@ def cluster_tables(results: Results) -> dict[str, pd.DataFrame]:
     costs = {
         name: results.grid("cluster", key)["keepfit-two-workers"] for key, name in names.items()
     }
-    speed_up = wall["keepfit-one-worker"] / wall["keepfit-two-workers"]
+    speed_up = results.ratios(
+        "cluster", "keepfit-two-workers", "wall_seconds", "keepfit-one-worker"
+    )
     return {
         "Test error, as RMSE or share wrong": results.grid("cluster", "error"),
         "Two workers": pd.DataFrame({"speed-up over one": speed_up} | costs),
-        "Wall time in seconds": wall,
+        "Wall time in seconds": results.grid("cluster", "wall_seconds"),
     }
 
 
