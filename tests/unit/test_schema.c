@@ -14,7 +14,8 @@ static void test_each_kind_of_column_gives_its_features(void **state) {
                                                     "-1000|0|0|1|3|0|nan|1");
     assert_int_equal(kf_schema_column_kind(schema, 5), KF_COLUMN_EMPTY);
     assert_string_equal(kf_schema_feature_name(schema, 4), "d (weekday)");
-    assert_contains(report_of(schema), "count as one, such as \\\"apple");
+    assert_contains(report_of(schema), "differ only in letter case, kind of space or character "
+                                       "width count as one, such as \\\"apple");
 }
 
 static void test_a_no_break_space_is_named_as_why_two_labels_are_one(void **state) {
