@@ -23,7 +23,7 @@
 extern "C" {
 #endif
 
-#define KF_VERSION "0.2.0"
+#define KF_VERSION "0.3.0"
 
 #if defined(__GNUC__)
 #define KF_API __attribute__((visibility("default")))

@@ -11,7 +11,7 @@ void kf_model_write_identity(const kf_model *model, kf_json *json) {
 
 void kf_model_write_size(const kf_model *model, kf_json *json) {
     kf_json_number(json, "networks", (double)kf_model_census(model).networks);
-    kf_json_number(json, "rows_seen", (double)model->history.rows_seen);
+    kf_json_number(json, "rows_seen", (double)model->ledger.rows_seen);
     kf_json_number(json, "pending_rows", (double)kf_model_census(model).pending_rows);
 }
 
@@ -36,7 +36,7 @@ kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error)
     kf_model_write_identity(model, &text);
     kf_schema_describe_origin(model->schema, &text);
     kf_model_write_size(model, &text);
-    kf_json_number(&text, "batches_seen", (double)model->history.batches_seen);
+    kf_json_number(&text, "batches_seen", (double)model->ledger.batches_seen);
     kf_json_number(&text, "bytes", (double)bytes);
     kf_json_number(&text, "memory_bytes", (double)kf_model_census(model).memory_bytes);
     kf_json_number(&text, "fallback_bytes", (double)model->fallback.size);
@@ -47,7 +47,7 @@ kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error)
     kf_json_number(&text, "format_version", kf_model_format.version);
     kf_json_text(&text, "kernels", kernels->name);
     kf_settings_write_json(model->settings, &text);
-    kf_history_write(&model->history, &text);
+    kf_ledger_write(&model->ledger, &text);
     kf_json_end_object(&text);
     return kf_json_finish(&text, json, error);
 }

@@ -37,7 +37,7 @@ kf_status kf_fit_input_prepare(const kf_model *model, const kf_rows *rows, const
     *input = (kf_fit_input){
         .settings = model->settings,
         .shape = shape,
-        .seed = kf_seed_for((uint64_t)model->settings->seed, model->history.batches_seen),
+        .seed = kf_seed_for((uint64_t)model->settings->seed, model->ledger.batches_seen),
         .class_names = names,
         .notices = notices};
     KF_TRY(kf_find_directions(model, scratch, error, &input->direction));

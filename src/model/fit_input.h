@@ -7,7 +7,7 @@
 /* KF_BAD_DATA if no labelled row could be read from `table`. */
 kf_status kf_require_rows(const kf_table *table, const kf_rows *rows, kf_error *error);
 
-/* The fit input of `rows` for a model whose settings, schema and history are in place, and whose
+/* The fit input of `rows` for a model whose settings, schema and ledger are in place, and whose
  * profile has taken these rows in. `rows` and `valid` (or NULL) gain the class weights. */
 kf_status kf_fit_input_prepare(const kf_model *model, const kf_rows *rows, const kf_rows *valid,
                                kf_arena *scratch, kf_notices *notices, kf_error *error,

@@ -6,7 +6,7 @@
 #include "store/files.h"
 
 /* As in PNG, the magic number shows whether a transfer changed line ends or dropped the top bit. */
-const kf_file_format kf_model_format = {"model", "\x89KFM\r\n\x1A\n", 2};
+const kf_file_format kf_model_format = {"model", "\x89KFM\r\n\x1A\n", 3};
 
 static void save_settings(const kf_model *model, bool slim, kf_writer *out) {
     kf_write_u8(out, slim);
@@ -47,13 +47,13 @@ static kf_status load_schema(kf_reader *in, kf_model *model, kf_error *error) {
     return KF_OK;
 }
 
-static void save_history(const kf_model *model, bool slim, kf_writer *out) {
-    kf_history_save(&model->history, slim, out);
+static void save_ledger(const kf_model *model, bool slim, kf_writer *out) {
+    kf_ledger_save(&model->ledger, slim, out);
 }
 
-static kf_status load_history(kf_reader *in, kf_model *model, kf_error *error) {
+static kf_status load_ledger(kf_reader *in, kf_model *model, kf_error *error) {
     (void)error;
-    kf_history_load(in, &model->history);
+    kf_ledger_load(in, &model->ledger);
     return KF_OK;
 }
 
@@ -136,7 +136,7 @@ static const struct section {
 } SECTIONS[] = {
     {"settings", save_settings, load_settings},
     {"schema", save_schema, load_schema},
-    {"history", save_history, load_history},
+    {"history", save_ledger, load_ledger},
     {"profile", save_profile, load_profile},
     {"intervals", save_intervals, load_intervals},
     {"learner", save_learner, load_learner},

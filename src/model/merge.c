@@ -60,16 +60,16 @@ static kf_status join_records(merging *work, kf_part *parts) {
         schemas[i] = work->models[i]->schema;
     KF_TRY(kf_schema_merge(schemas, work->count, &merged->arena, error, &merged->schema, maps));
     KF_TRY(kf_profile_new(kf_model_shape(merged), &merged->arena, error, &merged->profile));
-    merged->history = work->models[0]->history;
+    merged->ledger = work->models[0]->ledger;
     kf_keys keys = {0};
     for (size_t i = 0; i < work->count; i++) {
         parts[i] = (kf_part){work->models[i]->state, maps[i]};
         intervals[i] = (kf_intervals_part){work->models[i]->intervals, &maps[i],
-                                           (double)work->models[i]->history.rows_seen};
+                                           (double)work->models[i]->ledger.rows_seen};
         kf_profile_add(&merged->profile, &work->models[i]->profile, &maps[i]);
         keys = kf_keys_join(keys, work->models[i]->keys, &work->scratch);
         if (i > 0)
-            kf_history_absorb(&merged->history, &work->models[i]->history);
+            kf_ledger_absorb(&merged->ledger, &work->models[i]->ledger);
     }
     merged->keys = kf_keys_join(keys, (kf_keys){0}, &merged->arena);
     KF_TRY(kf_arena_check(&work->scratch, error));
@@ -125,10 +125,9 @@ static kf_status merge(merging *work, char **report) {
     KF_TRY(kf_fit_input_prepare(merged, NULL, NULL, &work->scratch, &work->notices, error, &input));
     KF_TRY(kf_learner_of(merged->settings)
                ->merge(parts, work->count, &input, &merged->arena, work->job, &merged->state));
-    kf_history_add_event(&merged->history,
-                         (kf_event){KF_EVENT_MERGED, .before = NAN, .after = NAN,
-                                    .rows = merged->history.rows_seen,
-                                    .networks = kf_model_census(merged).networks});
+    kf_ledger_add_event(&merged->ledger, (kf_event){KF_EVENT_MERGED, .before = NAN, .after = NAN,
+                                                    .rows = merged->ledger.rows_seen,
+                                                    .networks = kf_model_census(merged).networks});
     return report ? write_report(work, report) : KF_OK;
 }
 

@@ -10,7 +10,7 @@
 #include "learners/predictor.h"
 #include "metrics/running.h"
 #include "model/fallback.h"
-#include "model/history.h"
+#include "model/ledger.h"
 #include "schema/schema.h"
 
 struct kf_model {
@@ -18,7 +18,7 @@ struct kf_model {
     kf_settings *settings;
     const kf_schema *schema;
     const void *state; /* the learner's */
-    kf_history history;
+    kf_ledger ledger;
     kf_profile profile; /* only its ranges in a slim model, and empty in one of format 1 */
     const kf_intervals *intervals; /* or NULL */
     kf_decision decision;
@@ -50,11 +50,11 @@ static inline const kf_shape *kf_model_shape(const kf_model *model) {
     return kf_schema_shape(model->schema);
 }
 
-/* The schema and the history must be in place. */
+/* The schema and the ledger must be in place. */
 static inline kf_intervals_context kf_intervals_context_of(kf_model *model) {
     return (kf_intervals_context){
         kf_model_shape(model),
-        kf_seed_for((uint64_t)model->settings->seed, model->history.rows_seen), &model->arena};
+        kf_seed_for((uint64_t)model->settings->seed, model->ledger.rows_seen), &model->arena};
 }
 
 static inline kf_metric kf_model_metric(const kf_model *model) {

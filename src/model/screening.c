@@ -50,7 +50,7 @@ static kf_status take_fingerprint(const kf_model *old, kf_model *model, const kf
     const uint64_t *hashes;
     KF_TRY(kf_fingerprint(model->schema, rows, scratch, job, fingerprint, &hashes));
     model->last_batch = kf_sketch_of(hashes, rows->count);
-    if (old && model->last_batch.count > 0 && !kf_history_has(&old->history, *fingerprint))
+    if (old && model->last_batch.count > 0 && !kf_ledger_has(&old->ledger, *fingerprint))
         *overlap = kf_share_repeated(&old->last_batch, hashes, rows->count);
     return KF_OK;
 }

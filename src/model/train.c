@@ -137,12 +137,11 @@ static kf_status take_stock(training *work) {
     KF_TRY(kf_settle_decision(model, &work->held, work->notices, work->job->error));
     if (!model->throwaway)
         KF_TRY(measure_signal(work));
-    kf_history_count_batch(&model->history, work->rows.count, work->screening.fingerprint);
-    kf_history_add_event(
-        &model->history,
-        (kf_event){KF_EVENT_TRAINED, .rows = work->rows.count,
-                   .networks = kf_model_census(model).networks, .before = NAN,
-                   .after = kf_answers_error(&work->held, kf_model_metric(model))});
+    kf_ledger_count_batch(&model->ledger, work->rows.count, work->screening.fingerprint);
+    kf_ledger_add_event(&model->ledger,
+                        (kf_event){KF_EVENT_TRAINED, .rows = work->rows.count,
+                                   .networks = kf_model_census(model).networks, .before = NAN,
+                                   .after = kf_answers_error(&work->held, kf_model_metric(model))});
     if (model->throwaway)
         return KF_OK;
     return kf_intervals_learn(kf_intervals_context_of(model), NULL, NULL, &work->held,

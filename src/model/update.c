@@ -132,7 +132,7 @@ static kf_status prepare_input(kf_updating *update) {
         update->old->profile.recent_outliers, update->screening.outliers.count, update->rows.count);
     KF_TRY(kf_fit_input_prepare(model, &update->rows, NULL, &update->scratch, update->notices,
                                 error, &update->input));
-    update->input.rows_seen = update->old->history.rows_seen;
+    update->input.rows_seen = update->old->ledger.rows_seen;
     update->input.flush = update->options.flush || update->contradicts;
     return KF_OK;
 }
@@ -168,7 +168,7 @@ static void record_event(kf_updating *update, size_t rows) {
     kf_event event = {(kf_event_kind)update->outcome.action, .rows = rows,
                       .networks = kf_model_census(update->model).networks,
                       .before = update->before.error, .after = update->after.error};
-    kf_history_add_event(&update->model->history, event);
+    kf_ledger_add_event(&update->model->ledger, event);
     update->action = kf_event_name(event.kind);
 }
 
@@ -187,7 +187,7 @@ static kf_status take_stock(kf_updating *update) {
     if (wants_after(update))
         update->after = kf_figures_of(update, model, &held);
 
-    kf_history_count_batch(&model->history, update->rows.count, update->screening.fingerprint);
+    kf_ledger_count_batch(&model->ledger, update->rows.count, update->screening.fingerprint);
     record_event(update, update->rows.count);
     if (model->throwaway)
         return KF_OK;
@@ -198,11 +198,11 @@ static kf_status take_stock(kf_updating *update) {
 
 /* The history still tells of the batches that are dropped, but they may be learned again. */
 static void drop_later_batches(kf_updating *update) {
-    kf_history_forget_since(&update->model->history, &update->old->history);
+    kf_ledger_forget_since(&update->model->ledger, &update->old->ledger);
     kf_notice(update->notices,
               "The model from before batch %llu fits this batch far better, so it is back, and "
               "the rows that were learned since are dropped.",
-              (unsigned long long)update->old->history.batches_seen + 1);
+              (unsigned long long)update->old->ledger.batches_seen + 1);
 }
 
 static kf_status pass_on_fallback(kf_updating *update, size_t rows) {
@@ -284,7 +284,7 @@ static kf_status learn_no_row(kf_updating *update, const char *action) {
     KF_TRY(kf_fit_input_prepare(model, NULL, NULL, &update->scratch, update->notices,
                                 update->job->error, &input));
     input.rows = &(kf_rows){.features = input.shape->features};
-    input.rows_seen = old->history.rows_seen;
+    input.rows_seen = old->ledger.rows_seen;
     input.flush = true;
     KF_TRY(kf_learner_of(model->settings)
                ->update(old->state, &input, &model->arena, update->job, &model->state,
@@ -310,7 +310,7 @@ static kf_status run_update(kf_updating *update) {
     KF_TRY(score_batch(update));
     KF_TRY(assess(update));
     if (!update->options.force &&
-        kf_history_has(&update->old->history, update->screening.fingerprint))
+        kf_ledger_has(&update->old->ledger, update->screening.fingerprint))
         return learn_no_row(update, "duplicate");
     if (update->notices)
         KF_TRY(find_drift(update));
@@ -327,7 +327,7 @@ static kf_status run_and_report(kf_updating *update, char **report) {
                        "an update needs a batch, unless it is a flush");
     KF_TRY(kf_model_require_whole(update->old, "updated", update->job->error));
     KF_TRY(kf_model_new(update->old->settings, &update->model, update->job->error));
-    update->model->history = update->old->history;
+    update->model->ledger = update->old->ledger;
     update->model->odds = update->old->odds;
     update->model->decision = update->old->decision;
     update->model->running = update->old->running;

@@ -78,7 +78,7 @@ static kf_status write_rollback_report(file_change *work, size_t steps) {
     kf_json_object(&json, NULL);
     kf_json_number(&json, "steps", (double)steps);
     kf_json_number(&json, "versions_left", (double)(work->versions.count - steps));
-    kf_json_number(&json, "batches_seen", (double)work->now->history.batches_seen);
+    kf_json_number(&json, "batches_seen", (double)work->now->ledger.batches_seen);
     kf_model_write_size(work->now, &json);
     kf_json_end_object(&json);
     return kf_json_finish(&json, &work->report, work->job.error);

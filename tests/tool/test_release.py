@@ -15,8 +15,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
-RELEASE = FIXTURES / "release-0.1"
-RELEASED = json.loads((RELEASE / "interface.json").read_text())
+RELEASES = sorted(FIXTURES.glob("release-*"))
+FIRST = RELEASES[0]
 ROWS = FIXTURES / "v1/learned.csv"
 HEADER = ROOT / "include/keepfit.h"
 LIBRARY = ROOT / os.environ.get("KEEPFIT_LIBRARY", "build/libkeepfit.so")
@@ -26,6 +26,16 @@ def run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def released(release):
+    return json.loads((release / "interface.json").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -39,20 +49,20 @@ def facts_in(part):
     return {(subject, fact) for subject, facts in part.items() for fact in facts}
 
 
-@pytest.mark.parametrize("part", sorted(RELEASED.keys() - {"ranges", "required"}))
-def test_nothing_is_gone_from_the_interface(current, part):
-    assert sorted(facts_in(RELEASED[part]) - facts_in(current[part])) == []
+def test_nothing_is_gone_from_the_interface(current, released):
+    for part in released.keys() - {"ranges", "required"}:
+        assert sorted(facts_in(released[part]) - facts_in(current[part])) == [], part
 
 
-def test_no_range_has_narrowed(current):
-    for name, (low, high) in RELEASED["ranges"].items():
+def test_no_range_has_narrowed(current, released):
+    for name, (low, high) in released["ranges"].items():
         now_low, now_high = current["ranges"][name]
         assert now_low <= low <= high <= now_high, name
 
 
-def test_python_requires_no_new_argument(current):
-    required = {name: current["required"][name] for name in RELEASED["required"]}
-    assert sorted(facts_in(required) - facts_in(RELEASED["required"])) == []
+def test_python_requires_no_new_argument(current, released):
+    required = {name: current["required"][name] for name in released["required"]}
+    assert sorted(facts_in(required) - facts_in(released["required"])) == []
 
 
 def code_of(header):
@@ -72,24 +82,24 @@ def assert_in_c(declarations, facts):
     run("cc", "-fsyntax-only", "-include", HEADER, "-xc", "-", input=source)
 
 
-def test_functions_keep_their_types():
-    prototypes = re.findall(r"^KF_API [^;]*;", code_of(RELEASE / "keepfit.h"), re.M)
+def test_functions_keep_their_types(release, released):
+    prototypes = re.findall(r"^KF_API [^;]*;", code_of(release / "keepfit.h"), re.M)
     names = [re.search(r"(\w+)\(", prototype)[1] for prototype in prototypes]
-    assert sorted(names) == RELEASED["library"]["symbols"]
+    assert sorted(names) == released["library"]["symbols"]
     # Each must be declared already, and C refuses to declare it again with another type.
     uses = "".join(f"typedef __typeof__({name}) type_of_{name};\n" for name in names)
     assert_in_c(uses + "\n".join(prototypes), [])
 
 
-def test_enumerators_keep_their_values():
-    values = re.findall(r"(KF_\w+) = (\d+)", code_of(RELEASE / "keepfit.h"))
-    assert len(values) == 18
+def test_enumerators_keep_their_values(release):
+    values = re.findall(r"(KF_\w+) = (\d+)", code_of(release / "keepfit.h"))
+    assert len(values) >= 18
     assert_in_c("", [f"{name} == {value}" for name, value in values])
 
 
-@pytest.mark.parametrize("name", structs_in(RELEASE / "keepfit.h"))
-def test_a_struct_grows_only_past_its_released_size(name):
-    released = structs_in(RELEASE / "keepfit.h")[name]
+@pytest.mark.parametrize("name", structs_in(RELEASES[-1] / "keepfit.h"))
+def test_a_struct_grows_only_past_its_released_size(release, name):
+    released = structs_in(release / "keepfit.h")[name]
     facts = [f"sizeof({name}) >= sizeof(old)"]
     for field in released:
         types = (f"__typeof__((({struct} *)0)->{field})" for struct in (name, "old"))
@@ -101,18 +111,19 @@ def test_a_struct_grows_only_past_its_released_size(name):
     assert_in_c(f"typedef struct {{{''.join(released.values())}}} old;", facts)
 
 
-def output_of_old_program(source):
-    run("cc", f"-I{RELEASE}", RELEASE / source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}")
+def output_of_old_program(release, source):
+    run("cc", f"-I{release}", release / source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}")
     return run("./a.out")
 
 
-def test_the_released_example_learns_both_batches():
-    rentals = re.findall(r"(\d+) rentals", output_of_old_program("keep_learning.c"))
+def test_the_released_example_learns_both_batches(release):
+    rentals = re.findall(r"(\d+) rentals", output_of_old_program(release, "keep_learning.c"))
     assert list(map(int, rentals)) == pytest.approx([80, 120], abs=10)
 
 
 def test_structs_of_the_released_size_are_heeded():
-    update, backtest, explanation, status, row = json.loads(output_of_old_program("old_caller.c"))
+    printed = output_of_old_program(FIRST, "old_caller.c")
+    update, backtest, explanation, status, row = json.loads(printed)
     assert (update["dry_run"], update["rows_seen"]) == (True, 240)
     assert len(backtest["batches"]) == 2
     assert backtest["retrained"] is not None
@@ -133,31 +144,34 @@ def assert_model_has(keepfit, model, expected):
             assert found[name] == (text if isinstance(found[name], str) else json.loads(text)), name
 
 
-@pytest.mark.parametrize("name", ["boost", "dual", "written"])
-def test_a_settings_file_means_what_it_did(keepfit, name):
-    path = RELEASE / f"{name}.settings"
+@pytest.mark.parametrize(
+    "path",
+    sorted(FIXTURES.glob("release-*/*.settings")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_a_settings_file_means_what_it_did(keepfit, path):
     keepfit("train", ROWS, "--target", "amount", "--settings", path, "-o", "model.kf")
     expected = settings_in(path.read_text())
     assert "learner" in expected
     assert_model_has(keepfit, "model.kf", expected)
 
 
-def evolve(keepfit, learner, generations):
+def evolve(keepfit, release, learner, generations):
     """Carries on from the released checkpoint, which holds two generations."""
-    shutil.copy(RELEASE / f"{learner}.checkpoint", "state")
+    shutil.copy(release / f"{learner}.checkpoint", "state")
     options = ("--target", "amount", "--ignore", "grade", "--batches", 2, "--learner", learner)
     budget = ("--set", "evolve_population=4", "--generations", generations)
     return keepfit.json("evolve", ROWS, *options, *budget, "--checkpoint", "state", "-o", "best")
 
 
 @pytest.mark.parametrize("learner", ["boost", "dual"])
-def test_a_checkpoint_resumes(keepfit, learner):
+def test_a_checkpoint_resumes(keepfit, release, learner):
     """A checkpoint hashes every setting, so a build that adds one must still know the old hash."""
-    recorded = json.loads((RELEASE / f"{learner}.json").read_text())
-    fittest = settings_in((RELEASE / f"{learner}.settings").read_text())
-    assert settings_in(evolve(keepfit, learner, 2)["settings"]).items() >= fittest.items()
+    recorded = json.loads((release / f"{learner}.json").read_text())
+    fittest = settings_in((release / f"{learner}.settings").read_text())
+    assert settings_in(evolve(keepfit, release, learner, 2)["settings"]).items() >= fittest.items()
 
-    history = evolve(keepfit, learner, 3)["history"]
+    history = evolve(keepfit, release, learner, 3)["history"]
     assert len(history) == 3
     for then, now in zip(recorded["history"], history[:2], strict=True):
         assert now["genes"].items() >= then.pop("genes").items()

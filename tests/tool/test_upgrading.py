@@ -1,4 +1,4 @@
-"""What docs/upgrading.md says of a format 1 model. test_misreadings.py has its inputs."""
+"""What CHANGELOG.md says of a format 1 model. test_misreadings.py has its inputs."""
 
 import csv
 import gzip
@@ -43,7 +43,7 @@ def test_only_an_update_changes_the_format_and_a_rollback_restores_it(keepfit, m
     keepfit("predict", model, batch(0, 20))
     assert format_of(model) == 1
     keepfit("update", model, batch(0, 20))
-    assert format_of(model) == 2
+    assert format_of(model) == 3
     keepfit("rollback", model)
     assert model.read_bytes() == released
 

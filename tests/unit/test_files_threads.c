@@ -67,7 +67,7 @@ static int tear_down(void **state) {
 static uint64_t batches_in(const char *path) {
     kf_model *loaded;
     assert_ok(kf_model_load(path, &loaded, &last_error));
-    uint64_t batches = loaded->history.batches_seen;
+    uint64_t batches = loaded->ledger.batches_seen;
     kf_model_free(loaded);
     return batches;
 }

@@ -84,9 +84,9 @@ static void a_newer_or_oversized_file_is_refused(void **state) {
 
     model->bytes[LENGTH_AT + 3] = 0x80;
     assert_fails(load(model->bytes, model->size), KF_BAD_MODEL, "the limit is 2 GiB");
-    model->bytes[VERSION_AT] = 3;
+    model->bytes[VERSION_AT] = 4;
     assert_fails(load(model->bytes, model->size), KF_BAD_MODEL,
-                 "format version 3, which needs a newer keepfit");
+                 "format version 4, which needs a newer keepfit");
 }
 
 /* With the checksum right, each size in turn claims to be huge, 0 or one more. A lie must never get

@@ -26,7 +26,7 @@ static void models_of_other_classes_and_column_orders_become_one(void **state) {
     assert_ok(merge(a, b, &merged, &report));
     assert_contains(report, "\"classes\":[\"c1\",\"c2\",\"c0\"]");
     assert_between(score_of(merged, test->table, "accuracy"), 0.8, 1);
-    assert_int_equal(merged->history.rows_seen, a->history.rows_seen + b->history.rows_seen);
+    assert_int_equal(merged->ledger.rows_seen, a->ledger.rows_seen + b->ledger.rows_seen);
     assert_true(merged->profile.target.counts[2] == b->profile.target.counts[0]);
     assert_near(merged->profile.feature[1].mean, 2, 0.2);
 

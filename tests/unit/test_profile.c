@@ -1,4 +1,4 @@
-/* The statistics behind the checks of an update: drift, signal, fingerprints and the history. */
+/* The statistics behind the checks of an update: drift, signal, fingerprints and the ledger. */
 #include "guards/fingerprint.h"
 #include "guards/signal.h"
 #include "model/model.h"
@@ -124,29 +124,29 @@ static void a_fingerprint_ignores_row_order_but_not_pairing(void **state) {
     rows = kf_rows_pick(&rows, order, 40, &data->arena);
     assert_ok(kf_fingerprint(model->schema, &rows, &data->arena, &job, &fingerprint,
                              &(const uint64_t *){NULL}));
-    assert_true(kf_history_has(&model->history, fingerprint));
+    assert_true(kf_ledger_has(&model->ledger, fingerprint));
 
     sample_shuffle_target(data);
     rows.target = data->y;
     assert_ok(kf_fingerprint(model->schema, &rows, &data->arena, &job, &fingerprint,
                              &(const uint64_t *){NULL}));
-    assert_false(kf_history_has(&model->history, fingerprint));
+    assert_false(kf_ledger_has(&model->ledger, fingerprint));
     kf_model_free(model);
     sample_free(data);
 }
 
-static void the_history_keeps_only_the_latest(void **state) {
+static void the_ledger_keeps_only_the_latest(void **state) {
     (void)state;
-    static kf_history history;
+    static kf_ledger ledger;
     for (uint64_t batch = 1; batch <= 1200; batch++) {
-        kf_history_count_batch(&history, 20, batch);
-        kf_history_add_event(&history, (kf_event){KF_EVENT_RETRAINED});
+        kf_ledger_count_batch(&ledger, 20, batch);
+        kf_ledger_add_event(&ledger, (kf_event){KF_EVENT_RETRAINED});
     }
-    assert_false(kf_history_has(&history, 200));
-    assert_true(kf_history_has(&history, 201) && kf_history_has(&history, 1200));
-    assert_int_equal(history.rows_seen, 24000);
-    assert_int_equal(history.events, 100);
-    assert_true(history.event[0].batch == 1101 && history.event[99].batch == 1200);
+    assert_false(kf_ledger_has(&ledger, 200));
+    assert_true(kf_ledger_has(&ledger, 201) && kf_ledger_has(&ledger, 1200));
+    assert_int_equal(ledger.rows_seen, 24000);
+    assert_int_equal(ledger.events, 100);
+    assert_true(ledger.event[0].batch == 1101 && ledger.event[99].batch == 1200);
 }
 
 int main(void) {
@@ -156,7 +156,7 @@ int main(void) {
         cmocka_unit_test(running_statistics_equal_those_of_all_rows),
         cmocka_unit_test(the_score_of_unrelated_labels_is_standard_normal),
         cmocka_unit_test(a_fingerprint_ignores_row_order_but_not_pairing),
-        cmocka_unit_test(the_history_keeps_only_the_latest),
+        cmocka_unit_test(the_ledger_keeps_only_the_latest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

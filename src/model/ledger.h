@@ -1,6 +1,6 @@
 /* What a model has been through: its last events, and fingerprints of its last batches. */
-#ifndef KF_MODEL_HISTORY_H
-#define KF_MODEL_HISTORY_H
+#ifndef KF_MODEL_LEDGER_H
+#define KF_MODEL_LEDGER_H
 
 #include "schema/schema.h"
 
@@ -27,28 +27,28 @@ typedef struct {
     size_t events, fingerprints;
     kf_event event[KF_MOST_EVENTS];
     uint64_t fingerprint[KF_MOST_FINGERPRINTS];
-} kf_history;
+} kf_ledger;
 
 const char *kf_event_name(kf_event_kind kind);
 
 /* Always false for 0. */
-bool kf_history_has(const kf_history *history, uint64_t fingerprint);
+bool kf_ledger_has(const kf_ledger *ledger, uint64_t fingerprint);
 
-void kf_history_count_batch(kf_history *history, size_t rows, uint64_t fingerprint);
+void kf_ledger_count_batch(kf_ledger *ledger, size_t rows, uint64_t fingerprint);
 
 /* Counts every batch of `other`, but takes none of its events. */
-void kf_history_absorb(kf_history *history, const kf_history *other);
+void kf_ledger_absorb(kf_ledger *ledger, const kf_ledger *other);
 
 /* Takes back the rows and fingerprints that came after `earlier`. The events stay. */
-void kf_history_forget_since(kf_history *history, const kf_history *earlier);
+void kf_ledger_forget_since(kf_ledger *ledger, const kf_ledger *earlier);
 
 /* Fills in `batch`. */
-void kf_history_add_event(kf_history *history, kf_event event);
+void kf_ledger_add_event(kf_ledger *ledger, kf_event event);
 
 /* Adds "history" to an open object. */
-void kf_history_write(const kf_history *history, kf_json *json);
+void kf_ledger_write(const kf_ledger *ledger, kf_json *json);
 
-void kf_history_save(const kf_history *history, bool slim, kf_writer *out);
-void kf_history_load(kf_reader *in, kf_history *history);
+void kf_ledger_save(const kf_ledger *ledger, bool slim, kf_writer *out);
+void kf_ledger_load(kf_reader *in, kf_ledger *ledger);
 
 #endif
