@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "base/sizes.h"
 #include "net/knots.h"
 
@@ -127,6 +128,25 @@ static void place_knots(kf_size_term *term, point *points, size_t count) {
     }
 }
 
+/* A knot may be one row's value, so it is rounded to a power of two that is small beside the gap to
+ * the nearest other knot. It goes up or down by lot, since the nearest multiple would undo every
+ * small update. Knots that are all equal stand for several rows, or else for none. */
+static void round_knots(kf_size_term *term) {
+    double exact[KF_SIZE_KNOTS];
+    term->values = term->values > 1 ? term->values : 0;
+    for (size_t k = 0; k < KF_SIZE_KNOTS; k++)
+        exact[k] = term->knot[k] = term->values > 0 ? term->knot[k] : 0;
+    for (size_t k = 0; k < KF_SIZE_KNOTS; k++) {
+        double gap = INFINITY;
+        for (size_t other = 0; other < KF_SIZE_KNOTS; other++)
+            gap = exact[other] == exact[k] ? gap : fmin(gap, fabs(exact[other] - exact[k]));
+        double step = exp2(floor(log2(gap / 4)));
+        double lot = kf_random_uniform(&(kf_random){kf_hash(exact, sizeof exact, 0)});
+        double rounded = step * floor(exact[k] / step + lot);
+        term->knot[k] = isfinite(rounded) ? rounded : exact[k];
+    }
+}
+
 static void find_knots(kf_size_term *term, size_t t, const kf_size_source *sources,
                        size_t source_count, kf_residuals residuals, point *points) {
     size_t count = 0, sampled = kf_least(residuals.count, KNOT_SAMPLE);
@@ -141,6 +161,7 @@ static void find_knots(kf_size_term *term, size_t t, const kf_size_source *sourc
             points[count++] = (point){old->knot[k], source->share * old->values / KF_SIZE_KNOTS};
     }
     place_knots(term, points, count);
+    round_knots(term);
 }
 
 /* Adds the source's evidence to that of term `t`, and its effects times their firmness. */
