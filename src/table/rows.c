@@ -1,7 +1,7 @@
 #include "table/rows.h"
 
-#include "base/random.h"
 #include "base/sizes.h"
+#include "table/copies.h"
 
 size_t kf_rows_entries(const kf_rows *rows) {
     size_t entries = 0;
@@ -36,13 +36,18 @@ void kf_rows_gather(const kf_rows *rows, size_t first, size_t count, double *cel
 
 kf_split kf_split_rows(const kf_rows *rows, size_t most, double held_share, uint64_t seed,
                        kf_arena *arena) {
-    uint32_t *order = KF_NEW(arena, uint32_t, rows->count);
-    if (!order)
+    const float *key = kf_draw_row_keys(kf_find_originals(rows, arena), rows->count, seed, arena);
+    uint32_t *learned = KF_NEW(arena, uint32_t, rows->count);
+    uint32_t *held = KF_NEW(arena, uint32_t, rows->count);
+    if (arena->failed)
         return (kf_split){0};
-    kf_permutation(&(kf_random){seed}, order, rows->count);
-    size_t drawn = kf_least(rows->count, most);
-    size_t held = (size_t)(held_share * (double)drawn);
-    return (kf_split){.learned = kf_rows_pick(rows, order + held, drawn - held, arena),
-                      .held = kf_rows_pick(rows, order, held, arena),
-                      .order = order};
+    double drawn_share = (double)kf_least(rows->count, most) / (double)rows->count;
+    size_t learned_count = 0, held_count = 0;
+    for (uint32_t i = 0; i < rows->count; i++)
+        if (key[i] < held_share * drawn_share)
+            held[held_count++] = i;
+        else if (key[i] <= drawn_share)
+            learned[learned_count++] = i;
+    return (kf_split){kf_rows_pick(rows, learned, learned_count, arena),
+                      kf_rows_pick(rows, held, held_count, arena)};
 }

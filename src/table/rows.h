@@ -78,10 +78,10 @@ size_t kf_rows_entries(const kf_rows *rows);
 kf_rows kf_rows_pick(const kf_rows *rows, const uint32_t *chosen, size_t count, kf_arena *arena);
 kf_rows kf_rows_of_matrix(const double *cells, size_t count, size_t features, kf_arena *arena);
 
-/* Draws up to `most` of `rows`, and sets a share `held_share` of those apart. Check `arena`. */
+/* Draws about `most` of `rows` at most, and sets a share `held_share` of those apart, each with its
+ * copies. Check `arena`. */
 typedef struct {
     kf_rows learned, held;
-    const uint32_t *order; /* the held rows, and then the learned ones */
 } kf_split;
 kf_split kf_split_rows(const kf_rows *rows, size_t most, double held_share, uint64_t seed,
                        kf_arena *arena);

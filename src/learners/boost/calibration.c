@@ -69,6 +69,11 @@ static int64_t reported_row(const kf_training_set *set, size_t example) {
     return (int64_t)example - (int64_t)(set->valid ? set->rows.count : set->rehearsed);
 }
 
+/* A copy is no further case, so the outcome leaves it out. */
+static bool is_copy(const kf_training_set *set, size_t example) {
+    return !set->valid && set->original[example - set->rehearsed] != example - set->rehearsed;
+}
+
 kf_mean_loss kf_real_loss(const kf_boosting *boosting) {
     const kf_training_set *set = boosting->set;
     size_t outputs = boosting->layout.outputs;
@@ -118,7 +123,7 @@ kf_status kf_report_held_back(const kf_boosting *boosting, double inverse_temper
          chain++)
         for (size_t i = 0; i < chain->valid.count; i++) {
             size_t example = chain->valid.row[i];
-            if (reported[example] || reported_row(set, example) < 0)
+            if (reported[example] || reported_row(set, example) < 0 || is_copy(set, example))
                 continue;
             reported[example] = true;
             apply_temperature(boosting, chain, i, inverse_temperature, scores);

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "fast/newton.h"
+#include "table/copies.h"
 
 enum { SWEEPS = 12 };
 
@@ -28,7 +29,8 @@ typedef struct {
     kf_effects *effects;
     size_t outputs, columns;
     column *column;
-    float *descent; /* [outputs], of one row */
+    float *descent;             /* [outputs], of one row */
+    double *weight_with_copies; /* [rows] */
     double mean_weight, noise;
 } fitting;
 
@@ -172,8 +174,9 @@ static void renew_noise(fitting *work) {
         double left = 1;
         for (const column *own = work->column; own < work->column + work->columns; own++) {
             int64_t category = taught_category(work, own, row);
-            left *=
-                category < 0 ? 1 : 1 - leverage(work, own, (size_t)category, weight * curvature);
+            left *= category < 0 ? 1
+                                 : 1 - leverage(work, own, (size_t)category,
+                                                work->weight_with_copies[row] * curvature);
         }
         freedom += fmax(left, 0);
         if (curvature > 0)
@@ -182,12 +185,13 @@ static void renew_noise(fitting *work) {
     work->noise = fmax(1e-12, fmin(squares / freedom, 1e12));
 }
 
-/* Without a row, an effect would be lower by the row's descent over the rest of its precision. */
+/* Without a row and its copies, an effect would be lower by their descent over the rest of its
+ * precision. */
 static void add_left_out(fitting *work, float *left_out) {
     const kf_effects_problem *problem = work->problem;
     kf_effects_add_all(work->effects, problem->rows, left_out);
     for (size_t row = problem->rehearsed; row < problem->rows->count; row++) {
-        double weight = weight_of(work, row);
+        double weight = work->weight_with_copies[row];
         double curvature = weight * newton_terms(work, row) / free_outputs(work);
         for (const column *own = work->column; own < work->column + work->columns; own++) {
             int64_t category = taught_category(work, own, row);
@@ -216,6 +220,16 @@ static column start_column(const fitting *work, size_t feature, kf_arena *scratc
     return own;
 }
 
+static void weigh_copies(fitting *work, kf_arena *scratch) {
+    const kf_rows *rows = work->problem->rows;
+    const uint32_t *original = kf_find_originals(rows, scratch);
+    double *weight = work->weight_with_copies = KF_NEW(scratch, double, rows->count);
+    for (size_t row = 0; !scratch->failed && row < rows->count; row++)
+        weight[original[row]] += weight_of(work, row);
+    for (size_t row = 0; !scratch->failed && row < rows->count; row++)
+        weight[row] = weight[original[row]];
+}
+
 static kf_status start(fitting *work, kf_arena *scratch, kf_error *error) {
     const kf_effects_problem *problem = work->problem;
     size_t first = problem->rehearsed < problem->rows->count ? problem->rehearsed : 0;
@@ -223,6 +237,7 @@ static kf_status start(fitting *work, kf_arena *scratch, kf_error *error) {
         work->mean_weight += weight_of(work, row) / (double)(problem->rows->count - first);
     work->noise = kf_noise_of(problem->loss, problem->usual_loss);
     work->descent = KF_NEW(scratch, float, work->outputs);
+    weigh_copies(work, scratch);
     work->column = KF_NEW(scratch, column, work->effects->features);
     for (size_t j = 0; work->column && j < work->effects->features; j++)
         if (work->effects->table[j].categories > 0)

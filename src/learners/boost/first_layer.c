@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "fast/newton.h"
 #include "learners/boost/fast_layer.h"
+#include "table/copies.h"
 
 enum { NEWTON_STEPS = 4 };
 
@@ -22,9 +23,12 @@ typedef struct {
 
 static kf_status learn_other_rows(starting *work, kf_job *job) {
     bool *held = KF_NEW(&work->scratch, bool, work->input->rows->count);
+    const uint32_t *original = kf_find_originals(work->input->rows, &work->scratch);
     KF_TRY(kf_arena_check(&work->scratch, job->error));
     for (size_t i = 0; work->held_from == work->input->rows && i < work->outcome->held_count; i++)
         held[work->outcome->held_rows[i]] = true;
+    for (size_t i = 0; i < work->input->rows->count; i++)
+        held[i] = held[original[i]];
     return kf_learn_additive(&work->learning, work->input, held, &work->scratch, job);
 }
 

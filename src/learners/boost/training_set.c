@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "learners/boost/hyperparameters.h"
 #include "learners/boost/scaling.h"
+#include "table/copies.h"
 
 static kf_status join_rows(const kf_rehearsal *past, const kf_rows *real, const kf_shape *shape,
                            kf_arena *arena, kf_error *error, kf_rows *joined) {
@@ -62,16 +63,16 @@ static void find_class_base(const kf_training_set *set, double *tally, float *ba
         base[k] = (float)log((tally[k] + 0.1) / (double)set->rows.count);
 }
 
-/* Rehearsed rows of one origin share a fold key. Apart, one would give the other away. */
-static void draw_fold_keys(const kf_training_set *set, const kf_rehearsal *past, uint32_t *order,
+/* Rehearsed rows of one origin share a fold key, as do the copies of a real row. Apart, one would
+ * give the other away. */
+static void draw_fold_keys(const kf_training_set *set, const kf_rehearsal *past, kf_arena *arena,
                            float *fold_key) {
     for (size_t i = 0; i < past->count; i++)
         fold_key[i] = (float)(kf_seed_for(set->seed, past->group[i]) >> 40) * 0x1p-24F;
     size_t real = set->rows.count - set->rehearsed;
-    kf_random random = {set->seed};
-    kf_permutation(&random, order, real);
-    for (size_t i = 0; i < real; i++)
-        fold_key[set->rehearsed + i] = (float)((order[i] + 0.5) / (double)real);
+    const float *key = kf_draw_row_keys(set->original, real, set->seed, arena);
+    if (key)
+        memcpy(fold_key + set->rehearsed, key, real * sizeof *key);
 }
 
 /* Drawn rows of different classes overlap more than the real ones did, so their own labels would
@@ -97,7 +98,6 @@ static kf_status label_set(kf_training_set *set, const kf_rehearsal *past, kf_in
     float *soft_labels = KF_NEW(arena, float, set->rehearsed *classes);
     float *base = KF_NEW(arena, float, set->loss.outputs);
     float *fold_key = KF_NEW(arena, float, count);
-    uint32_t *order = KF_NEW(arena, uint32_t, count);
     double *tally = KF_NEW(arena, double, classes);
     KF_TRY(kf_arena_check(arena, error));
     label_rows(&set->rows, &set->loss, target, weight);
@@ -110,7 +110,7 @@ static kf_status label_set(kf_training_set *set, const kf_rehearsal *past, kf_in
         find_class_base(set, tally, base);
     if (inherited.loss)
         memcpy(base, inherited.base, inherited.loss->outputs * sizeof *base);
-    draw_fold_keys(set, past, order, fold_key);
+    draw_fold_keys(set, past, arena, fold_key);
     set->base = base;
     set->fold_key = fold_key;
     set->calibration_labels = labels_to_calibrate(set, past, arena);
@@ -156,6 +156,7 @@ kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past
         KF_TRY(join_rows(past, input->rows, input->shape, arena, job->error, &set->rows));
     else
         set->rows = *input->rows;
+    set->original = input->rows ? kf_find_originals(input->rows, arena) : NULL;
     set->rows_seen += set->rows.count - past->count;
     set->loss = inherited.loss ? *inherited.loss : kf_loss_for(settings, input->shape, &set->rows);
     set->loss.outputs = kf_shape_outputs(input->shape);
