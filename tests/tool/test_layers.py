@@ -15,6 +15,12 @@ LAYERS = [
     "memory",
     "fast",
     "learners",
+    "learners/mann",
+    "learners/boost/fit",
+    "learners/boost/update",
+    "learners/boost",
+    "learners/dual",
+    "learners/learnpp",
     "guards",
     "intervals",
     "store",
@@ -38,10 +44,11 @@ def symbols(*args):
 
 
 def test_a_layer_includes_only_itself_and_those_below(root):
-    assert sorted(path.name for path in (root / "src").iterdir()) == sorted(LAYERS)
-    for rank, layer in enumerate(LAYERS):
-        for path, header in includes(root / "src" / layer):
-            assert header.split("/")[0] in ["keepfit.h", *LAYERS[: rank + 1]], (path, header)
+    src = root / "src"
+    assert {str(path.parent.relative_to(src)) for path in src.rglob("*.[ch]")} == set(LAYERS)
+    for path, header in includes(src):
+        below = LAYERS[: LAYERS.index(str(path.parent.relative_to(src))) + 1]
+        assert header == "keepfit.h" or header.rpartition("/")[0] in below, (path, header)
 
 
 def test_the_tool_includes_only_the_public_header(root):

@@ -1,6 +1,6 @@
 /* The tuned hyperparameters that the search finds for a table, and the hyperparameters that
  * follows. */
-#include "learners/boost/search.h"
+#include "learners/boost/fit/search.h"
 #include "support/support.h"
 
 enum { ROWS = 1500, FEATURES = 12 };

@@ -2,7 +2,7 @@
 #ifndef KF_LEARNERS_BOOST_ASSESSMENT_H
 #define KF_LEARNERS_BOOST_ASSESSMENT_H
 
-#include "learners/boost/calibration.h"
+#include "learners/boost/fit/calibration.h"
 #include "learners/boost/state.h"
 #include "memory/forgetting.h"
 

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "fast/newton.h"
-#include "learners/boost/scaling.h"
+#include "learners/boost/fit/scaling.h"
 
 /* Of a long batch, the filters would have forgotten all but so many rows at its end. */
 enum { MOST_LEVEL_ROWS = 32768, MOST_HIDDEN_ROWS = 4096 };

@@ -12,10 +12,10 @@
 
 #include "base/sizes.h"
 #include "learners/boost/assessment.h"
-#include "learners/boost/calibration.h"
 #include "learners/boost/fast_layer.h"
-#include "learners/boost/rehearsal.h"
-#include "learners/boost/retrain.h"
+#include "learners/boost/fit/calibration.h"
+#include "learners/boost/update/rehearsal.h"
+#include "learners/boost/update/retrain.h"
 #include "settings/constants.h"
 
 typedef struct {

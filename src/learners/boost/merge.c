@@ -2,8 +2,8 @@
  * by their weight. New networks learn all the rehearsals, and the memories are joined. */
 #include <math.h>
 
-#include "learners/boost/rehearsal.h"
 #include "learners/boost/state.h"
+#include "learners/boost/update/rehearsal.h"
 
 static void append_row(const kf_part *part, const kf_rehearsal *own, size_t row,
                        const kf_shape *shape, kf_rehearsal *all) {

@@ -1,7 +1,7 @@
 /* Adding what was just learned to the memory. */
-#include "learners/boost/metric.h"
-#include "learners/boost/rehearsal.h"
 #include "learners/boost/state.h"
+#include "learners/boost/update/metric.h"
+#include "learners/boost/update/rehearsal.h"
 #include "settings/constants.h"
 
 /* Says so once, when the class arrives. */

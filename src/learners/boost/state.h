@@ -3,7 +3,7 @@
 #define KF_LEARNERS_BOOST_STATE_H
 
 #include "fast/layer.h"
-#include "learners/boost/offsets.h"
+#include "learners/boost/fit/offsets.h"
 #include "memory/memory.h"
 #include "memory/pending.h"
 

@@ -1,9 +1,9 @@
 /* Building a state from nothing. Updates and merges share these steps. */
 #include "base/sizes.h"
-#include "learners/boost/calibration.h"
 #include "learners/boost/fast_layer.h"
-#include "learners/boost/scaling.h"
-#include "learners/boost/search.h"
+#include "learners/boost/fit/calibration.h"
+#include "learners/boost/fit/scaling.h"
+#include "learners/boost/fit/search.h"
 #include "learners/boost/state.h"
 
 kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_outcome *outcome,

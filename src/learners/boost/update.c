@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "learners/boost/fast_layer.h"
-#include "learners/boost/scaling.h"
+#include "learners/boost/fit/scaling.h"
 #include "settings/constants.h"
 
 static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input) {

@@ -1,0 +1,24 @@
+/* Choosing the loss, and the scale at which it sees the target. */
+#ifndef KF_LEARNERS_BOOST_FIT_SCALING_H
+#define KF_LEARNERS_BOOST_FIT_SCALING_H
+
+#include "metrics/loss.h"
+#include "settings/settings.h"
+#include "table/rows.h"
+
+/* Fails if the loss cannot take these targets. */
+kf_status kf_check_targets(const kf_boost_settings *settings, const kf_shape *shape,
+                           const kf_rows *rows, kf_error *error);
+
+/* A score of 0 is then the best constant for a value, and errors are of about size 1. */
+kf_loss kf_loss_for(const kf_boost_settings *settings, const kf_shape *shape, const kf_rows *rows);
+
+/* By how much a difference of scores grows from one loss's scale to another's. */
+double kf_score_ratio(const kf_loss *from, const kf_loss *to);
+
+/* A target that was all but constant has taught nothing that holds at the new scale. */
+static inline bool kf_carries_over(double score_ratio) {
+    return score_ratio > 1e-3 && score_ratio < 1e3;
+}
+
+#endif
