@@ -346,9 +346,8 @@ KF_API kf_status kf_explain(const kf_model *model, const kf_table *table,
                             const kf_explain_options *options, const kf_run *run, char **report,
                             kf_error *error);
 
-/* `format` is "c" (a C99 file that predicts), "slim" (a model file that cannot be updated),
- * "graph" (JSON operations for converters) or "graph1" (version 1 of that, without the fast layer).
- * A zero byte follows the `size` bytes. */
+/* `format` is "c" (a C99 file that predicts), "slim" (a model file that cannot be updated)
+ * or "graph" (JSON operations for converters). A zero byte follows the `size` bytes. */
 KF_API kf_status kf_export(const kf_model *model, const char *format, void **bytes, size_t *size,
                            kf_error *error);
 

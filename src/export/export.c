@@ -133,25 +133,12 @@ void kf_graph_write_curves(const kf_graph *graph, kf_writer *out) {
     write_floats(graph->correction.curves, graph->layer->inputs * outputs, out);
 }
 
-static kf_status reduce_to_version_1(kf_graph *graph, kf_error *error) {
-    if (graph->activation == KF_SMELU)
-        return kf_fail(error, KF_UNSUPPORTED,
-                       "graph1 cannot hold a model with increasing or decreasing: choose graph");
-    graph->networks -= graph->correction.networks;
-    graph->correction = (kf_graph_correction){0};
-    graph->effects = 0;
-    graph->bounds = (kf_bounds){0};
-    return KF_OK;
-}
-
 static kf_status write_graph(const kf_model *model, const char *format, kf_arena *scratch,
                              kf_json *text, kf_error *error) {
     kf_graph graph;
     KF_TRY(graph_of(model, scratch, error, &graph));
     graph.decision = model->decision;
     graph.bounds = kf_target_bounds(&model->profile);
-    if (strcmp(format, "graph1") == 0)
-        KF_TRY(reduce_to_version_1(&graph, error));
     if (strcmp(format, "c") == 0)
         kf_graph_write_c(&graph, scratch, &text->out);
     else
@@ -164,10 +151,9 @@ kf_status kf_export(const kf_model *model, const char *format, void **bytes, siz
     *bytes = NULL;
     if (strcmp(format, "slim") == 0)
         return kf_model_encode(model, true, bytes, size, error);
-    if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0 && strcmp(format, "graph1") != 0)
+    if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0)
         return kf_fail(error, KF_BAD_ARGUMENT,
-                       "\"%s\" is not a format to export to: choose c, slim, graph or graph1",
-                       format);
+                       "\"%s\" is not a format to export to: choose c, slim or graph", format);
     kf_arena scratch = {0};
     kf_json text = {0};
     kf_status status = write_graph(model, format, &scratch, &text, error);

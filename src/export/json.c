@@ -4,6 +4,8 @@
 #include "export/export.h"
 #include "model/decision.h"
 
+enum { GRAPH_VERSION = 2 };
+
 static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratch, kf_json *json) {
     kf_graph_label *labels;
     size_t count = kf_graph_labels(graph, feature, scratch, &labels);
@@ -116,16 +118,11 @@ static void write_correction(const kf_graph *graph, kf_json *json) {
     kf_json_end_object(json);
 }
 
-static bool needs_version_2(const kf_graph *graph) {
-    return graph->correction.networks || graph->effects || graph->bounds.hold ||
-           graph->activation == KF_SMELU;
-}
-
 void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
     static const char *const ACTIVATIONS[] = {
         [KF_SILU] = "silu", [KF_SIGMOID] = "sigmoid", [KF_SMELU] = "smelu"};
     kf_json_object(json, NULL);
-    kf_json_number(json, "graph_version", needs_version_2(graph) ? 2 : 1);
+    kf_json_number(json, "graph_version", GRAPH_VERSION);
     kf_schema_describe(graph->schema, json);
     kf_decision_write(graph->schema, graph->decision, json);
     write_missing_numbers(kf_schema_spelling(graph->schema), json);

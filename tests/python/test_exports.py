@@ -152,15 +152,7 @@ def test_onnx(model_and_rows, tmp_path):
 def test_a_graph_says_whether_it_has_a_fast_layer(model_and_rows, request, tmp_path):
     name, model = request.node.callspec.params["model_and_rows"], model_and_rows[0]
     model.export(tmp_path / "graph.json", "graph")
-    if "monotone" in name:
-        with pytest.raises(NotImplementedError, match="graph1 cannot hold"):
-            model.export(tmp_path / "graph1.json", "graph1")
-        return
-    model.export(tmp_path / "graph1.json", "graph1")
-    new, old = (json.loads((tmp_path / f"{n}.json").read_text()) for n in ("graph", "graph1"))
-    assert (old["graph_version"], old.get("correction")) == (1, None)
-    assert new["graph_version"] == (2 if {"correction", "least"} & set(new) else 1)
-    assert "least" not in old
+    new = json.loads((tmp_path / "graph.json").read_text())
     assert ("correction" in new) == (name not in ("mann", "classes", "dual", "dual classes"))
     if "drifted" in name:
         assert ("clock" in new["correction"]) == ("dated" in name)

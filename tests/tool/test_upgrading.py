@@ -33,8 +33,8 @@ def format_of(model):
     return struct.unpack_from("<I", model.read_bytes(), 8)[0]
 
 
-def graph_of(keepfit, model, kind="graph"):
-    keepfit("export", model, "--format", kind, "-o", "graph.json")
+def graph_of(keepfit, model):
+    keepfit("export", model, "--format", "graph", "-o", "graph.json")
     return json.loads(Path("graph.json").read_text())
 
 
@@ -54,15 +54,14 @@ def test_no_row_waits_until_that_is_asked_for(keepfit, model, batch):
     assert report["pending_rows"] == 20
 
 
-def test_the_graph_gains_a_correction_and_bounds_but_for_graph1(keepfit, model, batch):
-    assert graph_of(keepfit, model)["graph_version"] == 1
+def test_the_graph_gains_a_correction_and_bounds(keepfit, model, batch):
+    assert "correction" not in graph_of(keepfit, model)
     keepfit("update", model, batch(0, 20))
     keepfit("update", model, batch(20, 40), "--set", "pending_rows=1000")
     graph = graph_of(keepfit, model)
     assert graph["graph_version"] == 2
     assert graph["correction"]
     assert 0 <= graph["least"] < graph["most"] < 30
-    assert graph_of(keepfit, model, "graph1")["graph_version"] == 1
 
 
 def test_a_broken_batch_is_refused_unless_forced(keepfit, model, batch):

@@ -34,7 +34,7 @@ static int export_model(const arguments *args) {
 static const option_spec OPTIONS[] = {
     {"format", "FORMAT",
      "c: a C99 file that predicts; slim: a model that cannot be updated; graph: JSON for "
-     "converters; graph1: its version 1, without the fast layer",
+     "converters",
      REQUIRED},
     {"output", "OUT", "the file to write", REQUIRED | WRITES},
     {0},
@@ -42,7 +42,7 @@ static const option_spec OPTIONS[] = {
 
 const command export_command = {
     .name = "export",
-    .usage = "MODEL --format c|slim|graph|graph1 -o OUT",
+    .usage = "MODEL --format c|slim|graph -o OUT",
     .summary = "Write a model in a form for serving.",
     .least_operands = 1,
     .most_operands = 1,
