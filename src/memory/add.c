@@ -116,7 +116,7 @@ static void read_rows(const kf_memory *memory, const kf_rows *rows, size_t first
     for (size_t i = first; i < first + count; i++, singles->count++) {
         /* Within bounds that no sum of weights can leave. */
         singles->head[singles->count] = (kf_head){fmin(fmax(kf_weight(rows, i), 1e-280), 1e280), 1,
-                                                  has_classes ? (uint32_t)kf_target(rows, i) : 0};
+                                                  has_classes ? (uint16_t)kf_target(rows, i) : 0};
         for (size_t j = 0; j < singles->coordinates; j++)
             kf_stats_at(singles, singles->count)[j] =
                 kf_stats_of(&memory->coordinate[j], coordinate_value(rows, i, j));
@@ -208,6 +208,7 @@ kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, const double 
     size_t chunk = kf_most(CHUNK_CELLS / (coordinates + KF_DIMENSIONS), FEWEST_IN_A_CHUNK);
     size_t room = kf_least(count, work.capacity + chunk);
     kf_arena roomy = {0};
+    work.memory.distrusts_model = false;
     work.memory.coordinate = kf_copy(arena, old->coordinate, coordinates, sizeof *old->coordinate);
     work.memory.kept = copy_clusters(&old->kept, count, budget.kept_rows, &work.random, arena);
     work.memory.clusters = copy_clusters(&old->clusters, room, SIZE_MAX, &work.random, &roomy);

@@ -9,6 +9,7 @@
 #include "table/rows.h"
 
 enum { KF_FACTORS = 5, KF_SHARES = 3, KF_FULL_SHARE = 255, KF_FULL_LOADING = 127 };
+enum { KF_FADE_STEPS = 256, KF_MOST_FADED = 24 * KF_FADE_STEPS };
 
 /* The correlation of two numbers is the dot product of their loadings. */
 typedef struct {
@@ -32,7 +33,9 @@ typedef union {
 
 typedef struct {
     double weight;
-    uint32_t rows, class;
+    uint32_t rows;
+    uint16_t class;
+    uint16_t faded; /* how often forgetting has halved the weight, times KF_FADE_STEPS */
 
     /* The mean and the deviation of what the model leaves unexplained in the rows: the target less
      * the prediction, or 1 less the probability of their class. */

@@ -186,6 +186,10 @@ static kf_head combine_heads(kf_group group, float *share) {
     }
     for (size_t m = 0; m < group.count; m++)
         share[m] = (float)(group.clusters->head[group.member[m]].weight / head.weight);
+    double faded = 0;
+    for (size_t m = 0; m < group.count; m++)
+        faded += (double)share[m] * group.clusters->head[group.member[m]].faded;
+    head.faded = (uint16_t)fmin(round(faded), KF_MOST_FADED);
     combine_residuals(group, share, &head);
     return head;
 }

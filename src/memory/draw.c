@@ -109,9 +109,11 @@ static void draw_all(drawing *work, size_t count, double total) {
     double kept_share = fmin((double)memory->kept.count / (double)memory->rows_seen, 1);
     for (uint32_t i = 0; i < clusters->count && kept_share < 1; i++) {
         size_t pairs = pairs_for(clusters, i, count, total);
+        size_t origin = i + (memory->distrusts_model ? clusters->count + memory->kept.count : 0);
         for (size_t pair = 0; pair < pairs; pair++)
             draw_rows(work, clusters, i, 2,
-                      (1 - kept_share) * clusters->head[i].weight / (double)(2 * pairs), i);
+                      (1 - kept_share) * clusters->head[i].weight / (double)(2 * pairs),
+                      (uint32_t)origin);
     }
     for (size_t i = 0; i < memory->kept.count; i++)
         draw_rows(work, &memory->kept, i, 1,

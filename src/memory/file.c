@@ -86,7 +86,7 @@ static kf_head load_head(kf_reader *in, const kf_shape *shape) {
     if (bytes)
         memcpy(&head, bytes, head_bytes(in));
     kf_expect(in, head.weight > 0 && head.weight < 1e299 && head.rows > 0 &&
-                      head.class < kf_shape_outputs(shape));
+                      head.class < kf_shape_outputs(shape) && head.faded <= KF_MOST_FADED);
     kf_expect(in, shape->classes ? head.residual >= 0 && head.residual <= 1
                                  : head.residual == kf_bounded_residual(head.residual));
     kf_expect(in, head.residual_deviation == KF_NO_RESIDUALS ||
@@ -110,7 +110,7 @@ static void load_clusters(kf_reader *in, const kf_shape *shape, kf_arena *arena,
 static void add_kept_row(kf_memory *memory, const float *cells) {
     kf_clusters *kept = &memory->kept;
     bool has_classes = kept->coordinates == memory->features;
-    kept->head[kept->count] = (kf_head){1, 1, has_classes ? (uint32_t)cells[memory->features] : 0};
+    kept->head[kept->count] = (kf_head){1, 1, has_classes ? (uint16_t)cells[memory->features] : 0};
     kf_stats *stats = kf_stats_at(kept, kept->count++);
     for (size_t j = 0; j < kept->coordinates; j++)
         if (memory->coordinate[j].categorical)

@@ -7,6 +7,15 @@
 
 enum { NEIGHBOURS = 16, CLUSTERS_PER_TASK = 128 };
 
+/* A model was misled if so much of the weight, of the past that counts now, had been set aside. */
+static const double MISLED_SHARE = 0.25;
+
+/* What the batch says of a cluster. */
+typedef struct {
+    double against; /* from 0 to 1 */
+    bool is_for;
+} verdict;
+
 typedef struct {
     double least, most;
 } range;
@@ -19,6 +28,7 @@ typedef struct {
     bool *class_met; /* in the batch */
     kf_clusters *clusters;
     kf_embedding *cluster_embedding;
+    verdict *verdict; /* on each of those */
     double residual_variance;
 } weighing;
 
@@ -104,28 +114,91 @@ static double class_surprise(const kf_evidence *evidence, const neighbours *near
     return shortfall / sqrt(variance);
 }
 
-/* Chance alone surprises here and there, so a batch that is otherwise as usual must show more. */
-static double share_forgotten(const weighing *work, size_t index) {
-    const kf_evidence *evidence = work->evidence;
-    neighbours near = find_neighbours(work, &work->cluster_embedding[index]);
-    double surprise = evidence->classes
-                          ? class_surprise(evidence, &near, work->clusters->head[index].class)
-                          : value_surprise(work, &near);
-    double contradiction = evidence->surprising ? ramp(surprise, 1.5, 3.5) : ramp(surprise, 5, 8);
-    return contradiction > 0 ? contradiction * cover(work, &near) : 0;
+static double target_of(const kf_memory *memory, const kf_clusters *clusters, size_t index) {
+    size_t last = memory->features;
+    return kf_stats_value(&memory->coordinate[last], kf_stats_at(clusters, index) + last);
 }
 
-static kf_status weigh_some(void *context, size_t index, size_t worker, kf_job *job) {
+/* Whether the neighbours are much nearer to the cluster's own targets than to the model. */
+static bool agrees_with_cluster(const weighing *work, size_t index, const neighbours *near) {
+    double mean = 0;
+    for (size_t w = 0; w < NEIGHBOURS; w++)
+        mean += work->evidence->target[near->row[w]] / NEIGHBOURS;
+    double gap = mean - target_of(work->memory, work->clusters, index);
+    return 2 * fabs(gap) < fabs(gap + work->clusters->head[index].residual);
+}
+
+/* Chance alone surprises here and there, so a batch that is otherwise as usual must show more. */
+static verdict judge(const weighing *work, size_t index) {
+    const kf_evidence *evidence = work->evidence;
+    const kf_head *head = &work->clusters->head[index];
+    neighbours near = find_neighbours(work, &work->cluster_embedding[index]);
+    double surprise = evidence->classes ? class_surprise(evidence, &near, head->class)
+                                        : value_surprise(work, &near);
+    double strength =
+        evidence->surprising ? ramp(fabs(surprise), 1.5, 3.5) : ramp(fabs(surprise), 5, 8);
+    if (strength == 0)
+        return (verdict){0};
+    strength *= cover(work, &near);
+    bool agrees =
+        evidence->classes ? surprise < 0 : head->faded && agrees_with_cluster(work, index, &near);
+    return agrees ? (verdict){.is_for = strength > 0.5} : (verdict){strength};
+}
+
+static kf_status judge_some(void *context, size_t index, size_t worker, kf_job *job) {
     (void)worker, (void)job;
     const weighing *work = context;
     size_t first = index * CLUSTERS_PER_TASK;
-    for (size_t i = first; i < kf_least(first + CLUSTERS_PER_TASK, work->clusters->count); i++) {
-        double *weight = &work->clusters->head[i].weight;
+    for (size_t i = first; i < kf_least(first + CLUSTERS_PER_TASK, work->clusters->count); i++)
         if (is_within_batch(work, i))
-            *weight = fmax(*weight * (1 - (1 - kf_constants.least_kept) * share_forgotten(work, i)),
-                           1e-280);
-    }
+            work->verdict[i] = judge(work, i);
     return KF_OK;
+}
+
+static double full_weight(const kf_head *head) {
+    return head->weight * exp2((double)head->faded / KF_FADE_STEPS);
+}
+
+static void fade_to(kf_head *head, double faded) {
+    uint16_t steps = (uint16_t)fmin(round(faded), KF_MOST_FADED);
+    head->weight = fmax(head->weight * exp2((double)(head->faded - steps) / KF_FADE_STEPS), 1e-280);
+    head->faded = steps;
+}
+
+static void follow_verdicts(kf_clusters *clusters, const verdict *verdicts) {
+    for (size_t i = 0; i < clusters->count; i++) {
+        kf_head *head = &clusters->head[i];
+        double kept = 1 - (1 - kf_constants.least_kept) * verdicts[i].against;
+        fade_to(head, verdicts[i].is_for ? 0 : head->faded - KF_FADE_STEPS * log2(kept));
+    }
+}
+
+static bool was_misled(const kf_clusters *clusters, const verdict *verdicts) {
+    double regained = 0;
+    double all = 0;
+    for (size_t i = 0; i < clusters->count; i++) {
+        const kf_head *head = &clusters->head[i];
+        regained += verdicts[i].is_for ? full_weight(head) - head->weight : 0;
+        all += verdicts[i].is_for ? full_weight(head) : head->weight * (1 - verdicts[i].against);
+    }
+    return regained > MISLED_SHARE * all;
+}
+
+/* What misled the model must not linger: a little weight on a wild target pulls hard. The networks
+ * are about to learn the clusters' own targets, which leaves no residuals. */
+static void fall_back(const weighing *work, kf_clusters *clusters, const verdict *verdicts) {
+    const double *former = work->evidence->former_range;
+    for (size_t i = 0; i < clusters->count; i++) {
+        kf_head *head = &clusters->head[i];
+        double target = former ? target_of(work->memory, clusters, i) : 0;
+        bool is_wild = former && (target < former[0] || target > former[1]);
+        bool is_disputed = verdicts[i].against > MISLED_SHARE;
+        if (is_wild || (is_disputed && head->faded < KF_FADE_STEPS && !former))
+            fade_to(head, KF_MOST_FADED);
+        else if (!is_disputed || former)
+            fade_to(head, 0);
+        head->residual = 0;
+    }
 }
 
 static void survey_batch(const weighing *work) {
@@ -153,12 +226,13 @@ static double variance_of(const double *values, size_t count) {
     return variance;
 }
 
-static kf_status weigh_list(weighing *work, kf_clusters *clusters, kf_embedder embedder,
-                            kf_job *job) {
+static kf_status judge_list(weighing *work, kf_clusters *clusters, kf_embedder embedder,
+                            kf_job *job, verdict *verdicts) {
     work->clusters = clusters;
+    work->verdict = verdicts;
     KF_TRY(kf_embed_clusters(embedder, clusters, work->memory->coordinate, job->error,
                              work->cluster_embedding));
-    return kf_parallel(job, kf_blocks(clusters->count, CLUSTERS_PER_TASK), weigh_some, work);
+    return kf_parallel(job, kf_blocks(clusters->count, CLUSTERS_PER_TASK), judge_some, work);
 }
 
 static kf_status weigh_in(kf_memory *memory, const kf_evidence *evidence, kf_embedder embedder,
@@ -168,14 +242,25 @@ static kf_status weigh_in(kf_memory *memory, const kf_evidence *evidence, kf_emb
                      KF_NEW(scratch, bool, evidence->classes + 1)};
     work.cluster_embedding =
         KF_NEW(scratch, kf_embedding, kf_most(memory->clusters.count, memory->kept.count));
+    verdict *on_clusters = KF_NEW(scratch, verdict, memory->clusters.count);
+    verdict *on_kept = KF_NEW(scratch, verdict, memory->kept.count);
     KF_TRY(kf_arena_check(scratch, job->error));
     KF_TRY(kf_embed_rows(embedder, evidence->cells, evidence->count, memory->features, job->error,
                          work.row_embedding));
     survey_batch(&work);
     if (!evidence->classes)
         work.residual_variance = variance_of(evidence->predicted, evidence->count);
-    KF_TRY(weigh_list(&work, &memory->clusters, embedder, job));
-    return weigh_list(&work, &memory->kept, embedder, job);
+    KF_TRY(judge_list(&work, &memory->clusters, embedder, job, on_clusters));
+    KF_TRY(judge_list(&work, &memory->kept, embedder, job, on_kept));
+    memory->distrusts_model = evidence->former_range || was_misled(&memory->clusters, on_clusters);
+    if (memory->distrusts_model) {
+        fall_back(&work, &memory->clusters, on_clusters);
+        fall_back(&work, &memory->kept, on_kept);
+    } else {
+        follow_verdicts(&memory->clusters, on_clusters);
+        follow_verdicts(&memory->kept, on_kept);
+    }
+    return KF_OK;
 }
 
 kf_status kf_memory_weigh(kf_memory *memory, const kf_evidence *evidence, kf_embedder embedder,

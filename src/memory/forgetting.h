@@ -1,5 +1,6 @@
 /* Forgetting on evidence: where new rows cover a cluster and contradict the model, they win.
- * Elsewhere the past stands. */
+ * Elsewhere the past stands. A cluster only loses weight, and regains it if later rows bear it out.
+ */
 #ifndef KF_MEMORY_FORGETTING_H
 #define KF_MEMORY_FORGETTING_H
 
@@ -12,9 +13,12 @@ typedef struct {
     const double *target;
     const double *predicted; /* [count][classes], or a value's residual for each row */
     bool surprising;         /* the batch as a whole is predicted much worse than usual */
+    /* If the batch undoes a change of units: the targets of the past before that. Else NULL. */
+    const double *former_range;
 } kf_evidence;
 
-/* Lowers the weight of each cluster and kept row that the evidence speaks against. */
+/* Lowers the weight of each cluster and kept row that the evidence speaks against, and restores
+ * that of each that it speaks for. If much of the past comes back, it sets `distrusts_model`. */
 kf_status kf_memory_weigh(kf_memory *memory, const kf_evidence *evidence, kf_embedder embedder,
                           kf_job *job);
 

@@ -79,7 +79,7 @@ static void move_clusters(move work, const kf_clusters *from, kf_clusters *to) {
     for (size_t i = 0; i < from->count; i++, to->count++) {
         to->head[to->count] = from->head[i];
         if (work.map && has_classes)
-            to->head[to->count].class = work.map->class[from->head[i].class];
+            to->head[to->count].class = (uint16_t)work.map->class[from->head[i].class];
         for (size_t j = 0; j < from->coordinates; j++)
             kf_stats_at(to, to->count)[coordinate_in_join(work, j)] =
                 move_stats(work, j, kf_stats_at(from, i)[j]);

@@ -15,6 +15,8 @@ typedef struct {
     kf_clusters clusters;
     kf_clusters kept; /* real rows, each of them also part of a cluster */
     uint64_t rows_seen;
+    /* Until rows are added: the model has been misled, so drawn rows keep their own targets. */
+    bool distrusts_model;
 } kf_memory;
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
     double *cells;    /* [count][features] */
     double *target;   /* the value or the class */
     double *weight;   /* together, that of the past */
-    uint32_t *origin; /* the cluster, counting on through the kept rows */
+    uint32_t *origin; /* the cluster, or a later number for rows that keep their own targets */
 } kf_drawn;
 
 /* Draws about `count` rows, and at least two of each cluster. Numbers stay within the knots of
