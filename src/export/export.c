@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "model/format.h"
 
 static kf_status graph_of(const kf_model *model, kf_arena *arena, kf_error *error,
                           kf_graph *graph) {

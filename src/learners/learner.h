@@ -25,9 +25,13 @@ typedef struct {
 
     /* For an update. */
     uint64_t rows_seen; /* before this batch */
-    bool flush;         /* leave no row pending; `rows` may then be empty, if some are */
+    /* Leave no row pending. With a memory, `rows` may then be empty. If none is pending either, the
+     * new state only follows the settings, and `arena` holds the old one's for it to borrow from.
+     */
+    bool flush;
     /* The state will only predict, and the update that it stands in for kept its networks. */
     bool is_kept_trial;
+    const double *former_range; /* see kf_evidence */
 } kf_fit_input;
 
 typedef enum { KF_KEPT, KF_RETRAINED, KF_EXTENDED } kf_action;
@@ -47,6 +51,7 @@ typedef struct {
 
     kf_action action; /* updates only */
     double forgotten; /* the share of the past's weight that an update dropped */
+    bool fell_back;   /* a past that was set aside counts again */
     bool distilled;   /* the networks were rebuilt from the memory and the batch */
 } kf_outcome;
 

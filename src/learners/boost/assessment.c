@@ -80,7 +80,12 @@ kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input, kf_are
         to_residuals(loss, target, count, predicted);
     double chance = 3 / sqrt((double)assessment->loss.rows + 1);
     bool surprising = !kf_is_usual(old, assessment->loss.mean, kf_constants.surprise + chance);
-    assessment->evidence = (kf_evidence){
-        kf_least(count, MOST_NEIGHBOURS), classes, cells, target, predicted, surprising};
+    assessment->evidence = (kf_evidence){kf_least(count, MOST_NEIGHBOURS),
+                                         classes,
+                                         cells,
+                                         target,
+                                         predicted,
+                                         surprising,
+                                         input->former_range};
     return KF_OK;
 }

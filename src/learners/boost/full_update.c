@@ -52,7 +52,8 @@ static kf_status weigh_past(updating *work, kf_job *job) {
     double batch = 0;
     for (size_t i = 0; i < input->rows->count; i++)
         batch += kf_weight(input->rows, i);
-    context->outcome->forgotten = before > 0 ? 1 - left / before : (double)!parts;
+    context->outcome->forgotten = before > 0 ? fmax(1 - left / before, 0) : (double)!parts;
+    context->outcome->fell_back = work->past.distrusts_model;
     if (parts && !kf_memory_bytes(memory) && !work->settings->keep &&
         work->settings->optimizer != KF_OPTIMIZER_SGD)
         work->grid_weight = (double)kf_least(input->rows_seen, kf_constants.grid_rows) * batch /
@@ -120,7 +121,7 @@ static step decide(const updating *work, const kf_boosting *retrained) {
         bool suffices = settings->retrain && !has_new_classes(work) && fits_batch(work, retrained);
         return suffices || !settings->extend || may_rebuild(work) ? FINISH : EXTEND;
     }
-    if (settings->past == KF_PAST_FORGET || has_new_constraints(work))
+    if (settings->past == KF_PAST_FORGET || has_new_constraints(work) || work->past.distrusts_model)
         return REBUILD;
     bool frozen = !settings->retrain && !settings->extend;
     bool fits =
@@ -138,7 +139,7 @@ static step decide(const updating *work, const kf_boosting *retrained) {
 
 static kf_predecessor predecessor_of(const updating *work) {
     return (kf_predecessor){&work->old->ensemble, NULL,
-                            fmax(1 - work->context.outcome->forgotten, 0)};
+                            work->past.distrusts_model ? 0 : 1 - work->context.outcome->forgotten};
 }
 
 static kf_status keep(updating *work, kf_job *job) {
@@ -242,7 +243,8 @@ static kf_rehearsal_plan plan_rehearsal(const updating *work, step next) {
         .residual_share =
             next == REBUILD ? 1 : fmin(kf_constants.residual_pull * work->new_share, 1),
         .seed = kf_seed_for(input->seed, 1),
-        .variant_share = next == REBUILD ? kf_constants.variant_share : 0,
+        .variant_share =
+            next == REBUILD && !work->past.distrusts_model ? kf_constants.variant_share : 0,
         .from_grid = work->grid_weight > 0 ? kf_constants.grid_rows : 0,
         .grid_weight = work->grid_weight};
 }

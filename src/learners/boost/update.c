@@ -73,17 +73,35 @@ static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *inp
             kf_fast_layer_yield(&old->ensemble.effects, &(*state)->ensemble.effects, layer);
         return kf_adopt_fast_layer(layer, arena, job->error, *state);
     }
-    if (!has_new_classes(old, input) && settings->past != KF_PAST_FORGET)
+    if (!has_new_classes(old, input) && settings->past != KF_PAST_FORGET && !outcome->fell_back)
         KF_TRY(kf_fast_layer_update(old, input, KF_LEVEL_FILTERS, scratch, job, &layer));
     KF_TRY(kf_fast_layer_carry(old, layer, *state, &all, arena, job, &layer));
     return kf_adopt_fast_layer(layer, arena, job->error, *state);
 }
 
+/* There is no row at all, but the settings may allow less to be kept. */
+static kf_status follow_settings(const kf_boost_state *old, const kf_fit_input *input,
+                                 kf_arena *arena, kf_job *job, kf_boost_state **made) {
+    const kf_boost_settings *settings = &input->settings->boost;
+    kf_boost_state *state = *made = kf_copy(arena, old, 1, sizeof *old);
+    kf_shared_arena *shared = kf_shared_arena_new(arena);
+    KF_TRY(kf_arena_check(arena, job->error));
+    state->slow_arena = shared;
+    kf_arena_hold(kf_shared_arena_get(shared), old->slow_arena);
+    kf_budget budget = {(size_t)settings->memory_bytes, (size_t)settings->keep_rows};
+    KF_TRY(kf_memory_add(&old->memory, NULL, NULL, budget, kf_embedder_of(&old->ensemble),
+                         input->seed, kf_shared_arena_get(shared), job, &state->memory));
+    return kf_uses_fast_layer(settings) ? KF_OK
+                                        : kf_adopt_fast_layer(NULL, arena, job->error, state);
+}
+
 kf_status kf_boost_update(const void *old, const kf_fit_input *input, kf_arena *arena, kf_job *job,
                           const void **state, kf_outcome *outcome) {
     kf_boost_state *made = NULL;
-    kf_status status = waits(old, input) ? update_lightly(old, input, arena, job, &made)
-                                         : update_fully(old, input, arena, job, &made, outcome);
+    bool has_rows = input->rows->count + ((const kf_boost_state *)old)->pending.count > 0;
+    kf_status status = !has_rows           ? follow_settings(old, input, arena, job, &made)
+                       : waits(old, input) ? update_lightly(old, input, arena, job, &made)
+                                           : update_fully(old, input, arena, job, &made, outcome);
     *state = made;
     return status;
 }
