@@ -191,7 +191,7 @@ def test_retraining_is_put_off_while_batches_hold_no_surprise(make_rows, quick):
     reports = [model.update(*make_rows(200, seed)) for seed in (1, 2, 3)]
     assert [report["action"] for report in reports] == ["kept", "kept", "retrained"]
     assert [report["pending_rows"] for report in reports] == [0, 0, 0]
-    assert reports[0]["after"] == pytest.approx(0.2, rel=0.2)
+    assert reports[1]["before"] == pytest.approx(0.2, rel=0.2)
     assert model.update(*shifted(make_rows, 200, 4))["action"] == "retrained"
 
 
