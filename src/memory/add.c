@@ -115,8 +115,9 @@ static void read_rows(const kf_memory *memory, const kf_rows *rows, size_t first
     bool has_classes = singles->coordinates == memory->features;
     for (size_t i = first; i < first + count; i++, singles->count++) {
         /* Within bounds that no sum of weights can leave. */
-        singles->head[singles->count] = (kf_head){fmin(fmax(kf_weight(rows, i), 1e-280), 1e280), 1,
-                                                  has_classes ? (uint16_t)kf_target(rows, i) : 0};
+        singles->head[singles->count] =
+            (kf_cluster){fmin(fmax(kf_weight(rows, i), 1e-280), 1e280), 1,
+                         has_classes ? (uint16_t)kf_target(rows, i) : 0};
         for (size_t j = 0; j < singles->coordinates; j++)
             kf_stats_at(singles, singles->count)[j] =
                 kf_stats_of(&memory->coordinate[j], coordinate_value(rows, i, j));

@@ -4,7 +4,7 @@
 #include <math.h>
 
 kf_clusters kf_clusters_new(size_t capacity, size_t coordinates, kf_arena *arena) {
-    return (kf_clusters){0, coordinates, KF_NEW(arena, kf_head, capacity),
+    return (kf_clusters){0, coordinates, KF_NEW(arena, kf_cluster, capacity),
                          kf_alloc(arena, capacity, coordinates * sizeof(kf_stats))};
 }
 

@@ -40,7 +40,7 @@ typedef struct {
     /* The mean and the deviation of what the model leaves unexplained in the rows: the target less
      * the prediction, or 1 less the probability of their class. */
     double residual, residual_deviation;
-} kf_head;
+} kf_cluster;
 
 /* The deviation in a cluster from format 1, which has no residuals. */
 #define KF_NO_RESIDUALS (-1.0)
@@ -50,7 +50,8 @@ static inline double kf_bounded_residual(double residual) {
     return residual > 1e150 ? 1e150 : residual > -1e150 ? residual : -1e150;
 }
 
-_Static_assert(sizeof(kf_stats) == 12 && sizeof(kf_head) == 32, "the file holds these as they are");
+_Static_assert(sizeof(kf_stats) == 12 && sizeof(kf_cluster) == 32,
+               "the file holds these as they are");
 
 /* A number is stored as (value - origin) / unit, which a float can hold whatever the value. */
 typedef struct {
@@ -62,7 +63,7 @@ typedef struct {
 
 typedef struct {
     size_t count, coordinates;
-    kf_head *head;
+    kf_cluster *head;
     kf_stats *stats; /* [count][coordinates] */
 } kf_clusters;
 

@@ -161,14 +161,14 @@ static void find_factors(const deviations *v, const kf_coordinate *coordinate, k
     }
 }
 
-static void combine_residuals(kf_group group, const float *share, kf_head *head) {
-    const kf_head *heads = group.clusters->head;
+static void combine_residuals(kf_group group, const float *share, kf_cluster *head) {
+    const kf_cluster *heads = group.clusters->head;
     for (size_t m = 0; m < group.count; m++)
         head->residual += share[m] * heads[group.member[m]].residual;
     double variance = 0;
     bool known = true;
     for (size_t m = 0; m < group.count; m++) {
-        const kf_head *part = &heads[group.member[m]];
+        const kf_cluster *part = &heads[group.member[m]];
         variance +=
             share[m] * (pow(part->residual - head->residual, 2) + pow(part->residual_deviation, 2));
         known = known && part->residual_deviation != KF_NO_RESIDUALS;
@@ -177,10 +177,10 @@ static void combine_residuals(kf_group group, const float *share, kf_head *head)
     head->residual_deviation = known ? kf_bounded_residual(sqrt(variance)) : KF_NO_RESIDUALS;
 }
 
-static kf_head combine_heads(kf_group group, float *share) {
-    kf_head head = {.class = group.clusters->head[group.member[0]].class};
+static kf_cluster combine_heads(kf_group group, float *share) {
+    kf_cluster head = {.class = group.clusters->head[group.member[0]].class};
     for (size_t m = 0; m < group.count; m++) {
-        const kf_head *part = &group.clusters->head[group.member[m]];
+        const kf_cluster *part = &group.clusters->head[group.member[m]];
         head.weight += part->weight;
         head.rows += part->rows < UINT32_MAX - head.rows ? part->rows : UINT32_MAX - head.rows;
     }

@@ -72,7 +72,7 @@ static void draw_cells(drawing *work, const kf_stats *stats, const double *facto
 
 /* A few rows span few of a wide table's directions. Rows drawn only along those would leave the
  * networks free to drift in all the others. */
-static double blur_for(const kf_head *head, size_t features) {
+static double blur_for(const kf_cluster *head, size_t features) {
     return fmax(0, 1 - 4 * (double)head->rows / (double)features);
 }
 

@@ -9,7 +9,7 @@ static size_t header_bytes(size_t coordinates) {
 }
 
 static size_t cluster_bytes(size_t coordinates) {
-    return sizeof(kf_head) + coordinates * sizeof(kf_stats);
+    return sizeof(kf_cluster) + coordinates * sizeof(kf_stats);
 }
 
 size_t kf_memory_capacity(size_t bytes, size_t coordinates) {
@@ -31,7 +31,7 @@ size_t kf_memory_bytes(const kf_memory *memory) {
 
 static void save_clusters(const kf_clusters *clusters, kf_writer *out) {
     kf_write_u32(out, (uint32_t)clusters->count);
-    kf_write(out, clusters->head, clusters->count * sizeof(kf_head));
+    kf_write(out, clusters->head, clusters->count * sizeof(kf_cluster));
     kf_write(out, clusters->stats, clusters->count * clusters->coordinates * sizeof(kf_stats));
 }
 
@@ -52,7 +52,7 @@ static void save_kept(const kf_memory *memory, kf_writer *out) {
         for (size_t j = 0; j <= memory->features; j++)
             kf_write(out, &(float){kept_cell(memory, i, j)}, sizeof(float));
     if (kept->count)
-        kf_weights_save(&kept->head->weight, sizeof(kf_head), kept->count, out);
+        kf_weights_save(&kept->head->weight, sizeof(kf_cluster), kept->count, out);
 }
 
 void kf_memory_save(const kf_memory *memory, kf_writer *out) {
@@ -77,11 +77,11 @@ static bool stats_is_sound(const kf_stats *stats, const kf_shape *shape, size_t 
 
 /* In format 1 a head ends before the residuals. */
 static size_t head_bytes(const kf_reader *in) {
-    return in->version == 1 ? offsetof(kf_head, residual) : sizeof(kf_head);
+    return in->version == 1 ? offsetof(kf_cluster, residual) : sizeof(kf_cluster);
 }
 
-static kf_head load_head(kf_reader *in, const kf_shape *shape) {
-    kf_head head = {.residual_deviation = KF_NO_RESIDUALS};
+static kf_cluster load_head(kf_reader *in, const kf_shape *shape) {
+    kf_cluster head = {.residual_deviation = KF_NO_RESIDUALS};
     const void *bytes = kf_read(in, head_bytes(in));
     if (bytes)
         memcpy(&head, bytes, head_bytes(in));
@@ -98,7 +98,7 @@ static kf_head load_head(kf_reader *in, const kf_shape *shape) {
 static void load_clusters(kf_reader *in, const kf_shape *shape, kf_arena *arena,
                           kf_clusters *clusters) {
     clusters->count = kf_read_count(in, head_bytes(in) + clusters->coordinates * sizeof(kf_stats));
-    clusters->head = KF_NEW(arena, kf_head, clusters->count);
+    clusters->head = KF_NEW(arena, kf_cluster, clusters->count);
     for (size_t i = 0; clusters->head && i < clusters->count; i++)
         clusters->head[i] = load_head(in, shape);
     clusters->stats =
@@ -110,7 +110,8 @@ static void load_clusters(kf_reader *in, const kf_shape *shape, kf_arena *arena,
 static void add_kept_row(kf_memory *memory, const float *cells) {
     kf_clusters *kept = &memory->kept;
     bool has_classes = kept->coordinates == memory->features;
-    kept->head[kept->count] = (kf_head){1, 1, has_classes ? (uint16_t)cells[memory->features] : 0};
+    kept->head[kept->count] =
+        (kf_cluster){1, 1, has_classes ? (uint16_t)cells[memory->features] : 0};
     kf_stats *stats = kf_stats_at(kept, kept->count++);
     for (size_t j = 0; j < kept->coordinates; j++)
         if (memory->coordinate[j].categorical)
@@ -130,7 +131,7 @@ static void load_kept(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_
     for (size_t i = 0; cells && !arena->failed && i < count; i++)
         add_kept_row(memory, cells + i * width);
     if (kept->count)
-        kf_weights_load(in, &kept->head->weight, sizeof(kf_head), count);
+        kf_weights_load(in, &kept->head->weight, sizeof(kf_cluster), count);
     for (size_t i = 0; i < kept->count; i++)
         kf_expect(in, kept->head[i].weight < 1e299);
     kf_arena_free(&scratch);

@@ -131,7 +131,7 @@ static bool agrees_with_cluster(const weighing *work, size_t index, const neighb
 /* Chance alone surprises here and there, so a batch that is otherwise as usual must show more. */
 static verdict judge(const weighing *work, size_t index) {
     const kf_evidence *evidence = work->evidence;
-    const kf_head *head = &work->clusters->head[index];
+    const kf_cluster *head = &work->clusters->head[index];
     neighbours near = find_neighbours(work, &work->cluster_embedding[index]);
     double surprise = evidence->classes ? class_surprise(evidence, &near, head->class)
                                         : value_surprise(work, &near);
@@ -155,11 +155,11 @@ static kf_status judge_some(void *context, size_t index, size_t worker, kf_job *
     return KF_OK;
 }
 
-static double full_weight(const kf_head *head) {
+static double full_weight(const kf_cluster *head) {
     return head->weight * exp2((double)head->faded / KF_FADE_STEPS);
 }
 
-static void fade_to(kf_head *head, double faded) {
+static void fade_to(kf_cluster *head, double faded) {
     uint16_t steps = (uint16_t)fmin(round(faded), KF_MOST_FADED);
     head->weight = fmax(head->weight * exp2((double)(head->faded - steps) / KF_FADE_STEPS), 1e-280);
     head->faded = steps;
@@ -167,7 +167,7 @@ static void fade_to(kf_head *head, double faded) {
 
 static void follow_verdicts(kf_clusters *clusters, const verdict *verdicts) {
     for (size_t i = 0; i < clusters->count; i++) {
-        kf_head *head = &clusters->head[i];
+        kf_cluster *head = &clusters->head[i];
         double kept = 1 - (1 - kf_constants.least_kept) * verdicts[i].against;
         fade_to(head, verdicts[i].is_for ? 0 : head->faded - KF_FADE_STEPS * log2(kept));
     }
@@ -177,7 +177,7 @@ static bool was_misled(const kf_clusters *clusters, const verdict *verdicts) {
     double regained = 0;
     double all = 0;
     for (size_t i = 0; i < clusters->count; i++) {
-        const kf_head *head = &clusters->head[i];
+        const kf_cluster *head = &clusters->head[i];
         regained += verdicts[i].is_for ? full_weight(head) - head->weight : 0;
         all += verdicts[i].is_for ? full_weight(head) : head->weight * (1 - verdicts[i].against);
     }
@@ -189,7 +189,7 @@ static bool was_misled(const kf_clusters *clusters, const verdict *verdicts) {
 static void fall_back(const weighing *work, kf_clusters *clusters, const verdict *verdicts) {
     const double *former = work->evidence->former_range;
     for (size_t i = 0; i < clusters->count; i++) {
-        kf_head *head = &clusters->head[i];
+        kf_cluster *head = &clusters->head[i];
         double target = former ? target_of(work->memory, clusters, i) : 0;
         bool is_wild = former && (target < former[0] || target > former[1]);
         bool is_disputed = verdicts[i].against > MISLED_SHARE;

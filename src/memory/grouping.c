@@ -153,7 +153,7 @@ kf_status kf_group_evenly(kf_points points, size_t size, kf_job *job, uint32_t *
 static kf_status pair_partition(void *context, size_t index, size_t worker, kf_job *job) {
     (void)worker, (void)job;
     const grouping *work = context;
-    const kf_head *head = work->points.clusters->head;
+    const kf_cluster *head = work->points.clusters->head;
     keyed *member = work->member + work->partition[index].first;
     size_t count = work->partition[index].count;
     float lightness[PARTITION];
@@ -208,7 +208,7 @@ kf_status kf_group_in_pairs(kf_points points, size_t pairs, kf_job *job, uint32_
 }
 
 static uint32_t nearest_leader(kf_points points, const uint32_t *leader, uint32_t cluster) {
-    const kf_head *head = points.clusters->head;
+    const kf_cluster *head = points.clusters->head;
     uint32_t nearest = cluster;
     float least = INFINITY;
     for (uint32_t i = 0; i < points.clusters->count; i++) {

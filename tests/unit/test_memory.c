@@ -129,7 +129,7 @@ static double variance_of_a_wide_cluster(uint32_t rows) {
     kf_memory memory = kf_memory_empty(&(kf_shape){WIDE, NUMBERS, 2}, &arena);
     memory.rows_seen = rows;
     memory.clusters = kf_clusters_new(1, WIDE, &arena);
-    memory.clusters.head[memory.clusters.count++] = (kf_head){rows, rows};
+    memory.clusters.head[memory.clusters.count++] = (kf_cluster){rows, rows};
     for (size_t j = 0; j < WIDE; j++) {
         memory.coordinate[j] = (kf_coordinate){.anchored = true, .unit = 1};
         memory.clusters.stats[j].number.present = KF_FULL_SHARE;
@@ -175,7 +175,7 @@ static void equal_clusters_pair_off_in_one_pass(void **state) {
     enum { CLUSTERS = 200 };
     kf_clusters clusters = kf_clusters_new(CLUSTERS, 0, &arena);
     for (; clusters.count < CLUSTERS; clusters.count++)
-        clusters.head[clusters.count] = (kf_head){5, 5};
+        clusters.head[clusters.count] = (kf_cluster){5, 5};
     uint32_t leader[CLUSTERS];
     kf_job job = kf_job_start(NULL, &last_error);
     assert_ok(kf_group_in_pairs((kf_points){&clusters, KF_NEW(&arena, kf_embedding, CLUSTERS)}, 50,

@@ -7,7 +7,7 @@
 /* Says so once, when the class arrives. */
 static void notice_small_classes(const kf_fit_input *input, const kf_clusters *before,
                                  const kf_clusters *now) {
-    for (const kf_head *head = now->head; head < now->head + now->count; head++) {
+    for (const kf_cluster *head = now->head; head < now->head + now->count; head++) {
         bool known = head->rows >= KF_FEWEST_IN_A_CLUSTER;
         for (size_t i = 0; i < before->count && !known; i++)
             known = before->head[i].class == head->class;

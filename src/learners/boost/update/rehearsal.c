@@ -44,14 +44,14 @@ typedef struct {
 } labelling;
 
 /* The more rows a cluster has, the more it blurs where its class lies. */
-static double trust_in(const kf_head *head) {
+static double trust_in(const kf_cluster *head) {
     return kf_constants.class_trust * KF_FEWEST_IN_A_CLUSTER /
            fmax(head->rows, KF_FEWEST_IN_A_CLUSTER);
 }
 
 /* Each label moves from the teacher's towards the class, by a share of what would make the drawn
  * rows pull on the networks as hard as the real ones would. `head` is NULL for a real row. */
-static void label_classes(labelling *work, span rows, const kf_head *head) {
+static void label_classes(labelling *work, span rows, const kf_cluster *head) {
     kf_rehearsal *rehearsal = work->rehearsal;
     size_t known = work->teacher->layout.outputs;
     size_t class = (size_t)work->drawn_target[rows.first];
@@ -73,7 +73,7 @@ static bool needs_spread(const kf_loss *loss) {
     return loss->kind == KF_PINBALL || loss->kind == KF_HUBER;
 }
 
-static void label_values(labelling *work, span rows, const kf_head *head) {
+static void label_values(labelling *work, span rows, const kf_cluster *head) {
     const kf_loss *loss = &work->teacher->loss;
     const double *taught = work->predicted;
     double *value = work->rehearsal->value;
@@ -108,7 +108,7 @@ static void label(labelling *work, const kf_clusters *clusters, size_t drawn) {
     for (span rows = span_from(rehearsal, 0); rows.first < drawn;
          rows = span_from(rehearsal, rows.end)) {
         uint32_t origin = rehearsal->group[rows.first];
-        const kf_head *head = origin < clusters->count ? &clusters->head[origin] : NULL;
+        const kf_cluster *head = origin < clusters->count ? &clusters->head[origin] : NULL;
         for (size_t i = rows.first; i < rows.end; i++)
             rehearsal->cluster[i] = head ? origin : KF_NO_CLUSTER;
         (work->teacher->loss.kind == KF_SOFTMAX ? label_classes : label_values)(work, rows, head);
@@ -211,7 +211,7 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
 }
 
 /* Format 1 has no residuals, so those of the labels stand in. */
-static void adopt_residuals(const kf_rehearsal *rehearsal, span rows, kf_head *head) {
+static void adopt_residuals(const kf_rehearsal *rehearsal, span rows, kf_cluster *head) {
     head->residual = kf_bounded_residual(mean_over(rows, rehearsal->value, 1) -
                                          mean_over(rows, rehearsal->taught, 1));
     double variance = 0;
@@ -229,7 +229,7 @@ void kf_move_residuals(const kf_rehearsal *rehearsal, const double *predicted, s
          rows = span_from(rehearsal, rows.end)) {
         if (rehearsal->cluster[rows.first] == KF_NO_CLUSTER)
             continue;
-        kf_head *head = &clusters->head[rehearsal->cluster[rows.first]];
+        kf_cluster *head = &clusters->head[rehearsal->cluster[rows.first]];
         double before = mean_over(rows, rehearsal->taught, 1);
         if (classes) {
             double now = mean_over(rows, predicted + head->class, classes);
