@@ -77,7 +77,8 @@ typedef struct {
     int (*progress)(void *user, const char *stage, double fraction);
     void *user;
     /* Called on the calling thread with each notice that is in no report: those of kf_predict and
-     * kf_predict_interval, and that a log cannot be written. */
+     * kf_predict_interval, those of an update without a report that leaves rows out, and that a log
+     * cannot be written. */
     void (*notice)(void *user, const char *sentence);
 } kf_run;
 
@@ -159,6 +160,10 @@ KF_API kf_status kf_settings_new(kf_settings **settings, kf_error *error);
 KF_API kf_status kf_settings_set(kf_settings *settings, const char *name, const char *value,
                                  kf_error *error);
 
+/* The value of a setting as text, or NULL if it has none. That of a list is its first. */
+KF_API kf_status kf_settings_get(const kf_settings *settings, const char *name, char **value,
+                                 kf_error *error);
+
 /* Applies the `name=value` lines of a settings file. `error->row` is the line at fault, from 0. */
 KF_API kf_status kf_settings_parse(kf_settings *settings, const char *text, kf_error *error);
 
@@ -184,28 +189,29 @@ typedef struct {
 } kf_update_options;
 
 /* Makes a new model that has also learned `batch`. A refusal returns KF_REFUSED, and still gives
- * the report. A duplicate batch, or a forced one without a labelled row, returns KF_OK with NULL in
- * `updated`, and so does a flush with nothing to learn. */
+ * the report. A duplicate batch, a forced one without a labelled row and a flush with nothing to
+ * learn return KF_OK with NULL in `updated`, unless settings change. */
 KF_API kf_status kf_update(const kf_model *model, const kf_table *batch,
                            const kf_update_options *options, const kf_run *run, kf_model **updated,
                            char **report, kf_error *error);
 
 /* A forced update with one row, whose cells are as for kf_predict_row. Its target is `target_text`
- * where that is given, else `target`. It weighs 1. If the target is missing, `updated` is NULL. */
+ * where that is given, else `target`. It weighs 1 and has no key. If the target is missing,
+ * `updated` is NULL. */
 KF_API kf_status kf_learn_row(const kf_model *model, const double *numbers,
                               const char *const *texts, size_t columns, double target,
                               const char *target_text, const kf_run *run, kf_model **updated,
                               kf_error *error);
 
-/* Loads, updates and saves while holding a lock on PATH.lock, and leaves the previous version in
- * PATH.prev. Whatever happens, PATH is the old model or the new one, whole. The last
- * `keep_versions` are kept in PATH.versions, and the report is added to PATH.log.jsonl. */
+/* Loads, updates and saves while holding a lock on PATH.lock. Whatever happens, PATH is the old
+ * model or the new one, whole. The last `keep_versions` are kept in PATH.versions, and the report,
+ * less any cell's value, is added to PATH.log.jsonl. */
 KF_API kf_status kf_update_file(const char *path, const kf_table *batch,
                                 const kf_update_options *options, const kf_run *run, char **report,
                                 kf_error *error);
 
-/* Undoes the last `steps` calls of kf_update_file that changed PATH, as safely as those were made.
- * The model that it replaces stays in PATH.prev. */
+/* Puts back the version from `steps` changes ago, as safely as those were made, and drops the later
+ * ones. */
 KF_API kf_status kf_rollback(const char *path, size_t steps, const kf_run *run, char **report,
                              kf_error *error);
 
@@ -215,8 +221,13 @@ KF_API kf_status kf_merge(const kf_model *const *models, size_t count, const kf_
 
 /* ---- Models --------------------------------------------------------------------------------- */
 
-/* Writes a temporary file, syncs it and renames it to `path`. */
+/* Writes a temporary file, syncs it and renames it to `path`. If a model there has versions, it
+ * joins them, as in kf_model_replace. */
 KF_API kf_status kf_model_save(const kf_model *model, const char *path, kf_error *error);
+
+/* Saves, and keeps any model at `path` as its latest version, under the lock of kf_update_file. */
+KF_API kf_status kf_model_replace(const kf_model *model, const char *path, const kf_run *run,
+                                  kf_error *error);
 KF_API kf_status kf_model_load(const char *path, kf_model **model, kf_error *error);
 
 /* The same bytes as the file holds. */

@@ -72,9 +72,6 @@ The update was refused, and the model is unchanged.
 Forces an instruction set: plain, baseline, avx2 or avx512.
 .SH FILES
 .TP
-.IB MODEL .prev
-The model as it was before the last update in place.
-.TP
 .IB MODEL .versions/
 The earlier models, for a rollback.
 .TP

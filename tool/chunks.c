@@ -36,7 +36,7 @@ static void learn_chunk(kf_model **model, json_t *report, data *source) {
     replace(model, updated);
 
     json_t *update = parse_report(text);
-    data_tell_outliers(source, update);
+    data_tell_omissions(source, update);
     add_to(report, "chunks", 1);
     add_to(report, "rows", number_at(update, "rows"));
     add_to(report, "rows_skipped", number_at(update, "rows_skipped"));

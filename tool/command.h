@@ -11,7 +11,8 @@ enum {
     READS = 1 << 2,        /* the value is a file that no output may replace */
     WRITES = 1 << 3,       /* the value is an output, which is tried before any work is done */
     WRITES_MODEL = 1 << 4, /* the same, where only a regular file will do */
-    IN_PLACE = 1 << 5      /* this output may be the first operand */
+    IN_PLACE = 1 << 5,     /* this output may be the first operand */
+    REPEATS = 1 << 6       /* each value counts; any other option takes one */
 };
 
 typedef struct {

@@ -8,6 +8,12 @@
 #include "result.h"
 
 static data *open_files;
+static char key_column[sizeof failure.column];
+
+void data_name_key(const char *column) {
+    if (column)
+        snprintf(key_column, sizeof key_column, "%s", column);
+}
 
 static bool is_either(const char *text, const char *a, const char *b) {
     return strcmp(text, a) == 0 || strcmp(text, b) == 0;
@@ -55,6 +61,7 @@ data *data_open(const arguments *args, const char *path) {
         .skip = option_count(args, "skip", 0, SIZE_MAX),
         .sheet = option(args, "sheet"),
         .model_path = args->command->reads_model ? args->operands[0] : NULL,
+        .key = *key_column ? key_column : NULL,
         .decimal = decimal_option(args),
         .date_order = date_order_option(args),
     };
@@ -107,7 +114,27 @@ void data_close(data *source) {
     free(source);
 }
 
-void data_tell_outliers(const data *source, const json_t *report) {
+static const char *reason_in(const json_t *report) {
+    double skipped = number_at(report, "rows_skipped");
+    double repeated = number_at(report, "rows_repeated");
+    if (strcmp(text_at(report, "action"), "duplicate") == 0 || repeated == skipped)
+        return ", as learned before";
+    return length_at(report, "outliers") > 0 ? ", and found outliers" : "";
+}
+
+/* The notices give the reasons. This is the one line that --quiet leaves. */
+static void tell_left_out(const data *source, const json_t *report) {
+    bool is_duplicate = strcmp(text_at(report, "action"), "duplicate") == 0;
+    double skipped = number_at(report, "rows_skipped"), rows = number_at(report, "rows") + skipped;
+    if (is_duplicate || skipped > 0)
+        tell_if_quiet("%s: left out %.0f of %.0f rows%s.", source->name,
+                      is_duplicate ? rows : skipped, rows, reason_in(report));
+}
+
+void data_tell_omissions(const data *source, const json_t *report) {
+    if (!source)
+        return;
+    tell_left_out(source, report);
     tell_notices(report);
     for (size_t i = 0; i < length_at(report, "outliers"); i++) {
         const json_t *outlier = json_array_get(json_object_get(report, "outliers"), i);

@@ -19,6 +19,9 @@ typedef struct data {
 /* Enough to keep the threads busy, and few enough to stay in cache. */
 enum { STREAM_ROWS = 8192 };
 
+/* Files that are opened from now on keep this column as it is written. NULL changes nothing. */
+void data_name_key(const char *column);
+
 data *data_open(const arguments *args, const char *path);
 
 /* Replaces `table` with the next rows, and returns false after the last. */
@@ -34,8 +37,8 @@ data *data_load(const arguments *args, const char *path);
 const kf_table *data_table(const data *source);
 void data_close(data *source);
 
-/* Tells the line of each of a report's "outliers", which are among the rows read last. */
-void data_tell_outliers(const data *source, const json_t *report);
+/* Tells what a report has left out of the rows read last, and the line of each outlier. */
+void data_tell_omissions(const data *source, const json_t *report);
 
 /* The open file that an error is about, or NULL, and the line if it names a row. */
 const char *data_at_fault(const kf_error *error, size_t *line);

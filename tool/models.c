@@ -7,6 +7,7 @@
 
 #include "fail.h"
 #include "output.h"
+#include "progress.h"
 #include "signals.h"
 
 enum { MOST_SETTINGS_BYTES = 1 << 20 };
@@ -50,8 +51,33 @@ static void apply_assignment(kf_settings *settings, const char *assignment) {
     free(name);
 }
 
+/* The value that an option gives to a setting, or NULL. */
+static const char *value_for(const given_option *given, const char *name) {
+    size_t length = strlen(name);
+    if (strcmp(given->spec->name, "set") != 0)
+        return strcmp(given->spec->name, name) == 0 ? given->value : NULL;
+    bool is_named = strncmp(given->value, name, length) == 0 && given->value[length] == '=';
+    return is_named ? given->value + length + 1 : NULL;
+}
+
+/* A later --set overrides an earlier one. But a column that lost its role would become a feature.
+ */
+static const char *only_column(const arguments *args, const char *role) {
+    const char *found = NULL;
+    for (size_t i = 0; i < args->given_count; i++) {
+        const char *value = value_for(&args->given[i], role);
+        if (value && found && strcmp(value, found) != 0)
+            die_usage("there can be one %s, not both \"%s\" and \"%s\".", role, found, value);
+        found = value ? value : found;
+    }
+    return found;
+}
+
 kf_settings *settings_from(const arguments *args) {
     kf_settings *settings;
+    only_column(args, "target");
+    only_column(args, "weight");
+    only_column(args, "key");
     check(kf_settings_new(&settings, &failure));
     for (size_t i = 0; i < args->given_count; i++)
         if (strcmp(args->given[i].spec->name, "settings") == 0)
@@ -63,6 +89,10 @@ kf_settings *settings_from(const arguments *args) {
         else if (strcmp(given->spec->name, "set") == 0)
             apply_assignment(settings, given->value);
     }
+    char *key;
+    check(kf_settings_get(settings, "key", &key, &failure));
+    data_name_key(key);
+    kf_free(key);
     return settings;
 }
 
@@ -98,6 +128,6 @@ kf_model *load_model(const char *path) {
 
 void save_model(const kf_model *model, const char *path) {
     defer_interrupts();
-    check(kf_model_save(model, path, &failure));
+    check(kf_model_replace(model, path, run_with_bar(), &failure));
     model_was_saved(path);
 }

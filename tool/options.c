@@ -12,11 +12,13 @@
 static const option_spec MODEL_OPTIONS[] = {
     {"task", "TASK", "regression or classification (default: as the target suggests)", SETTING},
     {"learner", "NAME", "boost (the default), dual or learnpp", SETTING},
-    {"preset", "NAME", "a named list of settings; `keepfit settings` lists them", SETTING},
-    {"settings", "FILE", "a file of NAME=VALUE lines, which other options override", READS},
-    {"set", "NAME=VALUE", "any setting; may be repeated"},
-    {"ignore", "COL", "leave this column out; may be repeated", SETTING},
-    {"categorical", "COL", "read this column as categories; may be repeated", SETTING},
+    {"preset", "NAME", "a named list of settings; `keepfit settings` lists them",
+     SETTING | REPEATS},
+    {"settings", "FILE", "a file of NAME=VALUE lines, which other options override",
+     READS | REPEATS},
+    {"set", "NAME=VALUE", "any setting; may be repeated", REPEATS},
+    {"ignore", "COL", "leave this column out; may be repeated", SETTING | REPEATS},
+    {"categorical", "COL", "read this column as categories; may be repeated", SETTING | REPEATS},
     {"weight", "COL", "the column that holds each row's weight", SETTING},
     {"seed", "N", "equal data, settings and seed give an equal model", SETTING},
     {0},
@@ -26,8 +28,8 @@ static const option_spec DATA_OPTIONS[] = {
     {"separator", "C", "the character between fields, or tab (default: found)"},
     {"decimal", "C", "the decimal mark: . or ,"},
     {"date-order", "ORDER", "how to read 03/04/2024: day_first or month_first"},
-    {"missing", "WORD", "another spelling of a missing value; may be repeated"},
-    {"not-missing", "WORD", "a word such as NA that is a label here; may be repeated"},
+    {"missing", "WORD", "another spelling of a missing value; may be repeated", REPEATS},
+    {"not-missing", "WORD", "a word such as NA that is a label here; may be repeated", REPEATS},
     {"encoding", "NAME", "such as windows-1252 or utf-16 (default: UTF-8)"},
     {"no-header", NULL, "the first line is a row; columns are called x0, x1 and so on"},
     {"skip", "N", "drop the first N lines"},
@@ -38,7 +40,8 @@ static const option_spec DATA_OPTIONS[] = {
 static const option_spec COMMON_OPTIONS[] = {
     {"threads", "N", "use at most N threads (default: one for each processor that is allowed)"},
     {"json", NULL, "print the result as one JSON object"},
-    {"quiet", NULL, "no progress, no notices, and no summary of a file that was written"},
+    {"quiet", NULL,
+     "no progress, no summary of a file that was written, and no notice unless rows are left out"},
     {"help", NULL, "show this help"},
     {0},
 };
@@ -127,6 +130,16 @@ static void require_complete(const arguments *args) {
             die_usage("%s needs --%s %s.", chosen->name, spec->name, spec->value);
 }
 
+/* Else the first would be dropped in silence, and a first target would become a feature. */
+static void require_single_values(const arguments *args) {
+    for (const given_option *each = args->given; each < args->given + args->given_count; each++) {
+        const char *last = option(args, each->spec->name);
+        if (!(each->spec->flags & REPEATS) && strcmp(each->value, last) != 0)
+            die_usage("--%s takes one value, not both \"%s\" and \"%s\".", each->spec->name,
+                      each->value, last);
+    }
+}
+
 arguments parse_arguments(const command *chosen, int argc, char **argv) {
     arguments args = {.command = chosen};
     struct option *table = getopt_table(chosen);
@@ -139,8 +152,10 @@ arguments parse_arguments(const command *chosen, int argc, char **argv) {
     free(table);
     args.operands = argv + optind;
     args.operand_count = (size_t)(argc - optind);
-    if (!option(&args, "help"))
-        require_complete(&args);
+    if (option(&args, "help"))
+        return args;
+    require_single_values(&args);
+    require_complete(&args);
     return args;
 }
 

@@ -34,6 +34,17 @@ void notice(const char *format, ...) {
     free(sentence);
 }
 
+void tell_if_quiet(const char *format, ...) {
+    if (!quiet)
+        return;
+    va_list values;
+    va_start(values, format);
+    char *sentence = format_text_from(format, values);
+    va_end(values);
+    print_line(stderr, "note: %s", sentence);
+    free(sentence);
+}
+
 json_t *parse_report(char *text) {
     json_error_t error;
     json_t *report = json_loads(text, 0, &error);

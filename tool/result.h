@@ -13,6 +13,9 @@ void result_start(const arguments *args);
 /* Tells the user at once, unless it has been said, and keeps it for the result's "notices". */
 void notice(const char *format, ...) PRINTF_LIKE(1);
 
+/* For what must be said even so, in the place of the notices that --quiet drops. */
+void tell_if_quiet(const char *format, ...) PRINTF_LIKE(1);
+
 /* Parses a report of the library and frees the text. The caller releases it with json_decref. */
 json_t *parse_report(char *text);
 

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -20,6 +21,7 @@ from ._model import FilePath, Model
 from ._row import Row
 from ._settings import SPELLING, Settings, SettingsArgument, Spelled, spell_settings
 from ._table import Table, to_frame
+from ._turns import in_turn
 from .explanation import Explanation, explain
 
 Estimator = TypeVar("Estimator", bound="KeepfitEstimator")
@@ -48,10 +50,12 @@ class Update:
     borrows: object
 
 
-def warn_if_refused(report: Report) -> Report:
+def warn_if_refused(report: Report, stacklevel: int = 3) -> Report:
     if report["refusal"]:
-        warnings.warn(f"The update was refused. {report['refusal']['message']}", stacklevel=3)
-    return warn_if_contradicted(report, 4)
+        warnings.warn(
+            f"The update was refused. {report['refusal']['message']}", stacklevel=stacklevel
+        )
+    return warn_if_contradicted(report, stacklevel + 1)
 
 
 def warn_if_contradicted(report: Report, stacklevel: int) -> Report:
@@ -60,6 +64,11 @@ def warn_if_contradicted(report: Report, stacklevel: int) -> Report:
             f"The batch was learned, although {forced['message']}.", stacklevel=stacklevel
         )
     return report
+
+
+@cache
+def _keywords_of(kind: Any) -> list[str]:
+    return [name for name in kind._get_param_names() if name not in OWN_KEYWORDS]
 
 
 class KeepfitEstimator(BaseEstimator):
@@ -95,6 +104,7 @@ class KeepfitEstimator(BaseEstimator):
         self._learn(X, y, sample_weight)
         return self
 
+    @in_turn
     def update(
         self,
         X: Any,
@@ -115,28 +125,35 @@ class KeepfitEstimator(BaseEstimator):
         only reports. Without `y`, the target is the column of X that has its name.
         """
         update = self._prepare_update((X, y, sample_weight), (X_check, y_check), force, dry_run)
-        return warn_if_refused(self._apply(update))
+        return warn_if_refused(self._apply(update), 4)
 
+    @in_turn
     def learn_one(self: Estimator, row: Row, y: Any) -> Estimator:
         """Also learns a dict, or a sequence in the order of the columns that were fitted.
 
-        It is `partial_fit` for one row, at a fraction of the cost: it makes no report, and uses
-        the parameters that the model last learned with.
+        It is `partial_fit` for one row. It makes no report, and so costs far less, unless the row
+        has a key, a weight or a column that may yet be learned, or a parameter has changed.
         """
-        if (old := self._state) is None:
-            return self.partial_fit([dict(row) if hasattr(row, "keys") else row], [y])
-        self._state = old.with_row(row, y, self._run)
-        return self
+        old = self._state
+        if old and old.has_only_features(row) and self._spell_settings(old.layout) == old.settings:
+            self._state = old.with_row(row, y, self._run)
+            return self
+        return self.partial_fit([dict(row) if hasattr(row, "keys") else row], [y])
 
+    @in_turn
     def flush(self: Estimator) -> Estimator:
-        """Has the networks learn the pending rows now, so that the model no longer holds them."""
+        """Has the networks learn the pending rows now, so that the model no longer holds them.
+
+        Parameters that were changed hold from here on.
+        """
         old = self._fitted
         spelled = self._spell_settings(old.layout)
         settings = Settings(old.changes_in(spelled))
         options = UpdateOptions(settings=settings, force=True, flush=True)
         model, report = old.model.update(None, options, self._run)
         if model is not old.model:
-            self._state = replace(old, model=model, settings=spelled, report=report)
+            layout = old.layout.following(model)
+            self._state = replace(old, model=model, layout=layout, settings=spelled, report=report)
         return self
 
     def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Report:
@@ -188,7 +205,7 @@ class KeepfitEstimator(BaseEstimator):
 
     @property
     def report_(self) -> Report | None:
-        """The report of the step that made the model, or None after `load` or `learn_one`."""
+        """The report of the step that made the model, or None after `load` and most `learn_one`."""
         return self._fitted.report
 
     @property
@@ -249,8 +266,7 @@ class KeepfitEstimator(BaseEstimator):
         return fitted.changes_in(spell_settings(spelling, keywords, ()))
 
     def _spell_settings(self, layout: Layout) -> Spelled:
-        parameters = self.get_params(deep=False)
-        keywords = {name: value for name, value in parameters.items() if name not in OWN_KEYWORDS}
+        keywords = {name: getattr(self, name) for name in _keywords_of(cast(Any, type(self)))}
         return spell_settings(self.settings, keywords, layout.names)
 
     def _first_settings(self, layout: Layout) -> Spelled:
@@ -267,6 +283,7 @@ class KeepfitEstimator(BaseEstimator):
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         return Layout.of_data(to_frame(X), y, is_classifier(self)).weighted(*weights)
 
+    @in_turn
     def _train(
         self, data: tuple[Any, Any, Any], valid: tuple[Any, Any, Any], declared: Sequence[Any] = ()
     ) -> None:
@@ -275,20 +292,21 @@ class KeepfitEstimator(BaseEstimator):
             raise ValueError("X_val and y_val must be given together.")
         frame = to_frame(X)
         layout = self._first_layout(frame, y, sample_weight, sample_weight_val)
-        table = layout.examples(frame, y, sample_weight)
+        spelled = self._spell_settings(layout)
+        table = layout.keyed(spelled).examples(frame, y, sample_weight)
         valid_table = None if X_val is None else layout.in_zones(table.zones).examples(*valid)
         settings = Settings(self._first_settings(layout))
         model, report = Model.train(table, valid_table, settings, self._run)
-        spelled = self._spell_settings(layout)
         self._state = Fitted.of(model, layout, spelled, report, [table.labels], declared)
 
+    @in_turn
     def _learn(self, X: Any, y: Any, sample_weight: Any, declared: Sequence[Any] = ()) -> None:
         data = X, y, sample_weight
         if self._state is None:
             self._train(data, (None, None, None), declared)
         else:
             update = self._prepare_update(data, (None, None), force=True, dry_run=False)
-            warn_if_contradicted(self._apply(update, declared), 4)
+            warn_if_contradicted(self._apply(update, declared), 5)
 
     def _prepare_update(
         self,
@@ -312,7 +330,8 @@ class KeepfitEstimator(BaseEstimator):
         options = UpdateOptions(
             settings=settings, check=check_table, force=bool(force), dry_run=bool(dry_run)
         )
-        return Update(layout.examples(*data), options, spelled, (settings, check_table))
+        batch = layout.keyed(changed | (changes or {})).examples(*data)
+        return Update(batch, options, spelled, (settings, check_table))
 
     def _apply(self, update: Update, declared: Sequence[Any] = ()) -> Report:
         old = self._fitted

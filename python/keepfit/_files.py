@@ -57,7 +57,7 @@ def update_file(
     """Updates a model file in place, as the estimators' `update` does, and returns the report.
 
     Like the tool, it holds a lock on PATH.lock, so that updates at the same time take turns, and
-    leaves the previous version in PATH.prev. `settings` replace the model's from now on.
+    keeps earlier versions in PATH.versions. `settings` replace the model's from now on.
     `source` names the batch in PATH.log.jsonl.
     """
     estimator = load(path)  # only to name the columns: the core loads it again under the lock
@@ -73,7 +73,7 @@ def update_file(
 
 
 def rollback(path: FilePath, steps: int = 1) -> Report:
-    """Undoes the last updates of a model file, and leaves the model it replaces in PATH.prev."""
+    """Undoes the last updates of a model file, and drops what they learned."""
     if steps < 1:
         raise ValueError(f"A rollback takes at least 1 step, not {steps}.")
     run, report = Run(), Buffer()

@@ -30,7 +30,7 @@ class Fitted:
     report: Report | None
 
     def __post_init__(self) -> None:
-        if "format_1_labels" not in vars(self.layout):  # it comes from a pickle of release 0.1
+        if "key" not in vars(self.layout):  # it comes from the pickle of an earlier release
             object.__setattr__(self, "layout", self.layout.following(self.model))
 
     @classmethod
@@ -64,6 +64,12 @@ class Fitted:
         table.respell(spelling)
         return table
 
+    def has_only_features(self, row: Row) -> bool:
+        """Whether the model's own columns are all that learning would read of the row."""
+        features, harmless = self.row_names
+        names = row.keys() if hasattr(row, "keys") else self.layout.orders().get(len(row), features)
+        return bool(features) and features <= set(names) <= harmless
+
     def with_row(self, row: Row, y: Any, run: Run) -> "Fitted":
         """What stands once the row is learned too. Describing a model would cost far more."""
         target = spell(y) if self.layout.classifies and not is_missing(y) else y
@@ -72,7 +78,8 @@ class Fitted:
             known = [self.labels.classes, split_labels([y])[0]]
             return Fitted.of(model, self.layout, self.settings, None, known, list(known[0]))
         learned = Fitted(model, self.layout, self.labels, self.settings, None)
-        vars(learned).update(reader=self.reader, has_threshold=self.has_threshold)
+        for name in ("reader", "has_threshold", "row_names"):
+            vars(learned)[name] = getattr(self, name)
         return learned
 
     def importances(self, run: Run) -> Array:
@@ -82,6 +89,15 @@ class Fitted:
             shares = [found.get(encode(name.strip()), 0.0) for name in self.layout.names]
             vars(self)["_importances"] = shares
         return np.array(vars(self)["_importances"], float)
+
+    @cached_property
+    def row_names(self) -> tuple[set[str], set[str]]:
+        """The columns that a row must have to be all features, and those that it may have."""
+        info = self.model.info
+        if info["settings"]["key"] or any(each["type"] == "empty" for each in info["columns"]):
+            return set(), set()
+        unwanted = {each["name"] for each in info["ignored_columns"] if each["reason"] == "asked"}
+        return set(self.model.columns), {*self.model.columns, *unwanted}
 
     @cached_property
     def reader(self) -> RowReader:

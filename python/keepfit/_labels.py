@@ -55,7 +55,10 @@ def split_labels(y: Any) -> tuple[Array, Array]:
 
 def _exact_values(y: Any) -> Array:
     """numpy would turn integers into floats to make room for a missing one."""
-    library, values = library_of(y), np.asarray(y)
+    library = library_of(y)
+    if library == "pyarrow" and y.null_count:  # numpy gives a dictionary's nulls a label
+        return np.array(y.to_pylist(), object)
+    values = np.asarray(y)
     if library and values.dtype.kind == "f" and np.isnan(values).any():
         return np.array(y.to_pylist() if library == "pyarrow" else list(y), object)
     return values

@@ -8,6 +8,7 @@ import numpy as np
 
 from ._cells import Array, encode
 from ._columns import Learned, categories, is_numeric
+from ._keys import exact_keys
 from ._labels import flatten, split_labels
 from ._model import Model
 from ._settings import Spelled
@@ -47,6 +48,7 @@ class Layout:
     zones: Mapping[bytes, str] | None = None  # by folded name
     format_1_labels: bool = False
     optional: tuple[str, ...] = ()  # of the names: left out at first, and learned since
+    key: str | None = None
 
     @classmethod
     def of_data(cls, frame: Frame, y: Any, classifies: bool) -> "Layout":
@@ -82,6 +84,7 @@ class Layout:
             optional=tuple(name for name in names if encode(name.strip()) in optional),
             weight=info["settings"]["weight"],
             format_1_labels=info["format_1_labels"],
+            key=info["settings"]["key"],
         )
 
     def in_zones(self, zones: Mapping[str, str]) -> "Layout":
@@ -101,6 +104,9 @@ class Layout:
         if self.weight or all(given is None for given in weights):
             return self
         return replace(self, weight=unused_name("sample_weight", [*self.names, self.target]))
+
+    def keyed(self, settings: Spelled) -> "Layout":
+        return replace(self, key=settings["key"][0]) if settings.get("key") else self
 
     def settings(self) -> Spelled:
         task = "classification" if self.classifies else "regression"
@@ -146,7 +152,9 @@ class Layout:
         alias_of = dict(zip(self.names, self.aliases, strict=False))
         for name, column in zip(names, columns, strict=True):
             zone = self.zones.get(_folded(name)) if self.zones else None
-            table.add(name, column, Learned(zone, self.format_1_labels), alias_of.get(name))
+            is_key = self.key is not None and _folded(name) == _folded(self.key)
+            cells = exact_keys(column) if is_key else column
+            table.add(name, cells, Learned(zone, self.format_1_labels), alias_of.get(name))
 
     def _named(self, frame: Frame) -> Frame:
         if frame.names is not None and (self.named or set(self.names) <= set(frame.names)):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,19 @@ def spell_settings(
     return spelled
 
 
+@cache
+def _single_settings() -> set[str]:
+    return {each["name"] for each in describe_settings()["settings"] if each["type"] != "list"}
+
+
 def _spell(name: str, value: Any, columns: Sequence[str]) -> list[str]:
+    texts = _spell_each(name, value, columns)
+    if len(texts) > 1 and name in _single_settings():
+        raise ValueError(f"{name} takes one value, not {len(texts)}: {value!r}.")
+    return texts
+
+
+def _spell_each(name: str, value: Any, columns: Sequence[str]) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{spell(key)}={item}" for key, item in value.items()]
     values = list(value) if isinstance(value, set | range) or np.ndim(value) else [value]

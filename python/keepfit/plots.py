@@ -146,8 +146,8 @@ def backtest(result: Any, ax: Axes | None = None) -> Axes:
         "retrained": "retrained on all rows",
         "without_fast_layer": "updated, without the fast layer",
     }
-    # Older reports lack this figure, and for a model with no fast layer it repeats the first.
-    if all(batch.get("without_fast_layer", batch["error"]) == batch["error"] for batch in batches):
+    # For a model with no fast layer, this figure repeats the first.
+    if all(batch["without_fast_layer"] == batch["error"] for batch in batches):
         del labels["without_fast_layer"]
     ax = _lines(_axes(ax, "batch", _metric(result)), _columns(batches, labels), first=0)
     _name_ticks(ax.xaxis, [batch["name"] for batch in batches], 6)

@@ -2,7 +2,10 @@
 
 #include "backtest/replay.h"
 #include "metrics/diagnostics.h"
-#include "model/model.h"
+#include "model/describe.h"
+#include "model/scorer.h"
+#include "model/train.h"
+#include "model/update.h"
 #include "table/table.h"
 
 /* The matrix costs a pass over all earlier rows after each batch. */

@@ -4,6 +4,9 @@
 
 #include "base/random.h"
 #include "model/fit_input.h"
+#include "model/scorer.h"
+#include "model/train.h"
+#include "model/update.h"
 #include "settings/table.h"
 
 /* ---- The data ------------------------------------------------------------------------------- */

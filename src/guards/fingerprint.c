@@ -6,7 +6,10 @@
 
 #include "base/random.h"
 
-enum { FEWEST_ROWS = 20, TARGET_SALT = 1, WEIGHT_SALT = 2, ROWS_PER_POLL = 1024 };
+enum { TARGET_SALT = 1, WEIGHT_SALT = 2, ROWS_PER_POLL = 1024 };
+
+/* So many rows, or so many bits of information, do not come again by chance. */
+enum { DISTINCTIVE_ROWS = 20, DISTINCTIVE_BITS = 24 };
 
 static uint64_t hash_text(const char *text, uint64_t salt) {
     return kf_hash(text, strlen(text), salt);
@@ -40,9 +43,6 @@ static uint64_t hash_target(const kf_schema *schema, double target) {
 kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena *scratch,
                          kf_job *job, uint64_t *fingerprint, const uint64_t **row_hashes) {
     *fingerprint = 0;
-    *row_hashes = NULL;
-    if (rows->count < FEWEST_ROWS)
-        return KF_OK;
     uint64_t *salts = KF_NEW(scratch, uint64_t, rows->features);
     uint64_t *hashes = KF_NEW(scratch, uint64_t, rows->count);
     *row_hashes = hashes;
@@ -61,4 +61,40 @@ kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena 
             KF_TRY(kf_poll(job));
     }
     return KF_OK;
+}
+
+/* A number tells as much as the count of steps that the column varies by, where a step is its last
+ * decimal place. That of a date is a day or a second. */
+static double bits_in_number(const kf_summary *past, double value, bool is_date) {
+    double deviation = sqrt(past->variance);
+    double step = is_date && fmod(value, 86400) == 0 ? 86400 : 1;
+    while (!is_date && step > deviation / 1e6 && fabs(remainder(value / step, 1)) > 1e-6)
+        step /= 10;
+    return value == 0 ? 0 : log2(1 + deviation / step);
+}
+
+static double bits_in(const kf_summary *past, double cell, bool is_date) {
+    if (isnan(cell))
+        return 0;
+    if (past->categories == 0)
+        return bits_in_number(past, cell, is_date);
+    bool is_known = cell >= 0 && cell < (double)past->categories;
+    double count = is_known ? past->counts[(size_t)cell] : 0;
+    return fmax(log2((past->present + 1) / (count + 1)), 0);
+}
+
+bool kf_is_distinctive(const kf_schema *schema, const kf_profile *past, const kf_rows *rows) {
+    if (rows->count >= DISTINCTIVE_ROWS)
+        return true;
+    double bits = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        bits += bits_in(&past->target, kf_target(rows, i), false);
+        for (size_t j = 0; j < past->features; j++) {
+            size_t column = kf_schema_column_of(schema, j);
+            bool is_date = kf_schema_column_kind(schema, column) == KF_COLUMN_DATE;
+            if (!is_date || j == kf_schema_first_feature(schema, column))
+                bits += bits_in(&past->feature[j], kf_cell(rows, i, j), is_date);
+        }
+    }
+    return bits >= DISTINCTIVE_BITS;
 }

@@ -18,34 +18,47 @@ static size_t slot_of(const key_set *set, uint64_t hash) {
     return slot;
 }
 
-kf_rows kf_rows_with_new_keys(kf_keys known, const kf_rows *rows, const uint64_t *hashes,
+static void insert(key_set *set, uint64_t hash) {
+    set->hash[slot_of(set, hash)] = hash;
+}
+
+static void mark_known(key_set *set, uint64_t hash) {
+    size_t slot = slot_of(set, hash);
+    set->is_known[slot] = set->hash[slot] != 0;
+}
+
+kf_rows kf_rows_with_new_keys(kf_keys known, const kf_rows *rows, const kf_key *keys,
                               kf_arena *arena) {
     size_t slots = 1024;
-    while (slots < 2 * rows->count)
+    while (slots < 3 * rows->count)
         slots *= 2;
     key_set set = {slots - 1, KF_NEW(arena, uint64_t, slots), KF_NEW(arena, bool, slots)};
     uint32_t *kept = KF_NEW(arena, uint32_t, rows->count);
     if (arena->failed)
         return *rows;
-    for (size_t i = 0; i < rows->count; i++)
-        set.hash[slot_of(&set, hashes[kf_row_entry(rows, i)])] = hashes[kf_row_entry(rows, i)];
-    for (size_t i = 0; i < known.count; i++) {
-        size_t slot = slot_of(&set, known.hash[i]);
-        set.is_known[slot] = set.hash[slot] != 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        insert(&set, keys[kf_row_entry(rows, i)].exact);
+        insert(&set, keys[kf_row_entry(rows, i)].in_format_2);
     }
+    for (size_t i = 0; i < known.count; i++)
+        mark_known(&set, known.hash[i]);
     size_t count = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        if (!set.is_known[slot_of(&set, hashes[kf_row_entry(rows, i)])])
+    for (size_t i = 0; i < rows->count; i++) {
+        kf_key key = keys[kf_row_entry(rows, i)];
+        if (!set.is_known[slot_of(&set, key.exact)] &&
+            !set.is_known[slot_of(&set, key.in_format_2)])
             kept[count++] = (uint32_t)i;
+        mark_known(&set, key.exact);
+    }
     return kf_rows_pick(rows, kept, count, arena);
 }
 
-kf_keys kf_keys_of(const kf_rows *rows, const uint64_t *hashes, kf_arena *arena) {
-    uint64_t *hash = hashes ? KF_NEW(arena, uint64_t, rows->count) : NULL;
+kf_keys kf_keys_of(const kf_rows *rows, const kf_key *keys, kf_arena *arena) {
+    uint64_t *hash = keys ? KF_NEW(arena, uint64_t, rows->count) : NULL;
     size_t count = 0;
     for (size_t i = 0; hash && i < rows->count; i++)
-        if (hashes[kf_row_entry(rows, i)])
-            hash[count++] = hashes[kf_row_entry(rows, i)];
+        if (keys[kf_row_entry(rows, i)].exact)
+            hash[count++] = keys[kf_row_entry(rows, i)].exact;
     return (kf_keys){count, hash};
 }
 

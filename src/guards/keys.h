@@ -2,8 +2,7 @@
 #ifndef KF_GUARDS_KEYS_H
 #define KF_GUARDS_KEYS_H
 
-#include "base/bytes.h"
-#include "table/rows.h"
+#include "schema/schema.h"
 
 enum { KF_MOST_KEYS = 250000 };
 
@@ -13,12 +12,13 @@ typedef struct {
     const uint64_t *hash; /* oldest first */
 } kf_keys;
 
-/* The rows whose keys are not among `known`. Check the arena after these three. */
-kf_rows kf_rows_with_new_keys(kf_keys known, const kf_rows *rows, const uint64_t *hashes,
+/* The rows whose keys are neither among `known` nor an earlier row's. Check the arena after these
+ * three. */
+kf_rows kf_rows_with_new_keys(kf_keys known, const kf_rows *rows, const kf_key *keys,
                               kf_arena *arena);
 
-/* `hashes` may be NULL. */
-kf_keys kf_keys_of(const kf_rows *rows, const uint64_t *hashes, kf_arena *arena);
+/* `keys` may be NULL. */
+kf_keys kf_keys_of(const kf_rows *rows, const kf_key *keys, kf_arena *arena);
 
 /* The last KF_MOST_KEYS of both. */
 kf_keys kf_keys_join(kf_keys older, kf_keys newer, kf_arena *arena);

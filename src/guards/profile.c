@@ -101,6 +101,20 @@ void kf_summary_add(kf_summary *summary, const kf_summary *part) {
     count_up(&summary->missing, part->missing);
 }
 
+double kf_size_of(const kf_summary *summary) {
+    return hypot(summary->mean, sqrt(summary->variance));
+}
+
+double kf_variance_of(const kf_summary *target) {
+    double total = 0;
+    double squares = 0;
+    for (size_t c = 0; c < target->categories; c++) {
+        total += target->counts[c];
+        squares += target->counts[c] * target->counts[c];
+    }
+    return target->categories ? 1 - squares / (total * total) : target->variance;
+}
+
 static void add_summary(kf_summary *summary, const kf_summary *part, const uint32_t *map) {
     kf_summary_add(summary, part);
     for (size_t c = 0; c < part->categories; c++)
@@ -155,7 +169,7 @@ void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_
         add_months(profile, part, map);
 }
 
-static void save_summary(const kf_summary *summary, kf_writer *out) {
+void kf_summary_save(const kf_summary *summary, kf_writer *out) {
     const double numbers[] = {summary->present,  summary->missing, summary->mean,
                               summary->variance, summary->low,     summary->high};
     kf_write(out, numbers, sizeof numbers);
@@ -164,15 +178,15 @@ static void save_summary(const kf_summary *summary, kf_writer *out) {
 
 void kf_profile_save(const kf_profile *profile, kf_writer *out) {
     for (size_t j = 0; j < profile->features; j++)
-        save_summary(&profile->feature[j], out);
-    save_summary(&profile->target, out);
+        kf_summary_save(&profile->feature[j], out);
+    kf_summary_save(&profile->target, out);
     kf_write_f64(out, profile->signal.correlation);
     kf_write_f64(out, profile->signal.rows);
     kf_write_f64(out, profile->largest_weight);
     kf_write_f64(out, profile->recent_outliers);
     kf_write_u8(out, profile->sets_bounds);
     for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
-        save_summary(&profile->monthly[i], out);
+        kf_summary_save(&profile->monthly[i], out);
 }
 
 static double load_between(kf_reader *in, double low, double high) {
@@ -182,7 +196,7 @@ static double load_between(kf_reader *in, double low, double high) {
 }
 
 /* The limits leave room for rounding. */
-static void load_summary(kf_reader *in, kf_summary *summary) {
+void kf_summary_load(kf_reader *in, kf_summary *summary) {
     summary->present = load_between(in, 0, LARGEST);
     summary->missing = load_between(in, 0, LARGEST);
     summary->mean = load_between(in, -2 * LARGEST, 2 * LARGEST);
@@ -197,8 +211,8 @@ kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena,
                           kf_profile *profile) {
     KF_TRY(kf_profile_new(shape, arena, error, profile));
     for (size_t j = 0; j < profile->features; j++)
-        load_summary(in, &profile->feature[j]);
-    load_summary(in, &profile->target);
+        kf_summary_load(in, &profile->feature[j]);
+    kf_summary_load(in, &profile->target);
     profile->signal.correlation = load_between(in, -2, 2);
     profile->signal.rows = load_between(in, 0, LARGEST);
     if (in->version == 1)
@@ -207,7 +221,7 @@ kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena,
     profile->recent_outliers = load_between(in, 0, LARGEST);
     profile->sets_bounds = kf_read_u8(in);
     for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
-        load_summary(in, &profile->monthly[i]);
+        kf_summary_load(in, &profile->monthly[i]);
     return KF_OK;
 }
 

@@ -42,6 +42,12 @@ static inline kf_summary *kf_monthly(const kf_profile *profile, size_t month, si
 /* Adds all but the counts of categories. */
 void kf_summary_add(kf_summary *summary, const kf_summary *part);
 
+/* The root mean square. */
+double kf_size_of(const kf_summary *summary);
+
+/* Of a target. For classes, it is the summed variances of their indicators. */
+double kf_variance_of(const kf_summary *target);
+
 /* The profile of no rows. */
 kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error,
                          kf_profile *profile);
@@ -71,6 +77,10 @@ double kf_class_share(const kf_summary *target, size_t class);
  * and says how in a notice. The target comes after the last. `batch` is the profile of `rows`. */
 void kf_find_drift(const kf_schema *schema, const kf_profile *past, const kf_profile *batch,
                    const kf_rows *rows, kf_notices *notices, bool *drifted);
+
+/* The second needs `categories` and `counts` to be in place. */
+void kf_summary_save(const kf_summary *summary, kf_writer *out);
+void kf_summary_load(kf_reader *in, kf_summary *summary);
 
 void kf_profile_save(const kf_profile *profile, kf_writer *out);
 kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,

@@ -16,6 +16,15 @@ static const double KNOWN_SIGNAL = 3.3, PAST_SIGNAL = 5, EXPECTED_SIGNAL = 7;
  * clear them with a chance of 0.6% and 0.02%. */
 static const double LOWEST_BAR = 2.5, HIGHEST_BAR = 3.5;
 
+/* Shuffled values vary at least so much as the predictions do, and shuffled classes have so much in
+ * common with the predicted shares. Both leave room for drift. */
+static const double LEAST_SPREAD = 0.5, LEAST_SHARED = 0.7;
+
+/* Under a skewed target, ranks can correlate so much better than values do. */
+static const double RANK_GAIN = 1.5;
+
+static const double LEAST_PROBABILITY = 1e-4;
+
 /* Below this, predictions differ only by rounding. */
 static const double LEAST_VARIANCE = 1e-18;
 
@@ -180,19 +189,60 @@ kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, uint64_t seed, kf
     return status;
 }
 
-static double score_on(kf_label_signal past, double rows) {
-    return past.correlation * sqrt(rows);
+double kf_misfit(const kf_answers *answers, bool classifies) {
+    double mean = 0;
+    for (size_t i = 0; i < answers->rows.count; i++) {
+        double target = kf_target(&answers->rows, i);
+        double own = classifies
+                         ? -log(fmax(probability_of(answers, i, (size_t)target), LEAST_PROBABILITY))
+                         : fabs(target - answers->predictions[i]);
+        mean += own / (double)answers->rows.count;
+    }
+    return mean;
 }
 
-kf_status kf_lacks_signal(kf_label_signal past, kf_association known, const kf_shape *shape,
-                          const kf_rows *rows, uint64_t seed, kf_job *job, bool *lacks) {
+static kf_summary summarise_output(const kf_answers *answers, size_t output) {
+    kf_summary summary = {0};
+    for (size_t i = 0; i < answers->rows.count; i++) {
+        double value = answers->predictions[i * answers->outputs + output];
+        kf_summary_add(&summary, &(kf_summary){.present = 1, .mean = value});
+    }
+    return summary;
+}
+
+double kf_expected_correlation(kf_label_signal past, const kf_answers *answers, double variance) {
+    double explained = 0;
+    for (size_t k = 0; k < answers->outputs; k++)
+        explained += summarise_output(answers, k).variance;
+    return fmin(past.correlation, RANK_GAIN * sqrt(explained / variance));
+}
+
+/* Shuffling moves labels between rows, so the batch still has the labels that were predicted. */
+static bool is_spread_as_expected(const kf_answers *answers, const kf_summary *target) {
+    if (target->categories == 0) {
+        kf_summary predicted = summarise_output(answers, 0);
+        return pow(predicted.mean - target->mean, 2) < target->variance &&
+               target->variance > LEAST_SPREAD * predicted.variance;
+    }
+    double shared = 0;
+    for (size_t c = 0; c < answers->outputs; c++)
+        shared += fmin(summarise_output(answers, c).mean, kf_class_share(target, c));
+    return shared >= LEAST_SHARED;
+}
+
+kf_status kf_lacks_signal(kf_label_signal past, const kf_answers *answers, kf_association known,
+                          const kf_summary *target, const kf_shape *shape, uint64_t seed,
+                          kf_job *job, bool *lacks) {
     *lacks = false;
-    if (fabs(known.score) >= KNOWN_SIGNAL || score_on(past, past.rows) < PAST_SIGNAL ||
-        score_on(past, known.signal.rows / 2) < EXPECTED_SIGNAL)
+    if (fabs(known.score) >= KNOWN_SIGNAL || past.correlation * sqrt(past.rows) < PAST_SIGNAL)
+        return KF_OK;
+    double correlation = kf_expected_correlation(past, answers, kf_variance_of(target));
+    if (correlation * sqrt(known.signal.rows / 2) < EXPECTED_SIGNAL ||
+        !is_spread_as_expected(answers, target))
         return KF_OK;
     kf_association fresh;
-    KF_TRY(kf_probe(shape, rows, seed, job, &fresh));
-    double expected = score_on(past, fresh.signal.rows);
+    KF_TRY(kf_probe(shape, &answers->rows, seed, job, &fresh));
+    double expected = correlation * sqrt(fresh.signal.rows);
     double bar = fmin(fmax(expected / 3, LOWEST_BAR), HIGHEST_BAR);
     *lacks = expected >= EXPECTED_SIGNAL && fresh.score < bar;
     return KF_OK;

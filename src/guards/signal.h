@@ -22,9 +22,18 @@ kf_status kf_associate(const kf_answers *answers, bool classifies, kf_error *err
 kf_status kf_probe(const kf_shape *shape, const kf_rows *rows, uint64_t seed, kf_job *job,
                    kf_association *association);
 
-/* Whether the labels of a batch are clearly noise, although `past` says that earlier ones were not.
- * `known` is the association of the old model's predictions with them. */
-kf_status kf_lacks_signal(kf_label_signal past, kf_association known, const kf_shape *shape,
-                          const kf_rows *rows, uint64_t seed, kf_job *job, bool *lacks);
+/* The mean log loss, or the mean absolute error. */
+double kf_misfit(const kf_answers *answers, bool classifies);
+
+/* The correlation to expect of these predictions with targets of that variance. It is that of the
+ * past, but less where they hardly differ, as within one store. */
+double kf_expected_correlation(kf_label_signal past, const kf_answers *answers, double variance);
+
+/* Whether the labels of a batch look shuffled: they are spread as the old model expects, but are
+ * clearly noise, although `past` says that earlier ones were not. `known` is the association of its
+ * `answers`, and `target` the summary of the labels. */
+kf_status kf_lacks_signal(kf_label_signal past, const kf_answers *answers, kf_association known,
+                          const kf_summary *target, const kf_shape *shape, uint64_t seed,
+                          kf_job *job, bool *lacks);
 
 #endif

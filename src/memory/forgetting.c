@@ -30,6 +30,7 @@ typedef struct {
     kf_embedding *cluster_embedding;
     verdict *verdict; /* on each of those */
     double residual_variance;
+    bool is_strict; /* the model is known to be wrong, so less evidence counts against a cluster */
 } weighing;
 
 typedef struct {
@@ -62,10 +63,14 @@ static double ramp(double value, double from, double to) {
     return value > from ? fmin((value - from) / (to - from), 1) : 0;
 }
 
+static bool is_of_class_met(const weighing *work, size_t index) {
+    return !work->evidence->classes || work->class_met[work->clusters->head[index].class];
+}
+
 /* A batch says nothing of a class that it lacks, nor of values beyond its own: an error next door
  * is a failure to extrapolate, not a change. */
 static bool is_within_batch(const weighing *work, size_t index) {
-    if (work->evidence->classes && !work->class_met[work->clusters->head[index].class])
+    if (!is_of_class_met(work, index))
         return false;
     for (size_t j = 0; j < work->memory->features; j++) {
         const kf_coordinate *coordinate = &work->memory->coordinate[j];
@@ -95,8 +100,9 @@ static double value_surprise(const weighing *work, const neighbours *near) {
         mean += evidence->predicted[near->row[w]] / NEIGHBOURS;
     for (size_t w = 0; w < NEIGHBOURS; w++)
         square += pow(evidence->predicted[near->row[w]] - mean, 2);
-    return fabs(mean) /
-           sqrt(fmax(square / (NEIGHBOURS - 1), work->residual_variance) / NEIGHBOURS + 1e-12);
+    double variance =
+        fmax(square / (NEIGHBOURS - 1), work->is_strict ? 0 : work->residual_variance);
+    return fabs(mean) / sqrt(variance / NEIGHBOURS + 1e-12);
 }
 
 /* By how many deviations the cluster's class is rarer among the neighbours than was predicted. Rows
@@ -150,7 +156,7 @@ static kf_status judge_some(void *context, size_t index, size_t worker, kf_job *
     const weighing *work = context;
     size_t first = index * CLUSTERS_PER_TASK;
     for (size_t i = first; i < kf_least(first + CLUSTERS_PER_TASK, work->clusters->count); i++)
-        if (is_within_batch(work, i))
+        if (work->is_strict ? is_of_class_met(work, i) : is_within_batch(work, i))
             work->verdict[i] = judge(work, i);
     return KF_OK;
 }
@@ -184,20 +190,20 @@ static bool was_misled(const kf_clusters *clusters, const verdict *verdicts) {
     return regained > MISLED_SHARE * all;
 }
 
-/* What misled the model must not linger: a little weight on a wild target pulls hard. The networks
- * are about to learn the clusters' own targets, which leaves no residuals. */
+/* What misled the model must not linger, since a little weight on a wild target pulls hard. Other
+ * units show in the targets themselves, even at dates that the batch does not reach. */
 static void fall_back(const weighing *work, kf_clusters *clusters, const verdict *verdicts) {
     const double *former = work->evidence->former_range;
     for (size_t i = 0; i < clusters->count; i++) {
         kf_cluster *head = &clusters->head[i];
         double target = former ? target_of(work->memory, clusters, i) : 0;
-        bool is_wild = former && (target < former[0] || target > former[1]);
-        bool is_disputed = verdicts[i].against > MISLED_SHARE;
-        if (is_wild || (is_disputed && head->faded < KF_FADE_STEPS && !former))
-            fade_to(head, KF_MOST_FADED);
-        else if (!is_disputed || former)
+        bool is_wrong =
+            former ? target < former[0] || target > former[1] : verdicts[i].against > MISLED_SHARE;
+        if (!is_wrong)
             fade_to(head, 0);
-        head->residual = 0;
+        else if (former || head->faded < KF_FADE_STEPS)
+            fade_to(head, KF_MOST_FADED);
+        head->residual = 0; /* the networks are about to learn its own targets */
     }
 }
 
@@ -254,7 +260,10 @@ static kf_status weigh_in(kf_memory *memory, const kf_evidence *evidence, kf_emb
     KF_TRY(judge_list(&work, &memory->kept, embedder, job, on_kept));
     memory->distrusts_model = evidence->former_range || was_misled(&memory->clusters, on_clusters);
     if (memory->distrusts_model) {
+        work.is_strict = true;
+        KF_TRY(judge_list(&work, &memory->clusters, embedder, job, on_clusters));
         fall_back(&work, &memory->clusters, on_clusters);
+        KF_TRY(judge_list(&work, &memory->kept, embedder, job, on_kept));
         fall_back(&work, &memory->kept, on_kept);
     } else {
         follow_verdicts(&memory->clusters, on_clusters);

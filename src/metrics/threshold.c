@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 
-static const double BIN_WIDTH = 0.1, RARE_ROWS = 500, LARGEST = 1e300;
+static const double BIN_WIDTH = 0.1, LARGEST = 1e300;
 
 /* A precision is not trusted on fewer of the positives. */
 static const double LEAST_RECALL = 0.02;
@@ -66,7 +66,7 @@ void kf_odds_scale(kf_odds_histogram *odds, double factor) {
 
 void kf_odds_age(kf_odds_histogram *odds, const size_t *rows_of) {
     size_t rarer = total_of(odds, 1) < total_of(odds, 0);
-    kf_odds_scale(odds, exp(-fmin((double)rows_of[rarer] / RARE_ROWS, 100)));
+    kf_odds_scale(odds, exp(-fmin((double)rows_of[rarer] / KF_RARE_ROWS, 100)));
 }
 
 void kf_odds_add(kf_odds_histogram *odds, const double *probabilities, size_t class,

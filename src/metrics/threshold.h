@@ -28,7 +28,7 @@ typedef struct {
 /* Reads the setting `threshold`, which may be NULL. */
 kf_status kf_parse_threshold(const char *text, kf_error *error, kf_threshold_goal *goal);
 
-enum { KF_ODDS_BINS = 256 };
+enum { KF_ODDS_BINS = 256, KF_RARE_ROWS = 500 };
 
 /* The weight of the first two classes among rows that were predicted before they were learned, by
  * the log odds between them. It starts as {0}. */
@@ -38,7 +38,7 @@ typedef struct {
 
 void kf_odds_scale(kf_odds_histogram *odds, double factor);
 
-/* Makes room for so many rows of each class. It remembers some hundreds of the rarer one. */
+/* Makes room for so many rows of each class. It remembers about KF_RARE_ROWS of the rarer one. */
 void kf_odds_age(kf_odds_histogram *odds, const size_t *rows_of);
 
 /* `class` is 0 or 1. */

@@ -1,4 +1,5 @@
-/* The reasons to refuse an update. */
+#include "model/checks.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 #include "guards/contradiction.h"
 #include "model/constraints.h"
 #include "model/decision.h"
-#include "model/update.h"
 #include "table/table.h"
 
 /* In fewer rows, a column may be blank by chance. So may one that usually is. */
@@ -82,24 +82,13 @@ static kf_status make_typical_rows(kf_updating *update, double *cells, size_t *c
     return KF_OK;
 }
 
-/* For classes, the summed variances of their indicators. */
-static double variance_of(const kf_summary *target) {
-    double total = 0;
-    double squares = 0;
-    for (size_t c = 0; c < target->categories; c++) {
-        total += target->counts[c];
-        squares += target->counts[c] * target->counts[c];
-    }
-    return target->categories ? 1 - squares / (total * total) : target->variance;
-}
-
 static bool differ_markedly(const kf_answers *with, const kf_answers *without,
                             const kf_summary *target) {
     double change = 0;
     for (size_t i = 0; i < with->rows.count * with->outputs; i++)
         change += pow(without->predictions[i] - with->predictions[i], 2) / (double)with->rows.count;
     double share = target->categories ? CLASS_RELIANCE : VALUE_RELIANCE;
-    return variance_of(target) > 0 && change > share * variance_of(target);
+    return kf_variance_of(target) > 0 && change > share * kf_variance_of(target);
 }
 
 /* The missing columns are blanked together: of many, each may matter little. */
@@ -160,9 +149,10 @@ static kf_status check_columns(kf_updating *update) {
 static kf_status check_signal(kf_updating *update) {
     bool lacks;
     kf_job probing = kf_job_part(update->job, 0.02, 0.05);
-    KF_TRY(kf_lacks_signal(update->old->profile.signal, update->old_association,
-                           kf_model_shape(update->model), &update->rows,
-                           update->screening.fingerprint, &probing, &lacks));
+    KF_TRY(kf_lacks_signal(update->old->profile.signal, &update->old_answers,
+                           update->old_association, &update->batch_profile.target,
+                           kf_model_shape(update->model), update->screening.fingerprint, &probing,
+                           &lacks));
     if (!lacks)
         return KF_OK;
     kf_error_start(&update->refusal, KF_REFUSED,
@@ -172,13 +162,36 @@ static kf_status check_signal(kf_updating *update) {
     return refuse(update, "no_signal");
 }
 
-static kf_status check_contradiction(kf_updating *update) {
-    kf_batch_evidence batch = {update->model->schema, &update->old->profile, &update->batch_profile,
-                               &update->old_answers, update->old_association};
-    const char *check = kf_find_contradiction(&batch, &update->scratch, &update->refusal);
+/* What was true before a forced change is no fault if it comes back. */
+static kf_status check_target(kf_updating *update, const kf_batch_evidence *batch) {
+    const kf_probation *probation = &update->old->probation;
+    bool classifies = kf_model_shape(update->model)->classes > 0;
+    bool is_faulty = classifies ? kf_is_relabelled(batch, &update->scratch, &update->refusal)
+                                : kf_target_has_other_units(batch, &update->refusal);
     KF_TRY(kf_arena_check(&update->scratch, update->job->error));
-    update->contradicts = check != NULL;
-    return check ? refuse(update, check) : KF_OK;
+    if (!is_faulty)
+        return KF_OK;
+    bool is_renamed = kf_model_outputs(update->model) > kf_model_outputs(update->old);
+    update->contradicts_target = classifies ? !probation->was_forced || is_renamed
+                                            : !kf_has_former_units(probation, batch->now);
+    if (update->contradicts_target)
+        return refuse(update, classifies ? "relabelled" : "other_units");
+    kf_notice(update->notices, "Column \"%s\" is as it was before an update that was forced.",
+              kf_schema_target(update->model->schema));
+    return KF_OK;
+}
+
+static kf_status check_contradiction(kf_updating *update) {
+    const kf_model *old = update->old;
+    if (old->profile.target.present < KF_FEWEST_PAST_ROWS)
+        return KF_OK;
+    kf_batch_evidence batch = {update->model->schema,  &old->profile,
+                               &update->batch_profile, kf_model_predictor(old),
+                               &update->old_answers,   update->old_association};
+    const char *check;
+    KF_TRY(kf_find_broken_columns(&batch, &update->scratch, update->job, &check, &update->refusal));
+    update->contradicts_columns = check != NULL;
+    return check ? refuse(update, check) : check_target(update, &batch);
 }
 
 static void tell_new_classes(const kf_updating *update) {
@@ -234,12 +247,8 @@ kf_status kf_check_batch(kf_updating *update) {
 static kf_status figures_on_check_rows(kf_updating *update, const kf_model *model,
                                        kf_figures *figures) {
     kf_answers answers;
-    if (model == update->given && update->fallback)
-        KF_TRY(kf_model_answer(model, update->options.check, &update->scratch, NULL, update->job,
-                               &answers));
-    else
-        KF_TRY(kf_answer(kf_model_predictor(model), &update->check_rows, &update->scratch,
-                         update->job, &answers));
+    KF_TRY(kf_answer(kf_model_predictor(model), &update->check_rows, &update->scratch, update->job,
+                     &answers));
     *figures = kf_figures_of(update, model, &answers);
     return kf_arena_check(&update->scratch, update->job->error);
 }
@@ -257,7 +266,7 @@ static kf_status refuse_as_worse(kf_updating *update, const char *metric, double
 kf_status kf_check_result(kf_updating *update) {
     if (!update->runs_checks || !update->options.check)
         return KF_OK;
-    KF_TRY(figures_on_check_rows(update, update->given, &update->check_before));
+    KF_TRY(figures_on_check_rows(update, update->old, &update->check_before));
     KF_TRY(figures_on_check_rows(update, update->model, &update->check_after));
     if (update->failed_check)
         return KF_OK;

@@ -1,7 +1,8 @@
+#include "model/class_weight.h"
+
 #include <string.h>
 
 #include "base/number.h"
-#include "model/fit_input.h"
 
 static const double LEAST_WEIGHT = 1e-9, MOST_WEIGHT = 1e9;
 

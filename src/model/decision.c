@@ -55,10 +55,6 @@ bool kf_same_positive(const kf_settings *a, const kf_settings *b) {
     return same_text(a->positive, b->positive);
 }
 
-bool kf_decide_alike(const kf_settings *a, const kf_settings *b) {
-    return same_text(a->threshold, b->threshold) && kf_same_positive(a, b);
-}
-
 kf_status kf_settle_decision(kf_model *model, const kf_answers *unlearned, kf_notices *notices,
                              kf_error *error) {
     const kf_settings *settings = model->settings;
@@ -80,11 +76,15 @@ kf_status kf_settle_decision(kf_model *model, const kf_answers *unlearned, kf_no
     return KF_OK;
 }
 
+void kf_threshold_write(const kf_schema *schema, kf_decision decision, kf_json *json) {
+    if (kf_schema_shape(schema)->classes == 2)
+        kf_json_number(json, "threshold", decision.threshold > 0 ? decision.threshold : NAN);
+}
+
 void kf_decision_write(const kf_schema *schema, kf_decision decision, kf_json *json) {
-    if (kf_schema_shape(schema)->classes != 2)
-        return;
-    kf_json_text(json, "positive", kf_schema_class(schema, kf_positive_class(decision)));
-    kf_json_number(json, "threshold", decision.threshold > 0 ? decision.threshold : NAN);
+    if (kf_schema_shape(schema)->classes == 2)
+        kf_json_text(json, "positive", kf_schema_class(schema, kf_positive_class(decision)));
+    kf_threshold_write(schema, decision, json);
 }
 
 size_t kf_model_decide(const kf_model *model, const double *probabilities) {

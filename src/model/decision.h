@@ -10,7 +10,6 @@ bool kf_wants_threshold(const kf_settings *settings);
 size_t kf_named_positive(const kf_model *model);
 
 bool kf_same_positive(const kf_settings *a, const kf_settings *b);
-bool kf_decide_alike(const kf_settings *a, const kf_settings *b);
 
 /* KF_BAD_ARGUMENT if the settings do not suit the model's classes. */
 kf_status kf_check_decision(const kf_model *model, kf_error *error);
@@ -23,5 +22,8 @@ kf_status kf_settle_decision(kf_model *model, const kf_answers *unlearned, kf_no
 
 /* Adds "positive" and "threshold" to an open object, if there are two classes. */
 void kf_decision_write(const kf_schema *schema, kf_decision decision, kf_json *json);
+
+/* Adds only the second. */
+void kf_threshold_write(const kf_schema *schema, kf_decision decision, kf_json *json);
 
 #endif

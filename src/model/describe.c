@@ -1,3 +1,5 @@
+#include "model/describe.h"
+
 #include "kernels/kernels.h"
 #include "model/decision.h"
 #include "model/format.h"
@@ -39,7 +41,7 @@ kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error)
     kf_json_number(&text, "batches_seen", (double)model->ledger.batches_seen);
     kf_json_number(&text, "bytes", (double)bytes);
     kf_json_number(&text, "memory_bytes", (double)kf_model_census(model).memory_bytes);
-    kf_json_number(&text, "fallback_bytes", (double)model->fallback.size);
+    kf_json_number(&text, "fallback_bytes", 0); /* a report never loses a key */
     kf_json_object(&text, "score");
     kf_model_write_running_score(model, &text);
     kf_json_end_object(&text);

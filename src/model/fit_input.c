@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "metrics/diagnostics.h"
+#include "model/class_weight.h"
 #include "model/constraints.h"
 #include "table/table.h"
 

@@ -21,8 +21,4 @@ kf_status kf_held_answers(const kf_model *model, const kf_outcome *outcome, cons
 /* Adds "curves" to an open object. */
 void kf_curves_write(const kf_outcome *outcome, kf_json *json);
 
-/* Multiplies the weights of `rows` as the setting `class_weight` says. */
-kf_status kf_weigh_classes(const kf_model *model, kf_arena *scratch, kf_notices *notices,
-                           kf_error *error, kf_rows *rows);
-
 #endif

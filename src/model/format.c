@@ -3,7 +3,6 @@
 #include "intervals/intervals.h"
 #include "model/model.h"
 #include "settings/table.h"
-#include "store/files.h"
 
 /* As in PNG, the magic number shows whether a transfer changed line ends or dropped the top bit. */
 const kf_file_format kf_model_format = {"model", "\x89KFM\r\n\x1A\n", 3};
@@ -83,7 +82,9 @@ static void save_learner(const kf_model *model, bool slim, kf_writer *out) {
 
 static kf_status load_learner(kf_reader *in, kf_model *model, kf_error *error) {
     const kf_learner *learner = kf_learner_of(model->settings);
-    return learner->load(in, kf_model_shape(model), &model->arena, error, &model->state);
+    kf_arena *arena = kf_state_arena(model);
+    KF_TRY(learner->load(in, kf_model_shape(model), arena, error, &model->state));
+    return kf_arena_check(arena, error);
 }
 
 static void save_decision(const kf_model *model, bool slim, kf_writer *out) {
@@ -113,7 +114,15 @@ static void save_guards(const kf_model *model, bool slim, kf_writer *out) {
     kf_running_save(&model->running, kf_model_shape(model)->classes > 0, out);
     kf_sketch_save(&model->last_batch, out);
     kf_keys_save(model->keys, out);
-    kf_fallback_save(model->fallback, out);
+    kf_suspects_save(&model->suspects, out);
+    kf_probation_save(&model->probation, out);
+}
+
+/* Format 2 could hold the whole model from before a change. The present one has learned every row.
+ */
+static void skip_fallback(kf_reader *in) {
+    kf_read_u64(in);
+    kf_read(in, kf_read_count(in, 1));
 }
 
 static kf_status load_guards(kf_reader *in, kf_model *model, kf_error *error) {
@@ -123,7 +132,12 @@ static kf_status load_guards(kf_reader *in, kf_model *model, kf_error *error) {
     model->running = kf_running_load(in, kf_model_shape(model)->classes > 0);
     model->last_batch = kf_sketch_load(in);
     model->keys = kf_keys_load(in, &model->arena);
-    model->fallback = kf_fallback_load(in, &model->arena);
+    if (in->version == 2) {
+        skip_fallback(in);
+        return KF_OK;
+    }
+    model->suspects = kf_suspects_load(in);
+    model->probation = kf_probation_load(in);
     return KF_OK;
 }
 
@@ -196,15 +210,6 @@ kf_status kf_model_from_bytes(const void *bytes, size_t size, kf_model **model, 
     KF_TRY(kf_container_open(bytes, size, &kf_model_format, &sections, error));
     KF_TRY(kf_model_new(NULL, &loaded, error));
     return kf_model_hand_over(loaded, load_sections(&sections, loaded, error), model);
-}
-
-kf_status kf_model_save(const kf_model *model, const char *path, kf_error *error) {
-    void *bytes;
-    size_t size;
-    KF_TRY(kf_model_to_bytes(model, &bytes, &size, error));
-    kf_status status = kf_file_replace(path, bytes, size, error);
-    kf_free(bytes);
-    return status;
 }
 
 kf_status kf_model_read(const char *path, const char *name, kf_writer *contents, kf_model **model,

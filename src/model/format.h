@@ -11,4 +11,11 @@ extern const kf_file_format kf_model_format;
 kf_status kf_model_read(const char *path, const char *name, kf_writer *contents, kf_model **model,
                         kf_error *error);
 
+/* kf_model_to_bytes. `slim` leaves out all that only updates and merges need. */
+kf_status kf_model_encode(const kf_model *model, bool slim, void **bytes, size_t *size,
+                          kf_error *error);
+
+/* Spares the checksum, which costs more than a small update. */
+kf_status kf_model_file_size(const kf_model *model, size_t *size, kf_error *error);
+
 #endif

@@ -1,7 +1,7 @@
 /* kf_learn_row: one row as a table of its own. */
 #include <math.h>
 
-#include "model/model.h"
+#include "model/update.h"
 
 static kf_status add_cell(kf_table *table, const char *name, kf_type type, const double *number,
                           const char *const *text, kf_error *error) {

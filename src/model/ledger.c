@@ -40,12 +40,6 @@ void kf_ledger_absorb(kf_ledger *ledger, const kf_ledger *other) {
         remember(ledger, other->fingerprint[i]);
 }
 
-void kf_ledger_forget_since(kf_ledger *ledger, const kf_ledger *earlier) {
-    ledger->rows_seen = earlier->rows_seen;
-    ledger->fingerprints = earlier->fingerprints;
-    memcpy(ledger->fingerprint, earlier->fingerprint, sizeof ledger->fingerprint);
-}
-
 void kf_ledger_add_event(kf_ledger *ledger, kf_event event) {
     event.batch = ledger->batches_seen;
     push(ledger->event, &ledger->events, KF_MOST_EVENTS, &event, sizeof event);

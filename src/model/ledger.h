@@ -39,9 +39,6 @@ void kf_ledger_count_batch(kf_ledger *ledger, size_t rows, uint64_t fingerprint)
 /* Counts every batch of `other`, but takes none of its events. */
 void kf_ledger_absorb(kf_ledger *ledger, const kf_ledger *other);
 
-/* Takes back the rows and fingerprints that came after `earlier`. The events stay. */
-void kf_ledger_forget_since(kf_ledger *ledger, const kf_ledger *earlier);
-
 /* Fills in `batch`. */
 void kf_ledger_add_event(kf_ledger *ledger, kf_event event);
 

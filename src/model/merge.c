@@ -3,7 +3,11 @@
 #include "intervals/intervals.h"
 #include "model/constraints.h"
 #include "model/decision.h"
+#include "model/describe.h"
 #include "model/fit_input.h"
+#include "model/update.h"
+
+enum { RECALLED_ROWS = 10000 };
 
 typedef struct {
     const kf_model *const *models;
@@ -111,6 +115,58 @@ static kf_status flush_models(merging *work) {
     return KF_OK;
 }
 
+/* The rows of a part, as the merged model reads them. Check the scratch. */
+static kf_rows translate(merging *work, const kf_rows *own, const kf_shape_map *map) {
+    size_t features = kf_model_shape(work->merged)->features;
+    double *cells = kf_alloc(&work->scratch, own->count, features * sizeof *cells);
+    for (size_t at = 0; cells && at < own->count * features; at++)
+        cells[at] = NAN;
+    for (size_t i = 0; cells && i < own->count; i++)
+        for (size_t j = 0; j < own->features; j++) {
+            double cell = kf_cell(own, i, j);
+            cells[i * features + map->feature[j]] =
+                map->category[j] && cell >= 0 ? map->category[j][(size_t)cell] : cell;
+        }
+    return cells ? kf_rows_of_matrix(cells, own->count, features, &work->scratch) : *own;
+}
+
+/* The odds that a part holds are those of another model. So they are found anew, on rows from its
+ * memory. Each counts for a class by the probability that the part gives it, and together they
+ * weigh what the class did. */
+static kf_status add_odds(merging *work, const kf_model *part, const kf_shape_map *map) {
+    kf_arena *scratch = &work->scratch;
+    kf_rows own;
+    kf_answers before;
+    kf_answers after;
+    KF_TRY(kf_learner_of(part->settings)
+               ->recall(part->state, RECALLED_ROWS, 0, scratch, work->job->error, &own));
+    KF_TRY(kf_answer(kf_model_predictor(part), &own, scratch, work->job, &before));
+    kf_rows rows = translate(work, &own, map);
+    KF_TRY(kf_answer(kf_model_predictor(work->merged), &rows, scratch, work->job, &after));
+    for (size_t class = 0; class < before.outputs; class ++) {
+        double total = 0;
+        for (size_t i = 0; i < own.count; i++)
+            total += before.predictions[i * before.outputs + class];
+        for (size_t i = 0; total > 0 && i < own.count; i++)
+            kf_odds_add(&work->merged->odds, after.predictions + 2 * i, map->class[class],
+                        before.predictions[i * before.outputs + class] / total *
+                            part->profile.target.counts[class]);
+    }
+    return KF_OK;
+}
+
+static kf_status settle_decision(merging *work, const kf_part *parts) {
+    kf_model *merged = work->merged;
+    const kf_summary *target = &merged->profile.target;
+    if (target->categories == 2) {
+        for (size_t i = 0; i < work->count; i++)
+            KF_TRY(add_odds(work, work->models[i], &parts[i].map));
+        double rarer = fmin(kf_class_share(target, 0), kf_class_share(target, 1));
+        kf_odds_scale(&merged->odds, fmin(KF_RARE_ROWS / (rarer * target->present), 1));
+    }
+    return kf_settle_decision(merged, NULL, &work->notices, work->job->error);
+}
+
 static kf_status merge(merging *work, char **report) {
     kf_model *merged = work->merged;
     kf_error *error = work->job->error;
@@ -119,12 +175,13 @@ static kf_status merge(merging *work, char **report) {
         return kf_fail_no_memory(error);
     KF_TRY(flush_models(work));
     KF_TRY(join_records(work, parts));
-    merged->odds = work->models[0]->odds;
-    KF_TRY(kf_settle_decision(merged, NULL, &work->notices, error));
+    KF_TRY(kf_check_decision(merged, error));
     kf_fit_input input;
     KF_TRY(kf_fit_input_prepare(merged, NULL, NULL, &work->scratch, &work->notices, error, &input));
-    KF_TRY(kf_learner_of(merged->settings)
-               ->merge(parts, work->count, &input, &merged->arena, work->job, &merged->state));
+    KF_TRY(
+        kf_learner_of(merged->settings)
+            ->merge(parts, work->count, &input, kf_state_arena(merged), work->job, &merged->state));
+    KF_TRY(settle_decision(work, parts));
     kf_ledger_add_event(&merged->ledger, (kf_event){KF_EVENT_MERGED, .before = NAN, .after = NAN,
                                                     .rows = merged->ledger.rows_seen,
                                                     .networks = kf_model_census(merged).networks});

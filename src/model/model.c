@@ -7,7 +7,10 @@ kf_status kf_model_new(const kf_settings *settings, kf_model **model, kf_error *
     if (!empty)
         return kf_fail_no_memory(error);
     empty->arena = arena;
-    return kf_model_hand_over(empty, kf_settings_copy(settings, &empty->settings, error), model);
+    empty->state_arena = kf_shared_arena_new(&empty->arena);
+    kf_status status = empty->state_arena ? kf_settings_copy(settings, &empty->settings, error)
+                                          : kf_fail_no_memory(error);
+    return kf_model_hand_over(empty, status, model);
 }
 
 void kf_model_free(kf_model *model) {
@@ -22,6 +25,11 @@ kf_status kf_model_hand_over(kf_model *model, kf_status status, kf_model **resul
     if (status != KF_OK)
         kf_model_free(model);
     return status;
+}
+
+kf_predictor kf_model_predictor(const kf_model *model) {
+    return (kf_predictor){kf_learner_of(model->settings), model->state, kf_model_shape(model),
+                          kf_target_bounds(&model->profile)};
 }
 
 kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_error *error) {

@@ -10,11 +10,6 @@ struct kf_workspace {
     kf_predict_buffers buffers;
 };
 
-kf_predictor kf_model_predictor(const kf_model *model) {
-    return (kf_predictor){kf_learner_of(model->settings), model->state, kf_model_shape(model),
-                          kf_target_bounds(&model->profile)};
-}
-
 kf_status kf_workspace_new(const kf_model *model, kf_workspace **workspace, kf_error *error) {
     kf_predictor predictor = kf_model_predictor(model);
     kf_arena arena = {0};

@@ -1,3 +1,5 @@
+#include "model/scorer.h"
+
 #include "metrics/diagnostics.h"
 #include "model/decision.h"
 #include "table/table.h"
@@ -11,8 +13,8 @@ struct kf_scorer {
     kf_notices notices;
 };
 
-kf_status kf_model_answer(const kf_model *model, const kf_table *table, kf_arena *arena,
-                          kf_notices *notices, kf_job *job, kf_answers *answers) {
+static kf_status answer_table(const kf_model *model, const kf_table *table, kf_arena *arena,
+                              kf_notices *notices, kf_job *job, kf_answers *answers) {
     kf_rows rows;
     KF_TRY(kf_schema_read(model->schema, table, KF_READ_LABELLED, arena, notices, job, &rows));
     return kf_answer(kf_model_predictor(model), &rows, arena, job, answers);
@@ -22,7 +24,7 @@ kf_status kf_model_score(const kf_model *model, const kf_table *table, kf_job *j
                          kf_scores *const *scores, size_t count) {
     kf_arena scratch = {0};
     kf_answers answers;
-    kf_status status = kf_model_answer(model, table, &scratch, NULL, job, &answers);
+    kf_status status = answer_table(model, table, &scratch, NULL, job, &answers);
     for (size_t i = 0; status == KF_OK && i < count; i++)
         kf_answers_score(&answers, scores[i]);
     kf_arena_free(&scratch);
@@ -66,7 +68,7 @@ kf_status kf_scorer_add(kf_scorer *scorer, const kf_table *table, const kf_run *
     kf_notices *notices = scorer->notices.sentences.size ? NULL : &scorer->notices;
     kf_arena scratch = {0};
     kf_answers answers;
-    kf_status status = kf_model_answer(scorer->model, table, &scratch, notices, &job, &answers);
+    kf_status status = answer_table(scorer->model, table, &scratch, notices, &job, &answers);
     if (status == KF_OK) {
         record(scorer, &answers);
         scorer->rows_skipped += kf_table_rows(table) - answers.rows.count;

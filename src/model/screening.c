@@ -6,7 +6,7 @@
 #include "base/sizes.h"
 #include "guards/fingerprint.h"
 
-enum { MOST_LISTED = 100 };
+enum { MOST_LISTED = 100, FEWEST_TO_OVERLAP = 20 };
 static const double LEAST_OVERLAP = 0.25;
 
 static void tell_outliers(const kf_model *model, const kf_outliers *outliers, bool weights,
@@ -27,67 +27,100 @@ static void tell_outliers(const kf_model *model, const kf_outliers *outliers, bo
                   weights ? "capped" : "left out");
 }
 
-static kf_status skip_known_keys(kf_keys known, const kf_model *model, const kf_table *table,
-                                 kf_rows *rows, kf_arena *scratch, kf_notices *notices, kf_job *job,
-                                 const uint64_t **hashes) {
-    const char *column = model->settings->key;
-    KF_TRY(kf_schema_read_keys(model->schema, table, column, scratch, job, hashes));
-    size_t count = rows->count;
-    if (*hashes)
-        *rows = kf_rows_with_new_keys(known, rows, *hashes, scratch);
-    else
-        kf_notice(notices, "There is no column \"%s\" of keys, so no row is skipped.", column);
-    if (rows->count < count)
-        kf_notice(notices, "Rows whose \"%s\" was learned before: %zu, skipped.", column,
-                  count - rows->count);
-    return kf_arena_check(scratch, job->error);
-}
+typedef struct {
+    const kf_model *old;
+    kf_model *model;
+    kf_rows *rows;
+    kf_arena *scratch;
+    kf_notices *notices;
+    kf_job *job;
+    kf_screening *found;
+    const kf_key *keys; /* or NULL */
+    double overlap;     /* the share of the last batch's rows that seem to be here again */
+} screen;
 
-/* `overlap` is the share of the last batch's rows that seem to be here again. */
-static kf_status take_fingerprint(const kf_model *old, kf_model *model, const kf_rows *rows,
-                                  kf_arena *scratch, kf_job *job, uint64_t *fingerprint,
-                                  double *overlap) {
-    const uint64_t *hashes;
-    KF_TRY(kf_fingerprint(model->schema, rows, scratch, job, fingerprint, &hashes));
-    model->last_batch = kf_sketch_of(hashes, rows->count);
-    if (old && model->last_batch.count > 0 && !kf_ledger_has(&old->ledger, *fingerprint))
-        *overlap = kf_share_repeated(&old->last_batch, hashes, rows->count);
+static kf_status read_keys(screen *work, const kf_table *table) {
+    const char *column = work->model->settings->key;
+    if (!column)
+        return KF_OK;
+    KF_TRY(kf_schema_read_keys(work->model->schema, table, column, work->scratch, work->job,
+                               &work->keys));
+    if (!work->keys)
+        kf_notice(work->notices, "There is no column \"%s\" of keys, so no row is skipped.",
+                  column);
     return KF_OK;
 }
 
-static void tell_overlap(const kf_model *model, double overlap, kf_notices *notices) {
-    kf_notice(notices,
-              "About %ld%% of the last batch's rows are in this one again, and count twice. %s",
-              10 * lround(10 * overlap),
-              model->settings->key ? "Their keys are not the same as then."
-                                   : "To skip them, set key to the column that identifies a row.");
+/* Equal rows under other keys are other rows, so the keys are part of the fingerprint. The batch
+ * may also have been learned before there was a key. */
+static kf_status take_fingerprint(screen *work) {
+    const kf_model *old = work->old;
+    const kf_rows *rows = work->rows;
+    kf_screening *found = work->found;
+    uint64_t of_cells;
+    const uint64_t *hashes;
+    KF_TRY(kf_fingerprint(work->model->schema, rows, work->scratch, work->job, &of_cells, &hashes));
+    found->fingerprint = of_cells;
+    for (size_t i = 0; work->keys && i < rows->count; i++)
+        found->fingerprint += work->keys[kf_row_entry(rows, i)].exact;
+    bool can_overlap = rows->count >= FEWEST_TO_OVERLAP;
+    work->model->last_batch = kf_sketch_of(can_overlap ? hashes : NULL, rows->count);
+    if (!old)
+        return KF_OK;
+    if (kf_ledger_has(&old->ledger, found->fingerprint) || kf_ledger_has(&old->ledger, of_cells))
+        found->likeness = kf_is_distinctive(work->model->schema, &old->profile, rows)
+                              ? KF_DUPLICATE_BATCH
+                              : KF_EQUAL_BATCH;
+    else if (work->model->last_batch.count > 0)
+        work->overlap = kf_share_repeated(&old->last_batch, hashes, rows->count);
+    return KF_OK;
+}
+
+static void skip_known_keys(screen *work, kf_keys known) {
+    const char *column = work->model->settings->key;
+    size_t count = work->rows->count;
+    if (work->keys)
+        *work->rows = kf_rows_with_new_keys(known, work->rows, work->keys, work->scratch);
+    work->found->repeated = count - work->rows->count;
+    if (work->found->repeated > 0)
+        kf_notice(work->notices, "Rows whose \"%s\" was learned before: %zu, skipped.", column,
+                  work->found->repeated);
+    else if (work->overlap >= LEAST_OVERLAP)
+        kf_notice(work->notices,
+                  "About %ld%% of the last batch's rows are in this one again, and count twice. %s",
+                  10 * lround(10 * work->overlap),
+                  column ? "Their keys are not the same as then."
+                         : "To skip them, set key to the column that identifies a row.");
+}
+
+static kf_status remove_outliers(screen *work) {
+    kf_model *model = work->model;
+    kf_outliers *outliers = &work->found->outliers;
+    KF_TRY(kf_remove_outliers(model->schema, work->old ? &work->old->profile : NULL, work->rows,
+                              &model->suspects, work->scratch, work->job->error, outliers));
+    tell_outliers(model, outliers, false, work->notices);
+    tell_outliers(model, outliers, true, work->notices);
+    return KF_OK;
 }
 
 kf_status kf_screen(const kf_model *old, kf_model *model, const kf_table *table, kf_rows *rows,
                     kf_arena *scratch, kf_notices *notices, kf_job *job, kf_screening *found) {
-    double overlap = 0;
-    if (!model->throwaway)
-        KF_TRY(take_fingerprint(old, model, rows, scratch, job, &found->fingerprint, &overlap));
+    screen work = {old, model, rows, scratch, notices, job, found};
     kf_keys known = old ? old->keys : (kf_keys){0};
-    const uint64_t *hashes = NULL;
-    size_t count = rows->count;
-    if (model->settings->key)
-        KF_TRY(skip_known_keys(known, model, table, rows, scratch, notices, job, &hashes));
-    found->repeated = count - rows->count;
-    if (overlap >= LEAST_OVERLAP && found->repeated == 0)
-        tell_overlap(model, overlap, notices);
-    if (model->settings->outliers == KF_OUTLIERS_GUARD) {
-        KF_TRY(kf_remove_outliers(old ? &old->profile : NULL, kf_model_shape(model)->classes > 0,
-                                  rows, scratch, job->error, &found->outliers));
-        tell_outliers(model, &found->outliers, false, notices);
-        tell_outliers(model, &found->outliers, true, notices);
-    }
-    model->keys = kf_keys_join(known, kf_keys_of(rows, hashes, scratch), &model->arena);
+    KF_TRY(read_keys(&work, table));
+    if (!model->throwaway)
+        KF_TRY(take_fingerprint(&work));
+    skip_known_keys(&work, known);
+    KF_TRY(kf_arena_check(scratch, job->error));
+    if (model->settings->outliers == KF_OUTLIERS_GUARD)
+        KF_TRY(remove_outliers(&work));
+    model->keys = kf_keys_join(known, kf_keys_of(rows, work.keys, scratch), &model->arena);
     KF_TRY(kf_arena_check(scratch, job->error));
     return kf_arena_check(&model->arena, job->error);
 }
 
-void kf_outliers_write(const kf_model *model, const kf_outliers *outliers, kf_json *json) {
+void kf_outliers_write(const kf_model *model, const kf_outliers *outliers, bool with_values,
+                       kf_json *json) {
     kf_json_array(json, "outliers");
     for (size_t i = 0; i < kf_least(outliers->count, MOST_LISTED); i++) {
         const kf_outlier *outlier = &outliers->outlier[i];
@@ -96,7 +129,7 @@ void kf_outliers_write(const kf_model *model, const kf_outliers *outliers, kf_js
         kf_json_text(json, "column",
                      outlier->is_weight ? model->settings->weight
                                         : kf_schema_target(model->schema));
-        kf_json_number(json, "value", outlier->value);
+        kf_json_number(json, "value", with_values ? outlier->value : NAN);
         kf_json_end_object(json);
     }
     kf_json_end_array(json);

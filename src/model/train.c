@@ -1,9 +1,12 @@
+#include "model/train.h"
+
 #include <math.h>
 
 #include "base/sort.h"
 #include "guards/signal.h"
 #include "intervals/intervals.h"
 #include "model/decision.h"
+#include "model/describe.h"
 #include "model/fit_input.h"
 #include "model/screening.h"
 #include "table/table.h"
@@ -106,7 +109,7 @@ static kf_status learn(training *work) {
                                 &input));
     kf_job learning = kf_job_part(work->job, 0.02, 0.99);
     KF_TRY(kf_learner_of(model->settings)
-               ->train(&input, &model->arena, &learning, &model->state, &work->outcome));
+               ->train(&input, kf_state_arena(model), &learning, &model->state, &work->outcome));
     if (valid && work->outcome.held_count == 0)
         return kf_answer(kf_model_predictor(model), valid, &work->scratch, work->job, &work->held);
     return kf_held_answers(model, &work->outcome, valid ? valid : &work->rows, &work->scratch,
@@ -170,7 +173,7 @@ static kf_status write_report(training *work, char **report) {
     kf_json_number(&json, "rows", (double)work->rows.count);
     kf_json_number(&json, "rows_skipped", (double)(kf_table_rows(work->table) - work->rows.count));
     kf_json_number(&json, "networks", (double)kf_model_census(work->model).networks);
-    kf_outliers_write(work->model, &work->screening.outliers, &json);
+    kf_outliers_write(work->model, &work->screening.outliers, true, &json);
     write_held_back(work, &json);
     kf_curves_write(&work->outcome, &json);
     kf_notices_write(work->notices, &json);

@@ -1,19 +1,18 @@
 #include "model/update.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "intervals/intervals.h"
+#include "model/checks.h"
 #include "model/constraints.h"
 #include "model/decision.h"
 #include "model/extrapolation.h"
 #include "model/fit_input.h"
-#include "model/format.h"
+#include "model/update_report.h"
+#include "table/table.h"
 
 enum { FEWEST_ROWS_FOR_AFTER = 50 };
-static const double TRIAL_HELD_SHARE = 0.2;
 
-/* An update that forgets more of the past has overturned the model. */
+/* An update that sets more of the past aside has overturned the model. */
 static const double MOST_FORGOTTEN = 0.25;
 
 static kf_status read_check_rows(kf_updating *update) {
@@ -31,15 +30,6 @@ static kf_status change_settings(kf_updating *update) {
     kf_settings_drop_unread(settings, update->notices);
     kf_resolve_pending_rows(settings, update->options.settings);
     return kf_check_metric(kf_metric_of(settings), update->job->error);
-}
-
-static kf_status consider_fallback(kf_updating *update) {
-    KF_TRY(kf_fallback_if_better(update->given, update->batch, update->job, &update->fallback));
-    if (!update->fallback)
-        return KF_OK;
-    update->old = update->fallback;
-    update->model->odds = update->old->odds;
-    return KF_OK;
 }
 
 static kf_status read_batch(kf_updating *update) {
@@ -75,14 +65,6 @@ static kf_status score_batch(kf_updating *update) {
                      &update->old_answers);
 }
 
-kf_figures kf_figures_of(kf_updating *update, const kf_model *model, const kf_answers *answers) {
-    kf_metric metric = kf_metric_of(update->model->settings);
-    metric.decision = model->decision;
-    kf_scores scores = kf_scores_new(metric, answers->rows.count, &update->scratch);
-    kf_answers_score(answers, &scores);
-    return kf_scores_figures(&scores, &update->scratch);
-}
-
 static kf_status measure_coverage(kf_updating *update) {
     kf_answers known = update->old_answers;
     known.rows.features = kf_model_shape(update->old)->features;
@@ -100,12 +82,8 @@ static kf_status measure_coverage(kf_updating *update) {
 /* How the batch looks to the old model. The error before is the one that production had. */
 static kf_status assess(kf_updating *update) {
     KF_TRY(kf_progress(update->job, "checking", 0.01));
-    kf_answers given = update->old_answers;
-    if (update->fallback)
-        KF_TRY(kf_model_answer(update->given, update->batch, &update->scratch, NULL, update->job,
-                               &given));
-    update->before = kf_figures_of(update, update->given, &given);
-    if (update->notices && update->old->intervals)
+    update->before = kf_figures_of(update, update->old, &update->old_answers);
+    if (update->wants_report && update->old->intervals)
         KF_TRY(measure_coverage(update));
     return kf_associate(&update->old_answers, kf_model_shape(update->old)->classes > 0,
                         update->job->error, &update->old_association);
@@ -122,46 +100,45 @@ static void follow_running_score(kf_updating *update) {
                        kf_weight(&answers->rows, i));
 }
 
-static kf_status prepare_input(kf_updating *update) {
+static bool restores_units(const kf_updating *update) {
+    return update->disputes_change &&
+           kf_has_former_units(&update->old->probation, &update->batch_profile);
+}
+
+static kf_status copy_profile(kf_updating *update) {
+    const kf_profile *past = &update->old->profile;
+    kf_profile *profile = &update->model->profile;
+    KF_TRY(kf_profile_new(kf_model_shape(update->model), &update->model->arena, update->job->error,
+                          profile));
+    kf_profile_add(profile, past, NULL);
+    if (restores_units(update))
+        profile->target = update->old->probation.target;
+    profile->recent_outliers = kf_recent_outliers(
+        past->recent_outliers, update->screening.outliers.count, update->rows.count);
+    return KF_OK;
+}
+
+/* Rows may wait for the networks, unless the user wants fewer kept or they change the picture. */
+static bool is_urgent(const kf_updating *update) {
+    return update->options.flush || kf_keeps_less(update->model->settings, update->old->settings) ||
+           update->contradicts_columns || update->contradicts_target || update->disputes_change;
+}
+
+/* `rows` is NULL if there are none but the pending ones. */
+static kf_status teach(kf_updating *update, const kf_rows *rows, kf_job *job) {
     kf_model *model = update->model;
-    kf_error *error = update->job->error;
-    KF_TRY(kf_profile_new(kf_model_shape(model), &model->arena, error, &model->profile));
-    kf_profile_add(&model->profile, &update->old->profile, NULL);
-    kf_profile_add(&model->profile, &update->batch_profile, NULL);
-    model->profile.recent_outliers = kf_recent_outliers(
-        update->old->profile.recent_outliers, update->screening.outliers.count, update->rows.count);
-    KF_TRY(kf_fit_input_prepare(model, &update->rows, NULL, &update->scratch, update->notices,
-                                error, &update->input));
-    update->input.rows_seen = update->old->ledger.rows_seen;
-    update->input.flush = update->options.flush || update->contradicts;
-    return KF_OK;
-}
-
-static bool wants_after(const kf_updating *update) {
-    return update->rows.count >= FEWEST_ROWS_FOR_AFTER;
-}
-
-/* For a learner that holds nothing back: learns most of the batch, scores the rest and discards
- * the result. Only the report depends on it. */
-static kf_status run_trial(kf_updating *update, kf_job *job) {
-    kf_arena *scratch = &update->scratch;
-    kf_fit_input input = update->input;
-    kf_split split = kf_split_rows(input.rows, SIZE_MAX, TRIAL_HELD_SHARE, input.seed, scratch);
-    KF_TRY(kf_arena_check(scratch, job->error));
-    split.held.weight = update->rows.weight;
-    input.rows = &split.learned;
-    input.notices = NULL;
-    input.is_kept_trial = update->outcome.action == KF_KEPT;
-    kf_predictor trial = kf_model_predictor(update->model);
-    kf_outcome outcome = {0};
-    kf_status status =
-        trial.learner->update(update->old->state, &input, scratch, job, &trial.state, &outcome);
-    kf_arena_free(&outcome.arena);
-    KF_TRY(status);
-    kf_answers answers;
-    KF_TRY(kf_answer(trial, &split.held, scratch, job, &answers));
-    update->after = kf_figures_of(update, update->model, &answers);
-    return KF_OK;
+    const kf_summary *former = &update->old->probation.target;
+    kf_fit_input input;
+    KF_TRY(kf_fit_input_prepare(model, rows, NULL, &update->scratch, update->notices, job->error,
+                                &input));
+    kf_rows none = {.features = input.shape->features};
+    input.rows = rows ? input.rows : &none;
+    input.rows_seen = update->old->ledger.rows_seen;
+    input.flush = is_urgent(update);
+    input.former_range = restores_units(update) ? (double[]){former->low, former->high} : NULL;
+    return kf_learner_of(model->settings)
+        ->update(update->old->state, &input, kf_state_arena(model), job, &model->state,
+                 &update->outcome);
 }
 
 static void record_event(kf_updating *update, size_t rows) {
@@ -184,7 +161,7 @@ static kf_status take_stock(kf_updating *update) {
     if (held.rows.count >= FEWEST_ROWS_FOR_AFTER && !model->throwaway)
         KF_TRY(kf_associate(&held, metric.classifies, update->job->error, &found));
     kf_label_signal_add(&model->profile.signal, found.signal);
-    if (wants_after(update))
+    if (update->rows.count >= FEWEST_ROWS_FOR_AFTER)
         update->after = kf_figures_of(update, model, &held);
 
     kf_ledger_count_batch(&model->ledger, update->rows.count, update->screening.fingerprint);
@@ -196,132 +173,131 @@ static kf_status take_stock(kf_updating *update) {
                               &update->old_answers, &held, update->job->error, &model->intervals);
 }
 
-/* The history still tells of the batches that are dropped, but they may be learned again. */
-static void drop_later_batches(kf_updating *update) {
-    kf_ledger_forget_since(&update->model->ledger, &update->old->ledger);
-    kf_notice(update->notices,
-              "The model from before batch %llu fits this batch far better, so it is back, and "
-              "the rows that were learned since are dropped.",
-              (unsigned long long)update->old->ledger.batches_seen + 1);
+static void hear_batch(kf_updating *update) {
+    kf_model *model = update->model;
+    bool is_error = !kf_score_ranks(kf_metric_of(model->settings));
+    update->disputes_change =
+        kf_probation_hear(&model->probation, &update->old->profile, &update->batch_profile,
+                          is_error ? update->before.score : NAN);
 }
 
-static kf_status pass_on_fallback(kf_updating *update, size_t rows) {
-    bool overturned = update->contradicts || update->outcome.forgotten > MOST_FORGOTTEN;
-    return kf_fallback_pass_on(update->old, rows, overturned, update->job, update->model);
+/* Going back is a change like any other. While one that was forced is open, it stays the measure.
+ */
+static void settle_probation(kf_updating *update) {
+    const kf_model *old = update->old;
+    kf_probation *probation = &update->model->probation;
+    bool is_over = update->disputes_change || update->outcome.fell_back;
+    bool overturns = update->contradicts_target || update->outcome.fell_back ||
+                     update->outcome.forgotten > MOST_FORGOTTEN;
+    if (is_over)
+        *probation = (kf_probation){0};
+    if (overturns && !probation->was_forced)
+        *probation = kf_probation_start(&old->profile, update->rows.count,
+                                        update->contradicts_target, update->after.score);
 }
 
 static kf_status learn(kf_updating *update) {
     kf_model *model = update->model;
-    const kf_learner *learner = kf_learner_of(model->settings);
-    bool may_need_trial = update->notices && wants_after(update);
-    double share = may_need_trial && !learner->holds_back ? 0.55 : 0.98;
-    kf_job learning = kf_job_part(update->job, 0.05, share);
-    kf_job trying = kf_job_part(update->job, share, 1);
+    kf_job learning = kf_job_part(update->job, 0.05, 0.98);
     KF_TRY(kf_settle_decision(model, &update->old_answers, update->notices, update->job->error));
-    KF_TRY(prepare_input(update));
-    KF_TRY(learner->update(update->old->state, &update->input, &model->arena, &learning,
-                           &model->state, &update->outcome));
+    hear_batch(update);
+    KF_TRY(copy_profile(update));
+    kf_profile_add(&model->profile, &update->batch_profile, NULL);
+    KF_TRY(teach(update, &update->rows, &learning));
     KF_TRY(take_stock(update));
-    if (may_need_trial && update->outcome.held_count == 0)
-        KF_TRY(run_trial(update, &trying));
-    KF_TRY(pass_on_fallback(update, update->rows.count));
+    settle_probation(update);
     KF_TRY(kf_arena_check(&update->scratch, update->job->error));
     return kf_progress(update->job, "checking", 1);
 }
 
-/* For a model that learns no batch. */
+/* Takes back whatever reading a batch has given to the new model. */
 static kf_status copy_records(kf_updating *update) {
     const kf_model *old = update->old;
     kf_model *model = update->model;
     kf_error *error = update->job->error;
     kf_shape_map map;
-    KF_TRY(kf_schema_merge(&old->schema, 1, &model->arena, error, &model->schema, &map));
+    KF_TRY(kf_schema_respell(old->schema, model->settings, &model->arena, error, &model->schema,
+                             &map));
     model->last_batch = old->last_batch;
     model->keys = kf_keys_join(old->keys, (kf_keys){0}, &model->arena);
-    KF_TRY(kf_profile_new(kf_model_shape(model), &model->arena, error, &model->profile));
-    kf_profile_add(&model->profile, &old->profile, NULL);
-    model->profile.recent_outliers += (double)update->screening.outliers.count;
+    KF_TRY(copy_profile(update));
     return kf_intervals_merge(kf_intervals_context_of(model),
                               &(kf_intervals_part){old->intervals, &map, 1}, 1, error,
                               &model->intervals);
 }
 
-/* A state cannot be shared with another model, but it can be saved and loaded. */
-static kf_status copy_state(kf_updating *update) {
+/* The new model borrows the old one's state, or all of it that the settings allow. */
+static kf_status keep_state(kf_updating *update) {
     kf_model *model = update->model;
-    const kf_learner *learner = kf_learner_of(model->settings);
-    kf_writer out = {0};
-    learner->save(update->old->state, false, &out);
-    kf_reader in = {out.bytes, out.size, .version = kf_model_format.version};
-    kf_status status = out.failed ? kf_fail_no_memory(update->job->error)
-                                  : learner->load(&in, kf_model_shape(model), &model->arena,
-                                                  update->job->error, &model->state);
-    kf_writer_free(&out);
-    return status;
+    const kf_model *old = update->old;
+    if (is_urgent(update) && kf_learner_of(model->settings)->recall) {
+        kf_arena_hold(kf_state_arena(model), old->state_arena);
+        KF_TRY(kf_arena_check(kf_state_arena(model), update->job->error));
+        return teach(update, NULL, update->job);
+    }
+    model->state = old->state;
+    model->state_arena = old->state_arena;
+    kf_arena_hold(&model->arena, model->state_arena);
+    return kf_arena_check(&model->arena, update->job->error);
 }
 
-/* There is no row to learn, but pending rows may be due, outliers are counted, and a threshold may
- * have changed. */
-static kf_status learn_no_row(kf_updating *update, const char *action) {
-    const kf_model *old = update->old = update->given;
+/* There is no row to learn, but pending rows may be due, outliers are counted, and settings hold
+ * from now on. */
+static kf_status learn_no_row(kf_updating *update, bool is_duplicate) {
+    const kf_model *old = update->old;
     kf_model *model = update->model;
-    update->action = action;
+    update->action = is_duplicate ? "duplicate" : "kept";
     if (!kf_constrained_alike(old->settings, model->settings))
         return kf_fail(update->job->error, KF_BAD_ARGUMENT,
                        "a change to increasing or decreasing needs new rows to learn with it");
-    bool flushes = update->options.flush && kf_model_census(old).pending_rows > 0;
-    bool counts = update->rows.count == 0 && update->screening.outliers.count > 0;
-    if (!flushes && !counts && kf_decide_alike(old->settings, model->settings))
+    bool has_pending = kf_model_census(old).pending_rows > 0;
+    bool flushes = has_pending && is_urgent(update);
+    bool counts = !is_duplicate && update->screening.outliers.count > 0;
+    bool adjusts = !kf_settings_equal(old->settings, model->settings);
+    if (!flushes && !counts && !adjusts)
         return KF_OK;
     KF_TRY(copy_records(update));
-    model->odds = old->odds;
     KF_TRY(kf_settle_decision(model, NULL, update->notices, update->job->error));
     KF_TRY(read_check_rows(update));
-    KF_TRY(pass_on_fallback(update, 0));
     if (!flushes)
-        return copy_state(update);
-    kf_fit_input input;
-    KF_TRY(kf_fit_input_prepare(model, NULL, NULL, &update->scratch, update->notices,
-                                update->job->error, &input));
-    input.rows = &(kf_rows){.features = input.shape->features};
-    input.rows_seen = old->ledger.rows_seen;
-    input.flush = true;
-    KF_TRY(kf_learner_of(model->settings)
-               ->update(old->state, &input, &model->arena, update->job, &model->state,
-                        &update->outcome));
+        return keep_state(update);
+    KF_TRY(teach(update, NULL, update->job));
     record_event(update, 0);
-    if (strcmp(action, "duplicate") == 0)
-        update->action = action;
+    if (is_duplicate)
+        update->action = "duplicate";
     return kf_check_result(update);
 }
 
 static kf_status run_update(kf_updating *update) {
     KF_TRY(change_settings(update));
     if (!update->batch)
-        return learn_no_row(update, "kept");
-    KF_TRY(consider_fallback(update));
+        return learn_no_row(update, false);
     KF_TRY(read_batch(update));
     if (update->rows.count == 0) {
         kf_notice(update->notices, "The batch has no row to learn.");
-        return learn_no_row(update, update->screening.repeated ? "duplicate" : "kept");
+        return learn_no_row(update, update->screening.repeated > 0);
     }
     if (update->model->throwaway)
         return learn(update);
     KF_TRY(score_batch(update));
     KF_TRY(assess(update));
-    if (!update->options.force &&
-        kf_ledger_has(&update->old->ledger, update->screening.fingerprint))
-        return learn_no_row(update, "duplicate");
-    if (update->notices)
+    kf_likeness likeness = update->options.force ? KF_NEW_BATCH : update->screening.likeness;
+    if (likeness == KF_DUPLICATE_BATCH) {
+        kf_notice(update->notices, "This batch was learned before, so it is skipped.");
+        return learn_no_row(update, true);
+    }
+    if (likeness == KF_EQUAL_BATCH)
+        kf_notice(update->notices,
+                  "This batch equals an earlier one. So few rows may by chance, so it is learned. "
+                  "To skip repeats, set key to the column that identifies a row.");
+    if (update->wants_report)
         KF_TRY(find_drift(update));
     KF_TRY(kf_check_batch(update));
-    if (update->fallback)
-        drop_later_batches(update);
     KF_TRY(learn(update));
     return kf_check_result(update);
 }
 
-static kf_status run_and_report(kf_updating *update, char **report) {
+static kf_status run_and_report(kf_updating *update, char **report, char **log_entry) {
     if (!update->batch && !update->options.flush)
         return kf_fail(update->job->error, KF_BAD_ARGUMENT,
                        "an update needs a batch, unless it is a flush");
@@ -331,6 +307,8 @@ static kf_status run_and_report(kf_updating *update, char **report) {
     update->model->odds = update->old->odds;
     update->model->decision = update->old->decision;
     update->model->running = update->old->running;
+    update->model->suspects = update->old->suspects;
+    update->model->probation = update->old->probation;
     update->model->throwaway = update->old->throwaway;
     kf_status status = run_update(update);
     if (status == KF_REFUSED) {
@@ -339,15 +317,22 @@ static kf_status run_and_report(kf_updating *update, char **report) {
     }
     if (report && (status == KF_OK || status == KF_REFUSED))
         KF_TRY(kf_update_report(update, status, report));
+    if (log_entry && (status == KF_OK || status == KF_REFUSED))
+        KF_TRY(kf_update_log_entry(update, status, log_entry));
     return status;
+}
+
+static bool leaves_rows_out(const kf_updating *update) {
+    uint64_t learned = update->model->ledger.rows_seen - update->old->ledger.rows_seen;
+    return learned < kf_table_rows(update->batch);
 }
 
 kf_status kf_model_update(const kf_model *model, const kf_table *batch,
                           const kf_update_options *options, kf_job *job, kf_model **updated,
                           char **report, kf_update_result *result) {
     kf_notices notices = {0};
-    kf_updating update = {model, model, .batch = batch, .job = job,
-                          .notices = report ? &notices : NULL};
+    kf_updating update = {model, batch, .job = job, .wants_report = report != NULL,
+                          .notices = report || job->run.notice ? &notices : NULL};
     update.before = update.after = update.check_before = update.check_after =
         (kf_figures){NAN, NAN};
     update.coverage = NAN;
@@ -356,14 +341,15 @@ kf_status kf_model_update(const kf_model *model, const kf_table *batch,
     if (report)
         *report = NULL;
 
-    kf_status status = run_and_report(&update, report);
+    kf_status status = run_and_report(&update, report, result ? result->log_entry : NULL);
+    if (status == KF_OK && !report && !result && batch && leaves_rows_out(&update))
+        kf_notices_deliver(&notices, &job->run);
     if (result)
-        *result = (kf_update_result){update.action, update.failed_check};
+        *result = (kf_update_result){update.action, update.failed_check, result->log_entry};
     bool gives_model = status == KF_OK && update.model->state && !update.options.dry_run;
     *updated = gives_model ? update.model : NULL;
     if (!gives_model)
         kf_model_free(update.model);
-    kf_model_free(update.fallback);
     kf_notices_free(&notices);
     kf_arena_free(&update.outcome.arena);
     kf_arena_free(&update.scratch);

@@ -1,6 +1,7 @@
-/* Changing a model file in place: an update, and a rollback. */
+/* Changing a model file: an update in place, a rollback, and saving over it. */
+#include "model/describe.h"
 #include "model/format.h"
-#include "model/model.h"
+#include "model/update.h"
 #include "store/log.h"
 #include "store/versions.h"
 
@@ -13,7 +14,7 @@ typedef struct {
     kf_writer old_bytes, earlier_bytes;
     kf_model *old, *now;
     void *new_bytes;
-    char *report;
+    char *report, *log_entry; /* the latter is NULL if the report will do */
 } file_change;
 
 static kf_status take_lock(file_change *work) {
@@ -30,14 +31,16 @@ static kf_status find_versions(file_change *work) {
 static kf_status finish(file_change *work, kf_status status, const char *step, const char *source,
                         char **report) {
     bool has_report = status == KF_OK || status == KF_REFUSED;
-    if (work->is_locked && has_report)
-        kf_log_step(&work->lock, step, source, work->report, &work->job.run);
+    const char *entry = work->log_entry ? work->log_entry : work->report;
+    if (work->is_locked && has_report && entry)
+        kf_log_step(&work->lock, step, source, entry, &work->job.run);
     if (work->is_locked)
         kf_file_lock_release(&work->lock);
     if (report)
         *report = has_report ? work->report : NULL;
     if (!report || !has_report)
         kf_free(work->report);
+    kf_free(work->log_entry);
     kf_free(work->new_bytes);
     kf_model_free(work->now);
     kf_model_free(work->old);
@@ -47,6 +50,15 @@ static kf_status finish(file_change *work, kf_status status, const char *step, c
     return status;
 }
 
+static kf_status advance(file_change *work, const kf_model *model) {
+    size_t size;
+    KF_TRY(kf_model_to_bytes(model, &work->new_bytes, &size, work->job.error));
+    KF_TRY(find_versions(work));
+    return kf_versions_advance(&work->versions, &work->old_bytes,
+                               &(kf_writer){work->new_bytes, size},
+                               (size_t)model->settings->keep_versions, work->job.error);
+}
+
 static kf_status update(file_change *work, const kf_table *batch,
                         const kf_update_options *options) {
     kf_error *error = work->job.error;
@@ -54,14 +66,10 @@ static kf_status update(file_change *work, const kf_table *batch,
         KF_TRY(take_lock(work));
     const char *source = work->is_locked ? work->lock.path : work->path;
     KF_TRY(kf_model_read(source, work->path, &work->old_bytes, &work->old, error));
-    KF_TRY(kf_model_update(work->old, batch, options, &work->job, &work->now, &work->report, NULL));
-    if (!work->now)
-        return KF_OK;
-    size_t size;
-    KF_TRY(kf_model_to_bytes(work->now, &work->new_bytes, &size, error));
-    KF_TRY(find_versions(work));
-    return kf_versions_advance(&work->versions, &work->old_bytes, work->new_bytes, size,
-                               (size_t)work->now->settings->keep_versions, error);
+    kf_update_result result = {.log_entry = &work->log_entry};
+    KF_TRY(
+        kf_model_update(work->old, batch, options, &work->job, &work->now, &work->report, &result));
+    return work->now ? advance(work, work->now) : KF_OK;
 }
 
 kf_status kf_update_file(const char *path, const kf_table *batch, const kf_update_options *options,
@@ -100,12 +108,44 @@ static kf_status roll_back(file_change *work, size_t steps) {
     kf_version_path earlier = kf_version_before(&work->versions, steps);
     KF_TRY(kf_model_read(earlier.text, earlier.text, &work->earlier_bytes, &work->now, error));
     KF_TRY(write_rollback_report(work, steps));
-    return kf_versions_go_back(&work->versions, &work->old_bytes, &work->earlier_bytes, steps,
-                               error);
+    return kf_versions_go_back(&work->versions, &work->earlier_bytes, steps, error);
 }
 
 kf_status kf_rollback(const char *path, size_t steps, const kf_run *run, char **report,
                       kf_error *error) {
     file_change work = {path, kf_job_start(run, error)};
     return finish(&work, roll_back(&work, steps), "rollback", NULL, report);
+}
+
+static kf_status overwrite(const kf_model *model, const char *path, kf_error *error) {
+    void *bytes;
+    size_t size;
+    KF_TRY(kf_model_to_bytes(model, &bytes, &size, error));
+    kf_status status = kf_file_replace(path, bytes, size, error);
+    kf_free(bytes);
+    return status;
+}
+
+/* A file that is no model is nothing to roll back to. */
+static kf_status supersede(file_change *work, const kf_model *model) {
+    KF_TRY(take_lock(work));
+    kf_status status =
+        kf_container_read(work->lock.path, &kf_model_format, &work->old_bytes, work->job.error);
+    if (status == KF_BAD_MODEL)
+        return overwrite(model, work->path, work->job.error);
+    return status == KF_OK ? advance(work, model) : status;
+}
+
+kf_status kf_model_replace(const kf_model *model, const char *path, const kf_run *run,
+                           kf_error *error) {
+    if (!kf_file_has_contents(path))
+        return overwrite(model, path, error);
+    file_change work = {path, kf_job_start(run, error)};
+    return finish(&work, supersede(&work, model), NULL, NULL, NULL);
+}
+
+/* Else a rollback would pass over the model that was replaced, to one from before it. */
+kf_status kf_model_save(const kf_model *model, const char *path, kf_error *error) {
+    return kf_versions_exist(path) ? kf_model_replace(model, path, NULL, error)
+                                   : overwrite(model, path, error);
 }

@@ -59,3 +59,13 @@ kf_status kf_schema_grow(const kf_schema *old, const kf_table *batch, const kf_s
     *grown = b.schema;
     return status;
 }
+
+kf_status kf_schema_respell(const kf_schema *old, const kf_settings *settings, kf_arena *arena,
+                            kf_error *error, const kf_schema **respelled, kf_shape_map *map) {
+    kf_schema *schema;
+    KF_TRY(kf_schema_unite(&old, 1, 0, arena, error, &schema, map));
+    kf_spelling_apply(&schema->spelling, settings, arena);
+    KF_TRY(kf_arena_check(arena, error));
+    *respelled = schema;
+    return kf_schema_seal(schema, arena, error);
+}

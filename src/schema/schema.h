@@ -26,6 +26,10 @@ kf_status kf_schema_grow(const kf_schema *old, const kf_table *batch, const kf_s
                          kf_arena *arena, kf_notices *notices, kf_job *job,
                          const kf_schema **grown);
 
+/* A copy of `old` that spells as the settings say, and where `old` lies in it. */
+kf_status kf_schema_respell(const kf_schema *old, const kf_settings *settings, kf_arena *arena,
+                            kf_error *error, const kf_schema **respelled, kf_shape_map *map);
+
 /* The union of `count` schemas of one target, and where each lies in it. The first keeps its
  * indices. */
 kf_status kf_schema_merge(const kf_schema *const *parts, size_t count, kf_arena *arena,
@@ -43,10 +47,15 @@ typedef enum {
 kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_reading reading,
                          kf_arena *arena, kf_notices *notices, kf_job *job, kf_rows *rows);
 
-/* A hash of each row's label in `column`, by entry, or 0 for a missing one. It is NULL if the table
- * lacks the column. */
+/* Hashes of a row's key, or 0 if it has none. Format 2 hashed it as a label, in which 1.10 is 1.1
+ * and a time has no fraction of a second, and a model from then still holds such hashes. */
+typedef struct {
+    uint64_t exact, in_format_2;
+} kf_key;
+
+/* The key in `column` of each row, by entry. It is NULL if the table lacks the column. */
 kf_status kf_schema_read_keys(const kf_schema *schema, const kf_table *table, const char *column,
-                              kf_arena *arena, kf_job *job, const uint64_t **hashes);
+                              kf_arena *arena, kf_job *job, const kf_key **keys);
 
 /* The features of one row, given as for kf_predict_row. It allocates nothing. */
 kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,

@@ -82,6 +82,19 @@ kf_status kf_settings_set(kf_settings *settings, const char *name, const char *v
     return kf_settings_apply(settings, name, value, KF_BY_NAME, error);
 }
 
+kf_status kf_settings_get(const kf_settings *settings, const char *name, char **value,
+                          kf_error *error) {
+    *value = NULL;
+    const kf_setting *setting;
+    KF_TRY(kf_setting_find(name, &setting, error));
+    kf_spelling spelling;
+    kf_text_list texts = kf_value_texts(settings, setting, &spelling);
+    if (texts.count == 0)
+        return KF_OK;
+    *value = strdup(texts.items[0]);
+    return *value ? KF_OK : kf_fail_no_memory(error);
+}
+
 static kf_status apply_line(void *settings, const char *name, const char *value, kf_error *error) {
     return kf_settings_set(settings, name, value, error);
 }
@@ -135,6 +148,20 @@ kf_status kf_settings_overlay(kf_settings *settings, const kf_settings *changes,
                 KF_TRY(overlay_one(settings, changes, row, error));
         }
     return KF_OK;
+}
+
+bool kf_settings_equal(const kf_settings *a, const kf_settings *b) {
+    for (const kf_setting_group *const *group = kf_setting_groups; *group; group++)
+        for (const kf_setting *row = (*group)->settings; row->name; row++)
+            if (!kf_values_equal(a, b, row))
+                return false;
+    return true;
+}
+
+bool kf_keeps_less(const kf_settings *now, const kf_settings *before) {
+    return now->boost.keep_rows < before->boost.keep_rows ||
+           now->boost.memory_bytes < before->boost.memory_bytes ||
+           now->boost.pending_rows < before->boost.pending_rows;
 }
 
 static void drop_group(kf_settings *settings, const kf_setting_group *group, kf_notices *notices) {

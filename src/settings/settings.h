@@ -66,6 +66,11 @@ kf_status kf_settings_copy(const kf_settings *settings, kf_settings **copy, kf_e
  * new values. Changing a fixed setting is an error. `changes` may be NULL. */
 kf_status kf_settings_overlay(kf_settings *settings, const kf_settings *changes, kf_error *error);
 
+bool kf_settings_equal(const kf_settings *a, const kf_settings *b);
+
+/* Whether a model may hold less of the past under `now` than under `before`. */
+bool kf_keeps_less(const kf_settings *now, const kf_settings *before);
+
 /* Returns the settings that the chosen learner does not read to their defaults, so that a model in
  * memory holds just what its file does. A notice names each one that had another value. */
 void kf_settings_drop_unread(kf_settings *settings, kf_notices *notices);

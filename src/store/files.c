@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "store/access.h"
+
 enum { MOST_LINKS = 40, MOST_ATTEMPTS = 1000, RETRY_NANOSECONDS = 10 * 1000 * 1000 };
 
 void kf_error_from_errno(kf_error *error, const char *verb, const char *path) {
@@ -85,22 +87,21 @@ static bool discard(const char *temporary) {
     return false;
 }
 
-/* Only root may give a file away, and some file systems have no permissions, so these may fail. The
- * file was created no more open than `like`. */
-static void imitate(int file, const struct stat *like) {
-    if (fchown(file, like->st_uid, like->st_gid) != 0)
-        (void)!fchown(file, (uid_t)-1, like->st_gid);
-    fchmod(file, like->st_mode & 07777);
+/* A file with a second name may be any other, which someone has linked here. */
+static void follow_access(const kf_access *like, int file) {
+    struct stat own;
+    if (fstat(file, &own) == 0 && (S_ISDIR(own.st_mode) || own.st_nlink == 1))
+        kf_access_grant(like, file);
 }
 
 /* Creates and syncs a file that must not exist yet, with the permissions of `like` if given. */
-static bool write_new(const char *path, const struct stat *like, const void *bytes, size_t size) {
-    mode_t mode = like ? like->st_mode & 0700 : 0666;
+static bool write_new(const char *path, const kf_access *like, const void *bytes, size_t size) {
+    mode_t mode = like ? like->mode & 0700 : 0666;
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (file < 0)
         return false;
     if (like)
-        imitate(file, like);
+        kf_access_grant(like, file);
     return close_after(file, write_all(file, bytes, size) && fsync(file) == 0) || discard(path);
 }
 
@@ -118,7 +119,7 @@ static bool commit(const char *temporary, const char *path) {
     return true;
 }
 
-static bool replace(const char *path, const struct stat *like, const void *bytes, size_t size) {
+static bool replace(const char *path, const kf_access *like, const void *bytes, size_t size) {
     char real[PATH_MAX];
     if (!follow_links(path, real))
         return false;
@@ -142,16 +143,21 @@ static bool write_through(const char *path, const void *bytes, size_t size) {
 
 kf_status kf_file_replace(const char *path, const void *bytes, size_t size, kf_error *error) {
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    bool written = exists && !S_ISREG(old.st_mode)
+    kf_access access;
+    bool written = stat(path, &old) == 0 && !S_ISREG(old.st_mode)
                        ? write_through(path, bytes, size)
-                       : replace(path, exists ? &old : NULL, bytes, size);
+                       : replace(path, kf_access_of(path, &access) ? &access : NULL, bytes, size);
     return written ? KF_OK : kf_fail_system(error, "write", path);
+}
+
+bool kf_file_has_contents(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
 }
 
 /* Under the lock a temporary file needs no name of its own, so those of killed updates do not pile
  * up. */
-static bool stage(char *temporary, const char *path, const struct stat *like, const void *bytes,
+static bool stage(char *temporary, const char *path, const kf_access *like, const void *bytes,
                   size_t size) {
     if (!with_suffix(temporary, path, ".keepfit-tmp"))
         return false;
@@ -161,8 +167,8 @@ static bool stage(char *temporary, const char *path, const struct stat *like, co
 
 kf_status kf_file_stage(const kf_file_lock *lock, const char *path, const void *bytes, size_t size,
                         kf_error *error, kf_staged_file *staged) {
-    struct stat like;
-    bool written = stat(lock->path, &like) == 0 && with_suffix(staged->path, path, "") &&
+    kf_access like;
+    bool written = kf_access_of(lock->path, &like) && with_suffix(staged->path, path, "") &&
                    stage(staged->temporary, path, &like, bytes, size);
     return written ? KF_OK : kf_fail_system(error, "write", path);
 }
@@ -183,28 +189,37 @@ kf_status kf_file_beside(const kf_file_lock *lock, const char *suffix, kf_error 
                : kf_fail_system(error, "write beside", lock->path);
 }
 
-/* Whoever may replace the locked file may add to the folder too. */
+static void follow_access_at(const kf_access *like, const char *path) {
+    int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return;
+    follow_access(like, file);
+    close(file);
+}
+
+void kf_file_follow_access(const kf_file_lock *lock, const char *path) {
+    kf_access like;
+    if (kf_access_of(lock->path, &like))
+        follow_access_at(&like, path);
+}
+
 kf_status kf_folder_make(const kf_file_lock *lock, const char *path, kf_error *error) {
     char name[PATH_MAX];
-    struct stat like;
-    if (!join(name, lock->path, folder_length(lock->path), ".") || stat(name, &like) != 0)
+    struct stat parent;
+    kf_access like;
+    if (!join(name, lock->path, folder_length(lock->path), ".") || stat(name, &parent) != 0 ||
+        !kf_access_of(lock->path, &like) || (mkdir(path, 0700) != 0 && errno != EEXIST))
         return kf_fail_system(error, "create", path);
-    if (mkdir(path, like.st_mode & 0700) != 0)
-        return errno == EEXIST ? KF_OK : kf_fail_system(error, "create", path);
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder >= 0) {
-        imitate(folder, &like);
-        close(folder);
-    }
+    kf_access_for_folder(&like, parent.st_mode);
+    follow_access_at(&like, path);
     return KF_OK;
 }
 
 /* A writer that was killed may have left half a line, which must not spoil this one. */
-static bool append_line(int file, const struct stat *like, const kf_writer *line) {
+static bool append_line(int file, const kf_access *like, const kf_writer *line) {
     off_t size = lseek(file, 0, SEEK_END);
     unsigned char last = '\n';
-    if (size == 0)
-        imitate(file, like);
+    follow_access(like, file);
     if (size > 0 && pread(file, &last, 1, size - 1) != 1)
         return false;
     return write_all(file, (const unsigned char *)"\n", last != '\n') &&
@@ -213,19 +228,20 @@ static bool append_line(int file, const struct stat *like, const kf_writer *line
 
 kf_status kf_file_append(const kf_file_lock *lock, const char *path, const kf_writer *line,
                          kf_error *error) {
-    struct stat like;
-    if (stat(lock->path, &like) != 0)
+    kf_access like;
+    if (!kf_access_of(lock->path, &like))
         return kf_fail_system(error, "write", path);
-    like.st_mode |= S_IWUSR;
-    int file =
-        open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, like.st_mode & 0700);
+    kf_access_for_writing(&like);
+    int file = open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     bool written = file >= 0 && close_after(file, append_line(file, &like, line));
     return written ? KF_OK : kf_fail_system(error, "write", path);
 }
 
 /* A lock file that another user made can still be locked through a read-only descriptor. */
-static int open_lock(const char *path) {
-    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+static int open_lock(const char *path, const kf_access *like) {
+    int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (file >= 0)
+        follow_access(like, file);
     if (file >= 0 || errno != EACCES)
         return file;
     file = open(path, O_RDONLY | O_CLOEXEC);
@@ -248,14 +264,16 @@ static kf_status await_lock(int file, const char *path, kf_job *job) {
 kf_status kf_file_lock_take(const char *path, kf_job *job, kf_file_lock *lock) {
     struct stat file;
     char name[PATH_MAX];
-    if (stat(path, &file) != 0 || !follow_links(path, lock->path) ||
+    kf_access like;
+    if (stat(path, &file) != 0 || !kf_access_of(path, &like) || !follow_links(path, lock->path) ||
         !with_suffix(name, lock->path, ".lock"))
         return kf_fail_system(job->error, "open", path);
     if (!S_ISREG(file.st_mode)) {
         errno = S_ISDIR(file.st_mode) ? EISDIR : EINVAL;
         return kf_fail_system(job->error, "replace", path);
     }
-    lock->descriptor = open_lock(name);
+    kf_access_for_writing(&like);
+    lock->descriptor = open_lock(name, &like);
     if (lock->descriptor < 0)
         return kf_fail_system(job->error, "create", name);
     kf_status status = await_lock(lock->descriptor, name, job);

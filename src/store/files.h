@@ -1,7 +1,8 @@
 /* Replacing a file so that, whatever happens, it holds the old bytes or the new ones, whole.
  *
  * The new bytes go to a temporary file in the same folder, which is synced and renamed. A symbolic
- * link is followed and stays a link. The file keeps its permissions, and its owner if allowed. */
+ * link is followed and stays a link. The file keeps its permissions and access list, and its owner
+ * if allowed. */
 #ifndef KF_STORE_FILES_H
 #define KF_STORE_FILES_H
 
@@ -20,6 +21,9 @@ static inline kf_status kf_fail_system(kf_error *error, const char *verb, const 
 
 /* A device or a pipe cannot be replaced, so it is simply written to. */
 kf_status kf_file_replace(const char *path, const void *bytes, size_t size, kf_error *error);
+
+/* Whether it is a regular file that is not empty. */
+bool kf_file_has_contents(const char *path);
 
 typedef struct {
     int descriptor;
@@ -46,6 +50,9 @@ kf_status kf_file_stage(const kf_file_lock *lock, const char *path, const void *
 
 /* Puts it in its place if `so_far` is KF_OK. Else it discards it, and returns `so_far`. */
 kf_status kf_file_commit(const kf_staged_file *staged, kf_status so_far, kf_error *error);
+
+/* Makes a file that exists as open as the locked one is now, if the caller may. */
+void kf_file_follow_access(const kf_file_lock *lock, const char *path);
 
 /* The folder may exist already. */
 kf_status kf_folder_make(const kf_file_lock *lock, const char *path, kf_error *error);

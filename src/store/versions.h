@@ -1,4 +1,4 @@
-/* The earlier versions of a locked file: the last in PATH.prev, and several in PATH.versions/N.kf.
+/* The earlier versions of a locked file, in PATH.versions/N.kf.
  *
  * Renaming the new contents to PATH is the one step that makes an update or a rollback count. One
  * that is killed before or after it leaves a version that equals PATH. That version and all later
@@ -13,11 +13,14 @@
 typedef struct {
     kf_arena arena;
     const kf_file_lock *lock;
+    const kf_file_format *format;
     char folder[PATH_MAX];
     size_t count;     /* of those that are not stale */
     size_t files;     /* in all */
     uint64_t *number; /* of each, rising */
 } kf_versions;
+
+bool kf_versions_exist(const char *path);
 
 /* `current` is what the locked file holds. */
 kf_status kf_versions_find(const kf_file_lock *lock, const kf_file_format *format,
@@ -30,12 +33,12 @@ typedef struct {
 kf_version_path kf_version_before(const kf_versions *versions, size_t steps);
 
 /* Replaces the locked file, and keeps `current` as the latest of up to `most` versions. */
-kf_status kf_versions_advance(kf_versions *versions, const kf_writer *current, const void *bytes,
-                              size_t size, size_t most, kf_error *error);
+kf_status kf_versions_advance(kf_versions *versions, const kf_writer *current,
+                              const kf_writer *next, size_t most, kf_error *error);
 
 /* Replaces the locked file by `earlier`, which is the version so many steps back, and drops that
  * and the later ones. */
-kf_status kf_versions_go_back(kf_versions *versions, const kf_writer *current,
-                              const kf_writer *earlier, size_t steps, kf_error *error);
+kf_status kf_versions_go_back(kf_versions *versions, const kf_writer *earlier, size_t steps,
+                              kf_error *error);
 
 #endif

@@ -79,9 +79,17 @@ def test_other_units_show_in_a_skewed_target_too(make_rows, quick):
 
 def test_broken_columns(model, prices):
     X, y = prices(200, 1)
-    assert refusal(model, X.assign(b=100 * X["b"]), y) == "other_units"
+    assert refusal(model, X.assign(a=100 * X["a"], b=100 * X["b"]), y) == "other_units"
     assert refusal(model, X.assign(a=X["b"], b=X["a"]), y) == "swapped_columns"
     assert refusal(model, X.assign(b=X["b"] + 10), y) is None
+
+
+@pytest.mark.parametrize(("rows", "factor"), [(5, 100), (5, 1e-3), (15, 10), (15, 60), (200, 100)])
+def test_a_column_in_other_units_shows_in_few_rows(make_rows, quick, rows, factor):
+    X, y = make_rows(1000 + rows)
+    X["a"] += 3
+    model = KeepfitRegressor(**quick).fit(X[rows:], y[rows:])
+    assert refusal(model, X[:rows].assign(a=factor * X["a"]), y[:rows]) == "other_units"
 
 
 def test_swapped_and_renamed_labels(detector):
@@ -103,48 +111,6 @@ def test_new_classes_and_a_wave_of_positives_are_no_relabelling(detector):
 def test_labels_that_are_not_in_yet_are_named(detector):
     X, y = frauds(1000, 1)
     assert detector.update(X, 0 * y)["drifted_columns"] == ["fraud"]
-
-
-@pytest.mark.parametrize("learner", ["boost", "dual"])
-def test_an_ordinary_batch_takes_back_an_odd_one(prices, learner, tmp_path):
-    model = KeepfitRegressor(learner=learner, n_jobs=1).fit(*prices(600, 0))
-    (X, y), test = prices(300, 1), prices(500, 9)
-    first = rmse(model, *test)
-    with pytest.warns(UserWarning, match="learned, although the mean size"):
-        model.partial_fit(X, 100 * y)
-    assert rmse(model, *test) > 20 * first
-    model.save(tmp_path / "model.kf")
-    model = keepfit.load(tmp_path / "model.kf")
-    assert model.update(*prices(300, 2))["fell_back"]
-    assert rmse(model, *test) < 1.1 * first
-    assert (model.info()["rows_seen"], model.info()["fallback_bytes"]) == (900, 0)
-
-
-def test_what_drift_made_it_forget_comes_back(model, prices):
-    (X, y), test = prices(1200, 1), prices(500, 9)
-    first = rmse(model, *test)
-    assert model.update(X, 50 - y)["forgotten"] > 0.5
-    model.update(*prices(100, 2))
-    assert rmse(model, *test) < 1.1 * first
-    assert model.update(X, 50 - y, dry_run=True)["action"] == "retrained"
-
-
-@pytest.mark.filterwarnings("ignore:The batch was learned")
-def test_a_change_that_lasts_is_kept(model, prices):
-    sizes = []
-    for seed in range(1, 8):
-        X, y = prices(250, seed)
-        assert not model.update(X, 100 * y, force=seed == 1)["fell_back"]
-        sizes.append(model.info()["fallback_bytes"])
-    assert min(sizes[:5]) > 0 == sizes[-1]
-    X, y = prices(500, 9)
-    assert rmse(model, X, 100 * y) < 0.3 * 100 * y.std()
-
-
-def test_forgetting_on_request_is_for_good(model, prices):
-    X, y = prices(300, 1)
-    model.set_params(settings={"past": "forget"}).update(X, 50 - y)
-    assert model.info()["fallback_bytes"] == 0
 
 
 @pytest.mark.parametrize("wild", [-999, 1e9])

@@ -93,7 +93,7 @@ def test_updates_of_one_file_take_turns(make_rows, quick, tmp_path):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda seed: keepfit.update_file(path, *make_rows(seed=seed)), (1, 2, 3)))
     assert keepfit.load(path).info()["rows_seen"] == 1600
-    assert keepfit.load(f"{path}.prev").info()["rows_seen"] == 1200
+    assert keepfit.rollback(path)["rows_seen"] == 1200
 
 
 def test_update_file_takes_settings(make_rows, quick, tmp_path):

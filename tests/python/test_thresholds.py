@@ -118,3 +118,19 @@ def test_the_curves_are_those_of_the_ranking(fit):
         scores["auc"], abs=0.003
     )
     assert curve["precision"].iloc[-1] == pytest.approx((y == "bad").mean())
+
+
+@pytest.mark.parametrize("goal", ["recall=0.8", "precision=0.5"])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_merge_meets_the_goal_on_the_rows_of_all(quick, goal, class_weight):
+    def site(rows, base, seed):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(rows, 2))
+        return X, random.logistic(size=rows) < base + 2 * X[:, 0]
+
+    sites = (2000, -1), (8000, -4.5)
+    parameters = quick | {"threshold": goal, "class_weight": class_weight}
+    merged = keepfit.merge(KeepfitClassifier(**parameters).fit(*site(*each, 0)) for each in sites)
+    X, y = map(np.concatenate, zip(*(site(5 * n, base, n) for n, base in sites), strict=True))
+    measure, wanted = goal.split("=")
+    assert merged.evaluate(X, y)[measure] == pytest.approx(float(wanted), abs=0.07)

@@ -33,11 +33,11 @@ def test_it_shows_the_scores_on_validation_rows(keepfit, data, sample, write_csv
     assert f"{keepfit.json(*args)['held_back']['rmse']:#.4g}" in shown
 
 
-def test_quiet_prints_nothing_but_json(keepfit, sample, write_csv):
+def test_quiet_prints_only_json_and_what_is_left_out(keepfit, sample, write_csv):
     write_csv("data.csv", [*sample(), sample(1)[0] | {"y": ""}])
     args = ["train", "data.csv", "--target", "y", "-o", "m.kf", "--quiet", *keepfit.quick]
     done = keepfit(*args)
-    assert done.stdout + done.stderr == ""
+    assert (done.stdout, done.stderr) == ("", "note: data.csv: left out 1 of 401 rows.\n")
     report = keepfit.json(*args)
     assert (report["rows"], report["rows_skipped"]) == (400, 1)
     assert report["notices"]

@@ -26,7 +26,7 @@ def test_in_place_it_keeps_the_last_version_and_the_permissions(keepfit, regress
     done = keepfit("update", regressor.name, batch)
     assert done.stdout.startswith("Updated regressor.kf with 200 rows.\n")
     assert keepfit.json("info", regressor)["rows_seen"] == 600
-    assert Path(f"{regressor}.prev").read_bytes() == before
+    assert Path(f"{regressor}.versions/1.kf").read_bytes() == before
     assert regressor.stat().st_mode & 0o777 == 0o640
 
 
@@ -43,7 +43,7 @@ def test_with_an_output_it_leaves_the_model_alone(keepfit, regressor, batch):
 def test_an_output_that_is_the_model_means_in_place(keepfit, regressor, batch):
     before = regressor.read_bytes()
     keepfit("update", regressor, batch, "-o", f"./{regressor.name}")
-    assert Path(f"{regressor}.prev").read_bytes() == before != regressor.read_bytes()
+    assert Path(f"{regressor}.versions/1.kf").read_bytes() == before != regressor.read_bytes()
 
 
 @pytest.mark.parametrize("output", [[], ["-o", "new.kf"]])
@@ -159,3 +159,31 @@ def test_backtest_cuts_equal_batches(keepfit, batch):
     report = keepfit.json("backtest", batch, "--target", "y", "--batches", 2, *keepfit.quick)
     assert [item["rows"] for item in report["batches"]] == [100, 100]
     assert report["retrained"] is None
+
+
+def test_quiet_still_says_that_rows_are_left_out(keepfit, regressor, sample, write_csv):
+    def told(rows):
+        return keepfit("update", regressor, write_csv("b.csv", rows), "--quiet").stderr
+
+    assert told(sample(50, seed=1)) == ""
+    assert "b.csv: left out 50 of 50 rows, as learned before." in told(sample(50, seed=1))
+    rows = sample(50, seed=2)
+    rows[0]["y"], rows[1]["y"] = 1e9, ""
+    assert "left out 2 of 50 rows, and found outliers" in told(rows)
+
+
+def test_keys_in_a_file_keep_their_last_zeros(keepfit, sample, write_csv):
+    def keyed(line, seed):
+        rows = [row | {"id": f"{at}.{line}"} for at, row in enumerate(sample(100, seed))]
+        return write_csv(f"{line}.csv", rows)
+
+    model = keepfit.train(keyed("10", 0), "y", "--set", "key=id")
+    for line, seed, repeated in ("1", 1, 0), ("100", 2, 0), ("10", 3, 100):
+        assert keepfit.json("update", model, keyed(line, seed))["rows_repeated"] == repeated
+
+
+def test_a_flush_without_pending_rows_takes_settings(keepfit, sample, write_csv):
+    model = keepfit.train(write_csv("a.csv", sample()), "y", "--set", "keep_rows=300")
+    before = keepfit.json("info", model)["memory_bytes"]
+    keepfit("update", model, "--flush", "--set", "keep_rows=0")
+    assert keepfit.json("info", model)["memory_bytes"] == before - 300 * 5 * 4 - 1

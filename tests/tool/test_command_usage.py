@@ -74,3 +74,13 @@ def test_settings_shows_each_setting_and_preset_of_a_learner(keepfit):
     assert shown == [item["name"] for item in table["settings"] + table["presets"]]
     assert {"depth", "mann"} <= set(shown)
     assert "backprop" not in shown
+
+
+@pytest.mark.parametrize(
+    "more",
+    [["--target", "a"], ["--set", "target=a"], ["--weight=a", "--weight=b"], ["-o", "other.kf"]],
+    ids=" ".join,
+)
+def test_a_second_value_for_a_single_option_is_an_error(keepfit, more):
+    done = keepfit("train", "data.csv", "--target", "y", "-o", "m.kf", *more, status=2)
+    assert "not both" in done.stderr

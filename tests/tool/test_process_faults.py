@@ -71,7 +71,8 @@ def test_a_kill_at_each_step_of_saving(keepfit, regressor, batch, versions):
         kill = f"inject={call}:signal=KILL:when={steps[: i + 1].count(call)}"
         assert subprocess.run(["strace", "-o", "trace", "-e", kill, *update]).returncode != 0
         survivors.add(regressor.read_bytes())
-        assert Path(f"{regressor}.prev").read_bytes() == versions[0]
+        if regressor.read_bytes() != versions[0]:
+            assert Path(f"{regressor}.versions/1.kf").read_bytes() == versions[0]
     assert survivors == set(versions)
     keepfit("update", regressor, batch)
     assert regressor.read_bytes() == versions[1]

@@ -1,8 +1,10 @@
 """Versions, rollbacks, the log and the monitoring page."""
 
 import json
+import os
 import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -42,11 +44,9 @@ def walk_back(keepfit, model):
 
 def test_a_rollback_gives_the_earlier_bytes(keepfit, regressor, learn):
     models = [regressor.read_bytes(), *learn([1, 2, 3])]
-    assert Path(f"{regressor}.prev").read_bytes() == models[2]
     report = keepfit.json("rollback", regressor, "--steps", 2)
     assert (report["rows_seen"], report["versions_left"]) == (430, 1)
     assert regressor.read_bytes() == models[1]
-    assert Path(f"{regressor}.prev").read_bytes() == models[3]
     assert learn([2]) == [models[2]]
     assert walk_back(keepfit, regressor) == models[2::-1]
 
@@ -60,9 +60,9 @@ def test_only_so_many_are_kept(keepfit, regressor, learn, most):
     assert regressor.read_bytes() == models[-1]
 
 
-def test_moving_the_previous_version_back_still_works(keepfit, regressor, learn):
+def test_a_version_may_be_copied_back_by_hand(keepfit, regressor, learn):
     models = [regressor.read_bytes(), *learn([1, 2])]
-    Path(f"{regressor}.prev").rename(regressor)
+    shutil.copy(f"{regressor}.versions/2.kf", regressor)
     assert walk_back(keepfit, regressor) == models[1::-1]
 
 
@@ -75,11 +75,113 @@ def test_damage_is_rolled_back_from_but_never_to(keepfit, regressor, learn):
     assert regressor.read_bytes() == models[1]
 
 
-def test_what_lies_beside_a_private_model_is_private(regressor, learn):
-    regressor.chmod(0o600)
+def test_a_model_that_is_trained_over_becomes_a_version(keepfit, sample, write_csv):
+    first, second = write_csv("a.csv", sample(100)), write_csv("b.csv", sample(100, seed=1))
+    models = [keepfit.train(first, "y").read_bytes()]
+    assert not Path("model.kf.versions").exists()
+    models.append(keepfit.train(second, "y").read_bytes())
+    keepfit("update", "model.kf", first)
+    models.append(Path("model.kf").read_bytes())
+    keepfit("merge", "model.kf.versions/1.kf", "model.kf.versions/2.kf", "-o", "model.kf")
+    assert walk_back(keepfit, Path("model.kf"))[1:] == models[::-1]
+
+
+def test_training_an_earlier_version_again_hides_no_later_one(keepfit, sample, write_csv):
+    data = write_csv("a.csv", sample(100))
+    model = keepfit.train(data, "y")
+    keepfit("update", model, write_csv("b.csv", sample(30, seed=1)))
+    updated = model.read_bytes()
+    keepfit.train(data, "y")
+    keepfit.train(data, "y")
+    assert walk_back(keepfit, model)[1:] == [updated]
+
+
+BESIDE = ("", ".lock", ".log.jsonl", ".versions/1.kf", ".versions")
+
+
+def modes_beside(model):
+    return [Path(f"{model}{suffix}").stat().st_mode & 0o777 for suffix in BESIDE]
+
+
+@pytest.mark.parametrize(
+    ("folder", "mode", "of_versions"),
+    [(0o755, 0o600, 0o700), (0o1777, 0o644, 0o755), (0o755, 0o660, 0o770), (0o770, 0o640, 0o770)],
+    ids=oct,
+)
+@pytest.mark.parametrize("umask", [0, 0o077])
+def test_what_lies_beside_a_model_is_as_open(
+    keepfit, regressor, learn, folder, mode, of_versions, umask
+):
+    regressor.parent.chmod(folder)
+    regressor.chmod(mode)
+    before = os.umask(umask)
+    try:
+        learn([1])
+    finally:
+        os.umask(before)
+    assert modes_beside(regressor) == [mode] * 4 + [of_versions]
+
+
+def test_closing_a_model_closes_the_rest_at_its_next_update(regressor, learn):
+    regressor.chmod(0o666)
     learn([1])
-    for suffix in (".prev", ".versions/1.kf", ".log.jsonl"):
-        assert Path(f"{regressor}{suffix}").stat().st_mode & 0o777 == 0o600
+    regressor.chmod(0o600)
+    learn([2])
+    assert modes_beside(regressor) == [0o600] * 4 + [0o700]
+
+
+def access_list(owner, guest):
+    """For the owner and user 1234, as Linux stores it. Nobody else may do anything."""
+    nobody = 2**32 - 1
+    entries = [(1, owner, nobody), (2, guest, 1234), (4, 0, nobody), (16, guest, nobody)]
+    packed = (struct.pack("<HHI", *each) for each in [*entries, (32, 0, nobody)])
+    return struct.pack("<I", 2) + b"".join(packed)
+
+
+def set_access_list(path, kind, entries):
+    try:
+        os.setxattr(path, f"system.posix_acl_{kind}", entries)
+    except OSError:
+        pytest.skip("the file system has no access lists")
+
+
+def test_an_access_list_lasts(keepfit, regressor, learn):
+    set_access_list(regressor, "access", access_list(6, 6))
+    learn([1, 2])
+    keepfit("rollback", regressor)
+    found = [os.getxattr(f"{regressor}{suffix}", "system.posix_acl_access") for suffix in BESIDE]
+    assert found == [access_list(6, 6)] * 4 + [access_list(7, 7)]
+
+
+def test_a_folder_hands_down_no_list_that_the_model_lacks(regressor, learn):
+    set_access_list(regressor.parent, "default", access_list(7, 7))
+    learn([1])
+    for suffix in BESIDE:
+        assert "system.posix_acl_access" not in os.listxattr(f"{regressor}{suffix}")
+
+
+def test_the_log_holds_no_value_of_a_cell(keepfit, regressor, classifier, sample, write_csv):
+    rows = sample(200, seed=1)
+    wild = [
+        rows[0] | {"y": 987654321},
+        *(row | {"colour": "secret"} for row in rows[1:9]),
+        *rows[9:],
+    ]
+    scaled = [row | {"a": 987654 * (1 if row["a"] > 0 else -1)} for row in rows]
+    labelled = [row | {"y": "secret"} for row in rows[:9]] + sample(50, 2, ["low", "high"])
+    for model, batch, *more in [
+        (regressor, wild),
+        (regressor, scaled),
+        (regressor, scaled, "--force"),
+        (classifier, labelled, "--set=new_classes=refuse"),
+        (classifier, labelled),
+    ]:
+        done = keepfit("update", model, write_csv("b.csv", batch), *more, "--json", status=None)
+        told = re.compile(r"secret|9\.?87[67]")
+        assert told.search(done.stdout)
+        entry = log_of(model)[-1]["report"]
+        figures = {"before": 0, "after": 0, "score": 0, "curves": 0, "coverage": 0, "forgotten": 0}
+        assert not told.search(json.dumps(entry | figures))
 
 
 @pytest.mark.parametrize("command", [["update", "3.csv"], ["rollback", "--steps", "2"]])

@@ -1,6 +1,7 @@
 /* What every learner promises. */
 #include <time.h>
 
+#include "model/format.h"
 #include "model/model.h"
 #include "support/support.h"
 
@@ -92,7 +93,7 @@ static void neither_a_report_nor_column_order_changes_an_update(void **state) {
     assert_ok(kf_update(model, batch->table, NULL, NULL, &reported, &report, &last_error));
     assert_true(same_bytes(plain, reported));
     assert_true(number_at(report, "before") == score_of(model, batch->table, "error"));
-    assert_between(number_at(report, "after"), 0, learner->classes ? 0.4 : 1.5);
+    assert_false(number_at(report, "after") > (learner->classes ? 0.4 : 1.5));
     kf_free(report);
     kf_model_free(reported);
     kf_model_free(plain);

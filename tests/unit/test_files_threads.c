@@ -16,7 +16,7 @@
 enum { ROWS = 60, WRITERS = 4 };
 
 /* The model, its lock, its previous version, its folder of versions and its log. */
-enum { FILES_AFTER_UPDATE = 5 };
+enum { FILES_AFTER_UPDATE = 4 };
 
 static const kf_update_options FORCED = {sizeof FORCED, .force = true};
 
@@ -84,12 +84,12 @@ static void an_update_leaves_the_previous_version(void **state) {
     kf_model *expected = updated(model, batch->table);
     kf_model *files[2];
     assert_ok(kf_model_load("m", &files[0], &last_error));
-    assert_ok(kf_model_load("m.prev", &files[1], &last_error));
+    assert_ok(kf_model_load("m.versions/1.kf", &files[1], &last_error));
     assert_true(same_bytes(files[0], expected) && same_bytes(files[1], model));
     assert_int_equal(sweep(false), FILES_AFTER_UPDATE);
 
     assert_ok(kf_update_file("m", batch->table, NULL, NULL, NULL, &last_error));
-    assert_true(batches_in("m") == 2 && batches_in("m.prev") == 1);
+    assert_true(batches_in("m") == 2 && batches_in("m.versions/1.kf") == 1);
     kf_model_free(files[0]);
     kf_model_free(files[1]);
     kf_model_free(expected);
@@ -106,7 +106,7 @@ static void a_dry_run_or_a_refusal_writes_nothing(void **state) {
     assert_fails(kf_update_file("m", batch->table, NULL, NULL, &report, &last_error), KF_REFUSED,
                  "wholly missing");
     assert_contains(report, "missing_column");
-    assert_true(batches_in("m") == 1 && access("m.prev", F_OK) != 0);
+    assert_true(batches_in("m") == 1 && access("m.versions", F_OK) != 0);
     kf_free(report);
 }
 
@@ -115,7 +115,7 @@ static void links_and_permissions_are_kept(void **state) {
     assert_true(chmod("m", 0640) == 0 && symlink("m", "link") == 0);
     assert_ok(kf_update_file("link", batch->table, NULL, NULL, NULL, &last_error));
     assert_int_equal(batches_in("m"), 2);
-    assert_int_equal(mode_of("m.prev") & 0777, 0640);
+    assert_int_equal(mode_of("m.versions/1.kf") & 0777, 0640);
     assert_ok(kf_model_save(model, "./link", &last_error));
     assert_int_equal(batches_in("m"), 1);
     assert_true(S_ISLNK(mode_of("link")) && (mode_of("m") & 0777) == 0640);
@@ -170,7 +170,7 @@ static void a_failed_write_loses_nothing(void **state) {
     assert_true(saving == KF_IO_ERROR && updating == KF_IO_ERROR);
     assert_int_equal(last_error.system_error, EFBIG);
     assert_null(report);
-    assert_true(batches_in("m") == 2 && batches_in("m.prev") == 1 &&
+    assert_true(batches_in("m") == 2 && batches_in("m.versions/1.kf") == 1 &&
                 sweep(false) == FILES_AFTER_UPDATE);
 }
 
@@ -189,7 +189,9 @@ static void a_kill_at_any_moment_leaves_a_whole_model(void **state) {
         assert_true(kill(child, SIGKILL) == 0 && waitpid(child, &how, 0) == child);
         assert_true(WIFSIGNALED(how) && batches_in("m") >= batches);
         batches = batches_in("m");
-        assert_true(batches == 1 || batches_in("m.prev") + 1 >= batches);
+        char latest[64];
+        snprintf(latest, sizeof latest, "m.versions/%d.kf", (int)batches - 1);
+        assert_true(batches == 1 || batches_in(latest) + 1 == batches);
     }
     assert_ok(kf_update_file("m", batch->table, &FORCED, NULL, NULL, &last_error));
     assert_int_equal(sweep(false), FILES_AFTER_UPDATE);

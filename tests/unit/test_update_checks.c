@@ -162,12 +162,12 @@ static void a_batch_is_learned_only_once(void **state) {
     now->batch->noise[17] += 1e-9;
     assert_ok(attempt(now, true));
 
-    for (size_t rows = 19; rows <= 20; rows++) {
+    for (size_t rows = 1; rows <= 21; rows += 10) {
         draw_batch(now, rows, 3);
         kf_model *next = updated(now->model, now->batch->table);
         kf_model_free(now->model);
         now->model = next;
-        assert_ok(attempt(now, rows < 20));
+        assert_ok(attempt(now, false));
     }
     now->options.force = true;
     assert_ok(attempt(now, true));

@@ -103,7 +103,7 @@ static int explain(const arguments *args) {
 
 static const option_spec OPTIONS[] = {
     {"output", "OUT", "also write each row's contributions to this CSV or .parquet file", WRITES},
-    {"keep", "COL", "copy this column of DATA to OUT; may be repeated"},
+    {"keep", "COL", "copy this column of DATA to OUT; may be repeated", REPEATS},
     {"against", "OLD_MODEL", "explain how the predictions changed from this model's", READS},
     REPORT_OPTION,
     {0},

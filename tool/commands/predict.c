@@ -102,7 +102,7 @@ static int predict(const arguments *args) {
 
 static const option_spec OPTIONS[] = {
     {"output", "OUT", "the CSV or .parquet file to write (default: standard output)", WRITES},
-    {"keep", "COL", "copy this column of DATA to the output; may be repeated"},
+    {"keep", "COL", "copy this column of DATA to the output; may be repeated", REPEATS},
     {"interval", "LEVEL", "add an interval that holds this share of targets, such as 0.9"},
     {0},
 };

@@ -8,8 +8,8 @@
 
 static void print_summary(const arguments *args, const json_t *report) {
     const char *model = args->operands[0];
-    print_line(stdout, "Rolled %s back by %s. The model that it replaced is in %s.prev.", model,
-               counted(number_at(report, "steps"), "update", "updates").text, model);
+    print_line(stdout, "Rolled %s back by %s.", model,
+               counted(number_at(report, "steps"), "update", "updates").text);
     print_blank_line();
     print_field("seen", "%s, in %s", rows_at(report, "rows_seen").text,
                 counted(number_at(report, "batches_seen"), "batch", "batches").text);

@@ -38,7 +38,7 @@ static int train(const arguments *args) {
     check(kf_train(source->table, data_table(valid), settings, run_with_bar(), &model, &text,
                    &failure));
     json_t *report = parse_report(text);
-    data_tell_outliers(source, report);
+    data_tell_omissions(source, report);
     if (chunk_rows)
         learn_other_chunks(&model, report, source, chunk_rows, data_table(valid));
     save_model(model, option(args, "output"));

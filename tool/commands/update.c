@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "fail.h"
 #include "models.h"
@@ -85,6 +86,8 @@ static void print_changes(const json_t *report) {
     print_any("new classes", report, "new_classes");
     if (number_at(report, "forgotten") > 0)
         print_field("forgotten", "%s of the past", percent(number_at(report, "forgotten")).text);
+    if (json_is_true(json_object_get(report, "fell_back")))
+        print_field("fell back", "on a past that had been set aside");
     bool distilled = json_is_true(json_object_get(report, "distilled"));
     print_field("networks", "%s%s; there are %s", text_at(report, "action"),
                 distilled ? " and distilled" : "", whole(number_at(report, "networks")).text);
@@ -133,9 +136,27 @@ static void print_refusal(const json_t *report) {
         print_line(stderr, "         If the batch is sound, pass --force.");
 }
 
+/* A model that cannot be loaded is left for the update to explain. A pipe can be read only once. */
+static void name_key_of(const char *path) {
+    struct stat file;
+    kf_model *model = NULL;
+    char *text;
+    if (stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+        kf_model_load(path, &model, NULL) == KF_OK &&
+        kf_model_describe(model, &text, NULL) == KF_OK) {
+        json_t *description = parse_report(text);
+        data_name_key(
+            json_string_value(json_object_get(json_object_get(description, "settings"), "key")));
+        json_decref(description);
+    }
+    kf_model_free(model);
+}
+
 static int update(const arguments *args) {
     if (!args->operands[1] && !option(args, "flush"))
         die_usage("update needs DATA, unless it is given --flush.");
+    if (args->operands[1])
+        name_key_of(args->operands[0]);
     kf_settings *settings = settings_from(args);
     data *batch = data_load(args, args->operands[1]);
     data *check_rows = data_load(args, option(args, "check"));
@@ -153,7 +174,7 @@ static int update(const arguments *args) {
     if (status != KF_REFUSED)
         check(status);
     json_t *report = parse_report(text);
-    data_tell_outliers(batch, report);
+    data_tell_omissions(batch, report);
     if (status == KF_REFUSED)
         print_refusal(report);
     else if (!options.dry_run && !action_is(report, "duplicate"))
@@ -170,8 +191,7 @@ static int update(const arguments *args) {
 }
 
 static const option_spec OPTIONS[] = {
-    {"output", "NEW", "write a new model file (default: replace MODEL, and leave MODEL.prev)",
-     WRITES_MODEL | IN_PLACE},
+    {"output", "NEW", "write a new model file (default: replace MODEL)", WRITES_MODEL | IN_PLACE},
     {"check", "DATA", "refuse the update if the error on these rows gets worse", READS},
     {"dry-run", NULL, "only report what would happen"},
     {"force", NULL, "never refuse a batch, or skip one as a duplicate"},

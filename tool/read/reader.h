@@ -21,6 +21,7 @@ typedef struct {
     size_t skip;            /* lines to drop before the header */
     const char *sheet;      /* of a workbook; NULL: the first */
     const char *model_path; /* of the model that the table is for, or NULL */
+    const char *key;        /* a column that stays text, since 1.10 and 1.1 differ there; or NULL */
 
     /* Values of the settings of these names, for this file, whatever a model remembers. */
     const char *decimal, *date_order;

@@ -1,6 +1,7 @@
 #include "read/slots.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { BYTES_BETWEEN_PACKINGS = 4 * MEGABYTE };
 
@@ -97,8 +98,11 @@ static kf_status check_expansion(const reader *in, size_t bytes, kf_error *error
 
 kf_status slots_read(reader *in, slot_list *list, row_source *next, size_t most_rows,
                      kf_error *error) {
-    for (size_t j = 0; j < list->count; j++)
-        cells_clear(&list->slots[j].cells);
+    for (slot *each = list->slots; each < list->slots + list->count; each++) {
+        cells_clear(&each->cells);
+        each->cells.stays_text =
+            in->options.key && each->name && strcasecmp(each->name, in->options.key) == 0;
+    }
     bool ended = false;
     for (size_t bytes = 0, packed = 0; !ended && in->rows < most_rows;) {
         list->row_bytes = 0;

@@ -142,7 +142,7 @@ static char *event_of(const json_t *entry) {
         return format_text("Forced, although %s.",
                            text_at(json_object_get(report, "forced"), "message"));
     if (json_is_true(json_object_get(report, "fell_back")))
-        return format_text("%s", "An earlier model fitted this batch far better, and is back.");
+        return format_text("%s", "It bore out a past that had been set aside, which counts again.");
     if (strcmp(text_at(report, "action"), "duplicate") == 0)
         return format_text("%s", "Skipped, since it was learned before.");
     if (length_at(report, "outliers") > 0)
