@@ -73,6 +73,14 @@ kf_arena *kf_shared_arena_get(kf_shared_arena *shared) {
     return &shared->arena;
 }
 
+kf_arena *kf_shared_arena_start(kf_shared_arena **shared, kf_arena *holder) {
+    kf_shared_arena *made = kf_shared_arena_new(holder);
+    if (!made)
+        return NULL;
+    *shared = made;
+    return &made->arena;
+}
+
 void kf_arena_free(kf_arena *arena) { // NOLINT(misc-no-recursion)
     struct kf_block *block = arena->newest;
     *arena = (kf_arena){0};

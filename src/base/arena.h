@@ -37,6 +37,9 @@ void kf_arena_hold(kf_arena *holder, kf_shared_arena *shared);
 
 kf_arena *kf_shared_arena_get(kf_shared_arena *shared);
 
+/* Puts a new one in `shared`, and gives its arena. On failure it gives NULL and leaves `shared`. */
+kf_arena *kf_shared_arena_start(kf_shared_arena **shared, kf_arena *holder);
+
 /* KF_NO_MEMORY if any allocation has failed. */
 static inline kf_status kf_arena_check(const kf_arena *arena, kf_error *error) {
     return arena->failed ? kf_fail_no_memory(error) : KF_OK;

@@ -129,3 +129,11 @@ void kf_dictionary_add_all(kf_dictionary *dictionary, const kf_dictionary *from,
             map[i] = (uint32_t)index;
     }
 }
+
+kf_dictionary kf_dictionary_copy(const kf_dictionary *from, kf_arena *arena) {
+    kf_dictionary copy = {0, from->capacity, KF_NEW(arena, const char *, from->capacity),
+                          kf_copy(arena, from->slots, 2 * from->capacity, sizeof *from->slots)};
+    for (; !arena->failed && copy.count < from->count; copy.count++)
+        copy.text[copy.count] = keep_text(&copy, kf_span_of(from->text[copy.count]), arena);
+    return arena->failed ? (kf_dictionary){0} : copy;
+}

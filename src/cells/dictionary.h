@@ -34,6 +34,9 @@ size_t kf_dictionary_add(kf_dictionary *dictionary, kf_span text, kf_match match
 void kf_dictionary_add_all(kf_dictionary *dictionary, const kf_dictionary *from, uint32_t *map,
                            kf_arena *arena);
 
+/* It shares nothing with `from`. Check the arena afterwards. */
+kf_dictionary kf_dictionary_copy(const kf_dictionary *from, kf_arena *arena);
+
 /* How a label of `labels` is to be matched in another dictionary, so that it stays apart. */
 kf_match kf_dictionary_match_for(const kf_dictionary *labels, kf_span label);
 

@@ -54,6 +54,16 @@ static bool missing_drifted(const comparison *pair) {
     return true;
 }
 
+/* The labels of a single row count as one more category, which is called `unseen`. */
+static double share_of(const kf_summary *summary, size_t category, size_t unseen) {
+    if (category != unseen)
+        return category < summary->categories ? summary->counts[category] / summary->present : 0;
+    double named = 0;
+    for (size_t c = 0; c < summary->categories; c++)
+        named += summary->counts[c];
+    return fmax(1 - named / summary->present, 0);
+}
+
 /* The total variation distance between the two distributions. */
 static bool categories_drifted(const comparison *pair) {
     const kf_summary *past = pair->past;
@@ -61,10 +71,10 @@ static bool categories_drifted(const comparison *pair) {
     double moved = 0;
     double unexplained = 0;
     double noise = 0;
-    for (size_t c = 0; c < now->categories; c++) {
-        double share = c < past->categories ? past->counts[c] / past->present : 0;
-        moved += fabs(now->counts[c] / now->present - share) / 2;
-        unexplained += fmax(now->counts[c] / now->present - pair->concentration * share, 0);
+    for (size_t c = 0; c <= now->categories; c++) {
+        double share = share_of(past, c, now->categories);
+        moved += fabs(share_of(now, c, now->categories) - share) / 2;
+        unexplained += fmax(share_of(now, c, now->categories) - pair->concentration * share, 0);
         noise += sqrt(share * (1 - share)) * chance(past->present, now->present) / 2;
     }
     if (unexplained <= CATEGORY_CHANGE + noise)

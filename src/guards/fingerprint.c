@@ -22,14 +22,17 @@ static uint64_t hash_number(double value, uint64_t salt) {
     return kf_seed_for(salt, bits);
 }
 
-static uint64_t hash_cell(const kf_schema *schema, size_t feature, double cell, uint64_t salt) {
+static uint64_t hash_cell(const kf_schema *schema, const kf_table *table, const kf_rows *rows,
+                          size_t row, size_t feature, uint64_t salt) {
+    double cell = kf_cell(rows, row, feature);
     /* Without the late features, a batch from before they came is still known again. */
     if (isnan(cell) || kf_schema_is_late(schema, feature))
         return 0;
-    if (!kf_schema_shape(schema)->feature[feature].categorical || cell == KF_UNSEEN)
+    if (!kf_schema_shape(schema)->feature[feature].categorical)
         return hash_number(cell, salt);
-    size_t column = kf_schema_column_of(schema, feature);
-    return hash_text(kf_schema_category(schema, column, (size_t)cell), salt);
+    kf_label_room room;
+    kf_span label = kf_schema_label(schema, table, kf_row_entry(rows, row), feature, cell, &room);
+    return kf_hash(label.start, label.length, salt);
 }
 
 static uint64_t hash_target(const kf_schema *schema, double target) {
@@ -40,8 +43,9 @@ static uint64_t hash_target(const kf_schema *schema, double target) {
 
 /* Sums do not depend on order. Each row's sum is mixed before the rows are summed, so that moving a
  * cell to another row changes the result. */
-kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena *scratch,
-                         kf_job *job, uint64_t *fingerprint, const uint64_t **row_hashes) {
+kf_status kf_fingerprint(const kf_schema *schema, const kf_table *table, const kf_rows *rows,
+                         kf_arena *scratch, kf_job *job, uint64_t *fingerprint,
+                         const uint64_t **row_hashes) {
     *fingerprint = 0;
     uint64_t *salts = KF_NEW(scratch, uint64_t, rows->features);
     uint64_t *hashes = KF_NEW(scratch, uint64_t, rows->count);
@@ -53,7 +57,7 @@ kf_status kf_fingerprint(const kf_schema *schema, const kf_rows *rows, kf_arena 
     for (size_t i = 0; i < rows->count; i++) {
         uint64_t cells = 0;
         for (size_t j = 0; j < rows->features; j++)
-            cells += hash_cell(schema, j, kf_cell(rows, i, j), salts[j]);
+            cells += hash_cell(schema, table, rows, i, j, salts[j]);
         uint64_t label = hash_target(schema, kf_target(rows, i));
         hashes[i] = kf_seed_for(cells, label + hash_number(kf_weight(rows, i), WEIGHT_SALT));
         *fingerprint += hashes[i];

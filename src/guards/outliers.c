@@ -41,6 +41,7 @@ static double largest_ordinary(double *sizes, size_t count, double past, double 
 
 typedef struct {
     const kf_schema *schema;
+    const kf_table *table;
     const kf_profile *past;
     kf_rows *rows;
     kf_suspects *suspects;
@@ -85,14 +86,15 @@ static size_t find_large(const search *work, bool *is_large) {
     return count;
 }
 
-/* 0 for a number, or a missing category. */
+/* 0 for a missing category. */
 static uint64_t label_at(const search *work, size_t row, size_t feature) {
     double cell = kf_cell(work->rows, row, feature);
-    if (!kf_schema_shape(work->schema)->feature[feature].categorical || !(cell >= 0))
+    if (isnan(cell))
         return 0;
-    size_t column = kf_schema_column_of(work->schema, feature);
-    const char *label = kf_schema_category(work->schema, column, (size_t)cell);
-    return kf_seed_for(kf_hash(label, strlen(label), 0), feature);
+    kf_label_room room;
+    kf_span label = kf_schema_label(work->schema, work->table, kf_row_entry(work->rows, row),
+                                    feature, cell, &room);
+    return kf_seed_for(kf_hash(label.start, label.length, 0), feature);
 }
 
 /* Takes it off the list, and gives its rows. */
@@ -207,14 +209,14 @@ static void cap_weights(search *work) {
         rows->weight = capped;
 }
 
-kf_status kf_remove_outliers(const kf_schema *schema, const kf_profile *past, kf_rows *rows,
-                             kf_suspects *suspects, kf_arena *arena, kf_error *error,
+kf_status kf_remove_outliers(const kf_schema *schema, const kf_table *table, const kf_profile *past,
+                             kf_rows *rows, kf_suspects *suspects, kf_arena *arena, kf_error *error,
                              kf_outliers *found) {
     double allowed =
         MOST_ON_END + (double)rows->count / ROWS_PER_OUTLIER - (past ? past->recent_outliers : 0);
     size_t most = (size_t)fmax(allowed, 0);
     *found = (kf_outliers){0, KF_NEW(arena, kf_outlier, 2 * most)};
-    search work = {schema, past, rows, suspects, most, KF_NEW(arena, double, rows->count),
+    search work = {schema, table, past, rows, suspects, most, KF_NEW(arena, double, rows->count),
                    arena,  found};
     KF_TRY(kf_arena_check(arena, error));
     if (!kf_schema_shape(schema)->classes && rows->count)

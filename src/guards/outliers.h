@@ -32,8 +32,8 @@ typedef struct {
 
 /* Takes the rows with such a target out of `rows`, caps such weights, and brings `suspects` up to
  * date. `past` is NULL for a first table. */
-kf_status kf_remove_outliers(const kf_schema *schema, const kf_profile *past, kf_rows *rows,
-                             kf_suspects *suspects, kf_arena *arena, kf_error *error,
+kf_status kf_remove_outliers(const kf_schema *schema, const kf_table *table, const kf_profile *past,
+                             kf_rows *rows, kf_suspects *suspects, kf_arena *arena, kf_error *error,
                              kf_outliers *found);
 
 /* The value of a profile's `recent_outliers` after a batch. */

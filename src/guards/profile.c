@@ -66,9 +66,10 @@ static void add_cell(kf_summary *summary, double cell, double weight) {
         double value = fabs(cell) < LARGEST ? cell : copysign(LARGEST, cell);
         add_numbers(summary,
                     &(kf_summary){.present = 1, .mean = value, .low = value, .high = value});
-    } else if (cell >= 0) {
+    } else {
         summary->present++;
-        count_up(&summary->counts[(size_t)cell], weight);
+        if (cell >= 0)
+            count_up(&summary->counts[(size_t)cell], weight);
     }
 }
 
@@ -87,7 +88,7 @@ kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *ar
             add_cell(&profile->feature[j], kf_cell(rows, i, j), 1);
         add_cell(&profile->target, kf_target(rows, i), kf_weight(rows, i));
         profile->largest_weight = fmax(profile->largest_weight, kf_weight(rows, i));
-        profile->sets_bounds = true;
+        profile->ranges = KF_ROUNDED_RANGES;
         if (profile->monthly)
             add_to_month(profile, rows, i);
         if (i % ROWS_PER_POLL == 0)
@@ -121,17 +122,29 @@ static void add_summary(kf_summary *summary, const kf_summary *part, const uint3
         count_up(&summary->counts[map ? map[c] : c], part->counts[c]);
 }
 
+/* Outwards, to multiples of a power of two that is 1/32 to 1/16 of the width. */
+kf_range kf_range_of(const kf_profile *profile, const kf_summary *summary) {
+    kf_range exact = {summary->low, summary->high};
+    if (profile->ranges != KF_ROUNDED_RANGES || !isnormal((exact.high - exact.low) / 32))
+        return exact;
+    int exponent;
+    frexp(exact.high - exact.low, &exponent);
+    double step = ldexp(1, exponent - 5);
+    return (kf_range){fmax(step * floor(exact.low / step), -LARGEST),
+                      fmin(step * ceil(exact.high / step), LARGEST)};
+}
+
 kf_bounds kf_target_bounds(const kf_profile *profile) {
-    const kf_summary *target = &profile->target;
-    if (!profile->sets_bounds || target->categories > 0)
+    if (profile->ranges == KF_IDLE_RANGES || profile->target.categories > 0)
         return (kf_bounds){0};
-    double margin = (target->high - target->low) / 4;
+    kf_range target = kf_range_of(profile, &profile->target);
+    double margin = (target.high - target.low) / 4;
     /* A summary cuts off values beyond LARGEST. */
     return (kf_bounds){true,
-                       target->low >= 0         ? fmax(target->low - margin, 0)
-                       : target->low > -LARGEST ? target->low - margin
-                                                : -DBL_MAX,
-                       target->high < LARGEST ? target->high + margin : DBL_MAX};
+                       target.low >= 0         ? fmax(target.low - margin, 0)
+                       : target.low > -LARGEST ? target.low - margin
+                                               : -DBL_MAX,
+                       target.high < LARGEST ? target.high + margin : DBL_MAX};
 }
 
 double kf_class_share(const kf_summary *target, size_t class) {
@@ -157,7 +170,7 @@ static void add_months(kf_profile *profile, const kf_profile *part, const kf_sha
 }
 
 void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_map *map) {
-    profile->sets_bounds |= part->sets_bounds;
+    profile->ranges = part->ranges > profile->ranges ? part->ranges : profile->ranges;
     for (size_t j = 0; j < part->features; j++)
         add_summary(&profile->feature[map ? map->feature[j] : j], &part->feature[j],
                     map ? map->category[j] : NULL);
@@ -184,7 +197,7 @@ void kf_profile_save(const kf_profile *profile, kf_writer *out) {
     kf_write_f64(out, profile->signal.rows);
     kf_write_f64(out, profile->largest_weight);
     kf_write_f64(out, profile->recent_outliers);
-    kf_write_u8(out, profile->sets_bounds);
+    kf_write_u8(out, (uint8_t)profile->ranges);
     for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
         kf_summary_save(&profile->monthly[i], out);
 }
@@ -193,6 +206,11 @@ static double load_between(kf_reader *in, double low, double high) {
     double value = kf_read_f64(in);
     kf_expect(in, value >= low && value <= high);
     return value;
+}
+
+static kf_range_use load_use(kf_reader *in) {
+    uint8_t use = kf_read_u8(in);
+    return kf_expect(in, use <= KF_ROUNDED_RANGES) ? use : KF_IDLE_RANGES;
 }
 
 /* The limits leave room for rounding. */
@@ -219,7 +237,7 @@ kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena,
         return KF_OK;
     profile->largest_weight = load_between(in, 0, INFINITY);
     profile->recent_outliers = load_between(in, 0, LARGEST);
-    profile->sets_bounds = kf_read_u8(in);
+    profile->ranges = load_use(in);
     for (size_t i = 0; profile->monthly && i < monthly_count(profile); i++)
         kf_summary_load(in, &profile->monthly[i]);
     return KF_OK;
@@ -228,11 +246,13 @@ kf_status kf_profile_load(kf_reader *in, const kf_shape *shape, kf_arena *arena,
 void kf_profile_save_ranges(const kf_profile *profile, kf_writer *out) {
     for (size_t j = 0; profile->feature && j <= profile->features; j++) {
         const kf_summary *summary = j < profile->features ? &profile->feature[j] : &profile->target;
-        kf_write_f64(out, summary->low);
-        kf_write_f64(out, summary->high);
+        kf_range range = kf_range_of(profile, summary);
+        bool is_idle = j < profile->features && range.low == range.high; /* and may be one row's */
+        kf_write_f64(out, is_idle ? 0 : range.low);
+        kf_write_f64(out, is_idle ? 0 : range.high);
     }
     if (profile->feature)
-        kf_write_u8(out, profile->sets_bounds);
+        kf_write_u8(out, profile->ranges == KF_IDLE_RANGES ? KF_IDLE_RANGES : KF_EXACT_RANGES);
 }
 
 kf_status kf_profile_load_ranges(kf_reader *in, const kf_shape *shape, kf_arena *arena,
@@ -245,6 +265,6 @@ kf_status kf_profile_load_ranges(kf_reader *in, const kf_shape *shape, kf_arena 
         summary->low = load_between(in, -LARGEST, LARGEST);
         summary->high = load_between(in, summary->low, LARGEST);
     }
-    profile->sets_bounds = kf_read_u8(in);
+    profile->ranges = load_use(in);
     return KF_OK;
 }

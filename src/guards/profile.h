@@ -18,13 +18,18 @@ typedef struct {
     double rows;        /* that vouch for it */
 } kf_label_signal;
 
+/* How predicting uses the least and greatest values. Until its next batch, format 1 sets no bounds
+ * by them, and format 2 takes them as they are. So does a slim model, which has them rounded
+ * already. */
+typedef enum { KF_IDLE_RANGES, KF_EXACT_RANGES, KF_ROUNDED_RANGES } kf_range_use;
+
 typedef struct {
     size_t features;
     kf_summary *feature;
     kf_summary target;
     kf_label_signal signal;
-    double largest_weight;  /* or 0 if it is not known */
-    bool sets_bounds;       /* on predictions; format 1 did not, until its next batch */
+    double largest_weight; /* or 0 if it is not known */
+    kf_range_use ranges;
     double recent_outliers; /* see guards/outliers.h */
 
     /* With a date, each month's numbers again: [KF_MONTHS][features + 1], with the target last. */
@@ -61,6 +66,12 @@ kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *ar
 void kf_profile_add(kf_profile *profile, const kf_profile *part, const kf_shape_map *map);
 
 void kf_label_signal_add(kf_label_signal *signal, kf_label_signal more);
+
+/* The range of a number as predicting knows it. An extreme is one row's value, so it is rounded. */
+typedef struct {
+    double low, high;
+} kf_range;
+kf_range kf_range_of(const kf_profile *profile, const kf_summary *summary);
 
 /* What a regression may predict. Networks can give anything in a corner that no row has reached,
  * so that is the target's range and a quarter more. A target that was never negative stays so. */

@@ -15,6 +15,9 @@ static const double LEAST_SHARED = 0.7;
 /* Of a mean or a deviation, in deviations. */
 static const double LEAST_MOVE = 0.25;
 
+/* A correlation of predictions with labels. */
+static const double CLEAR_CLASSES = 0.8;
+
 typedef struct {
     const kf_answers *answers;
     size_t labels;
@@ -111,7 +114,8 @@ static bool has_moved(const kf_summary *past, const kf_summary *now) {
     return move > (LEAST_MOVE + 2 / sqrt(now->present)) * deviation;
 }
 
-/* Renaming labels leaves the columns as they were, but new classes bring values of their own. */
+/* Renaming labels leaves the columns as they were, but new classes bring values of their own. That
+ * tells only where the columns all but fix the class: elsewhere they drift for other reasons. */
 static bool have_columns_moved(const kf_batch_evidence *batch) {
     size_t numbers = 0;
     size_t moved = 0;
@@ -125,7 +129,7 @@ static bool have_columns_moved(const kf_batch_evidence *batch) {
         numbers++;
         moved += has_moved(past, now);
     }
-    return moved > 0 && 2 * moved >= numbers;
+    return batch->past->signal.correlation > CLEAR_CLASSES && moved > 0 && 2 * moved >= numbers;
 }
 
 bool kf_is_relabelled(const kf_batch_evidence *batch, kf_arena *scratch, kf_error *finding) {

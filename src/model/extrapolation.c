@@ -22,10 +22,10 @@ static range range_of(const kf_model *model, size_t feature) {
         kind == KF_COLUMN_DATE && feature == kf_schema_first_feature(model->schema, column);
     if (feature >= model->profile.features || (kind != KF_COLUMN_NUMBER && !is_date))
         return (range){0};
-    const kf_summary *seen = &model->profile.feature[feature];
-    double width = seen->high - seen->low;
+    kf_range seen = kf_range_of(&model->profile, &model->profile.feature[feature]);
+    double width = seen.high - seen.low;
     double ahead = is_date ? fmax(width / 2, fmin(4 * width, YEAR)) : 0;
-    return (range){seen->low, seen->high + ahead, seen->low + width / 2, width};
+    return (range){seen.low, seen.high + ahead, seen.low + width / 2, width};
 }
 
 /* In widths of the range. It is 0 for a missing value. */

@@ -34,8 +34,7 @@ static kf_status load_settings(kf_reader *in, kf_model *model, kf_error *error) 
 }
 
 static void save_schema(const kf_model *model, bool slim, kf_writer *out) {
-    (void)slim;
-    kf_schema_save(model->schema, out);
+    kf_schema_save(model->schema, slim, out);
 }
 
 static kf_status load_schema(kf_reader *in, kf_model *model, kf_error *error) {

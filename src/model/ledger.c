@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+/* The error on fewer rows says too much of each. */
+enum { FEWEST_PUBLIC_ROWS = 5 };
+
 const char *kf_event_name(kf_event_kind kind) {
     static const char *const NAMES[] = {"kept", "retrained", "extended", "trained", "merged"};
     return NAMES[kind];
@@ -79,8 +82,9 @@ void kf_ledger_save(const kf_ledger *ledger, bool slim, kf_writer *out) {
         kf_write_u64(out, event->batch);
         kf_write_u64(out, event->rows);
         kf_write_u64(out, event->networks);
-        save_error(out, event->before);
-        save_error(out, event->after);
+        bool is_private = slim && event->rows < FEWEST_PUBLIC_ROWS;
+        save_error(out, is_private ? NAN : event->before);
+        save_error(out, is_private ? NAN : event->after);
     }
     size_t fingerprints = slim ? 0 : ledger->fingerprints;
     kf_write_u32(out, (uint32_t)fingerprints);

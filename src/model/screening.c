@@ -30,6 +30,7 @@ static void tell_outliers(const kf_model *model, const kf_outliers *outliers, bo
 typedef struct {
     const kf_model *old;
     kf_model *model;
+    const kf_table *table;
     kf_rows *rows;
     kf_arena *scratch;
     kf_notices *notices;
@@ -39,11 +40,11 @@ typedef struct {
     double overlap;     /* the share of the last batch's rows that seem to be here again */
 } screen;
 
-static kf_status read_keys(screen *work, const kf_table *table) {
+static kf_status read_keys(screen *work) {
     const char *column = work->model->settings->key;
     if (!column)
         return KF_OK;
-    KF_TRY(kf_schema_read_keys(work->model->schema, table, column, work->scratch, work->job,
+    KF_TRY(kf_schema_read_keys(work->model->schema, work->table, column, work->scratch, work->job,
                                &work->keys));
     if (!work->keys)
         kf_notice(work->notices, "There is no column \"%s\" of keys, so no row is skipped.",
@@ -59,7 +60,8 @@ static kf_status take_fingerprint(screen *work) {
     kf_screening *found = work->found;
     uint64_t of_cells;
     const uint64_t *hashes;
-    KF_TRY(kf_fingerprint(work->model->schema, rows, work->scratch, work->job, &of_cells, &hashes));
+    KF_TRY(kf_fingerprint(work->model->schema, work->table, rows, work->scratch, work->job,
+                          &of_cells, &hashes));
     found->fingerprint = of_cells;
     for (size_t i = 0; work->keys && i < rows->count; i++)
         found->fingerprint += work->keys[kf_row_entry(rows, i)].exact;
@@ -96,8 +98,9 @@ static void skip_known_keys(screen *work, kf_keys known) {
 static kf_status remove_outliers(screen *work) {
     kf_model *model = work->model;
     kf_outliers *outliers = &work->found->outliers;
-    KF_TRY(kf_remove_outliers(model->schema, work->old ? &work->old->profile : NULL, work->rows,
-                              &model->suspects, work->scratch, work->job->error, outliers));
+    KF_TRY(kf_remove_outliers(model->schema, work->table, work->old ? &work->old->profile : NULL,
+                              work->rows, &model->suspects, work->scratch, work->job->error,
+                              outliers));
     tell_outliers(model, outliers, false, work->notices);
     tell_outliers(model, outliers, true, work->notices);
     return KF_OK;
@@ -105,9 +108,9 @@ static kf_status remove_outliers(screen *work) {
 
 kf_status kf_screen(const kf_model *old, kf_model *model, const kf_table *table, kf_rows *rows,
                     kf_arena *scratch, kf_notices *notices, kf_job *job, kf_screening *found) {
-    screen work = {old, model, rows, scratch, notices, job, found};
+    screen work = {old, model, table, rows, scratch, notices, job, found};
     kf_keys known = old ? old->keys : (kf_keys){0};
-    KF_TRY(read_keys(&work, table));
+    KF_TRY(read_keys(&work));
     if (!model->throwaway)
         KF_TRY(take_fingerprint(&work));
     skip_known_keys(&work, known);

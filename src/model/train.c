@@ -28,10 +28,10 @@ typedef struct {
     kf_answers held;
 } training;
 
-static kf_status read_labelled(training *work, const kf_table *table, kf_notices *notices,
-                               kf_rows *rows) {
-    KF_TRY(kf_schema_read(work->model->schema, table, KF_READ_LABELLED, &work->scratch, notices,
-                          work->job, rows));
+static kf_status read_labelled(training *work, const kf_table *table, kf_reading reading,
+                               kf_notices *notices, kf_rows *rows) {
+    KF_TRY(kf_schema_read(work->model->schema, table, reading, &work->scratch, notices, work->job,
+                          rows));
     return kf_require_rows(table, rows, work->job->error);
 }
 
@@ -67,12 +67,12 @@ static kf_status read_tables(training *work) {
     model->settings->task = classifies ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
     KF_TRY(kf_check_metric(kf_metric_of(model->settings), work->job->error));
     KF_TRY(kf_check_decision(model, work->job->error));
-    KF_TRY(read_labelled(work, work->table, work->notices, &work->rows));
+    KF_TRY(read_labelled(work, work->table, KF_READ_BATCH, work->notices, &work->rows));
     KF_TRY(kf_screen(NULL, model, work->table, &work->rows, &work->scratch, work->notices,
                      work->job, &work->screening));
     if (!work->valid_table)
         return KF_OK;
-    KF_TRY(read_labelled(work, work->valid_table, NULL, &work->valid));
+    KF_TRY(read_labelled(work, work->valid_table, KF_READ_LABELLED, NULL, &work->valid));
     return classifies ? drop_unseen_classes(work) : KF_OK;
 }
 

@@ -118,6 +118,19 @@ static kf_status copy_profile(kf_updating *update) {
     return KF_OK;
 }
 
+/* A model from an earlier format predicts as it did, until now. */
+static kf_status unname_singles(kf_updating *update) {
+    kf_model *model = update->model;
+    if (!kf_schema_names_singles(model->schema))
+        return KF_OK;
+    const double **rows_of = KF_NEW(&update->scratch, const double *, model->profile.features);
+    KF_TRY(kf_arena_check(&update->scratch, update->job->error));
+    for (size_t j = 0; j < model->profile.features; j++)
+        rows_of[j] = model->profile.feature[j].counts;
+    return kf_schema_unname_singles(update->old->schema, rows_of, &model->arena, update->job->error,
+                                    &model->schema);
+}
+
 /* Rows may wait for the networks, unless the user wants fewer kept or they change the picture. */
 static bool is_urgent(const kf_updating *update) {
     return update->options.flush || kf_keeps_less(update->model->settings, update->old->settings) ||
@@ -181,8 +194,7 @@ static void hear_batch(kf_updating *update) {
                           is_error ? update->before.score : NAN);
 }
 
-/* Going back is a change like any other. While one that was forced is open, it stays the measure.
- */
+/* Going back is a change like any other. A forced one that is still open stays the measure. */
 static void settle_probation(kf_updating *update) {
     const kf_model *old = update->old;
     kf_probation *probation = &update->model->probation;
@@ -203,6 +215,7 @@ static kf_status learn(kf_updating *update) {
     hear_batch(update);
     KF_TRY(copy_profile(update));
     kf_profile_add(&model->profile, &update->batch_profile, NULL);
+    KF_TRY(unname_singles(update));
     KF_TRY(teach(update, &update->rows, &learning));
     KF_TRY(take_stock(update));
     settle_probation(update);

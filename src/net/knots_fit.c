@@ -84,6 +84,33 @@ static size_t place_line(double *sample, size_t size) {
     return sample[0] < sample[1] ? 2 : 1;
 }
 
+static bool recurs(const double *sorted, size_t size, double value) {
+    size_t first = 0;
+    for (size_t end = size; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (sorted[middle] < value)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first + 1 < size && sorted[first + 1] == value;
+}
+
+/* An export holds the knots, so one that is a single row's value is rounded, to a power of two that
+ * is 1/8 to 1/4 of the gap to its nearer neighbour. The outer ones go outwards. */
+static void round_knots(double *knot, size_t knots, const double *sorted, size_t size) {
+    double before = -INFINITY;
+    for (size_t k = 0; k < knots; k++) {
+        double exact = knot[k];
+        double gap = fmin(exact - before, k + 1 < knots ? knot[k + 1] - exact : INFINITY);
+        double step = exp2(floor(log2((knots > 1 ? gap : fabs(exact)) / 4)));
+        double rounded = step * (k == 0 ? floor : k + 1 == knots ? ceil : round)(exact / step);
+        if (isfinite(rounded) && !recurs(sorted, size, exact))
+            knot[k] = rounded;
+        before = exact;
+    }
+}
+
 static size_t add_knots(double *sample, size_t size, const kf_axis *old) {
     size_t knots = old->slots - KF_FIRST_KNOT_SLOT;
     memcpy(sample + size, old->knot, knots * sizeof *sample);
@@ -98,13 +125,14 @@ static bool spans(const kf_axis *axis, double least, double most) {
 
 /* Values that recur often each get a knot, even beyond the number wanted: they may be codes. */
 static kf_axis fit_number(const kf_rows *rows, size_t feature, kf_grid_plan plan,
-                          const kf_axis *old, double *sample, kf_arena *arena) {
+                          const kf_axis *old, double *sample, double *sorted, kf_arena *arena) {
     size_t wanted = plan.knots;
     size_t size = sample_values(rows, feature, sample);
     if (plan.keep_old && wanted && old && old->knot)
         size = add_knots(sample, size, old);
     size_t distinct = count_distinct(sample, size);
     bool few = wanted && distinct <= kf_most(wanted, kf_least(plan.codes, size / 32));
+    memcpy(sorted, sample, size * sizeof *sample);
     const double *knot = sample;
     size_t knots;
     if (spans(old, sample[0], sample[size - 1])) {
@@ -116,6 +144,8 @@ static kf_axis fit_number(const kf_rows *rows, size_t feature, kf_grid_plan plan
     } else {
         knots = wanted ? place_quantiles(sample, size, wanted) : place_line(sample, size);
     }
+    if (knot == sample && wanted)
+        round_knots(sample, knots, sorted, size);
     return (kf_axis){.slots = (uint32_t)(KF_FIRST_KNOT_SLOT + knots),
                      .discrete = few && distinct <= size / 4,
                      .knot = kf_copy(arena, knot, knots, sizeof *knot)};
@@ -177,10 +207,11 @@ static kf_status fit_axis(void *context, size_t j, size_t worker, kf_job *job) {
     if (feature.categorical && !work->plan.number_labels) {
         work->axes[j] = fit_category(work->rows, j, feature.categories, old, arena, &scratch);
     } else {
-        double *sample =
-            KF_NEW(&scratch, double, kf_least(work->rows->count, SAMPLE) + KF_MOST_KNOTS);
+        size_t room = kf_least(work->rows->count, SAMPLE) + KF_MOST_KNOTS;
+        double *sample = KF_NEW(&scratch, double, 2 * room);
         if (sample)
-            work->axes[j] = fit_number(work->rows, j, work->plan, old, sample, arena);
+            work->axes[j] =
+                fit_number(work->rows, j, work->plan, old, sample, sample + room, arena);
     }
     if (work->plan.direction)
         work->axes[j].direction = work->plan.direction[j];

@@ -1,5 +1,6 @@
 #include "schema/builder.h"
 
+#include "schema/categories.h"
 #include "schema/labels.h"
 #include "table/bounds.h"
 
@@ -102,40 +103,62 @@ static void mention_spellings(const kf_builder *b, const char *name,
                   name, counts->twin.text);
 }
 
-/* Appends the labels of `column` that `known` lacks. Past `most`, sealing the schema fails. */
-static kf_status learn_labels(kf_builder *b, const kf_column *column, const kf_spelling *spelling,
-                              size_t most, kf_dictionary *known) {
-    kf_arena scratch = {0};
-    kf_label_counts counts;
-    kf_status status = kf_count_labels(column, kf_table_rows(b->inference.table), spelling, most,
-                                       &scratch, b->inference.job, &counts);
-    if (status == KF_OK) {
-        mention_spellings(b, column->name, &counts);
-        kf_learn_labels(known, &counts.labels, spelling, b->arena);
-    }
-    kf_arena_free(&scratch);
-    return status;
-}
-
+/* Past the limit, sealing the schema fails. */
 kf_status kf_builder_learn_classes(kf_builder *b, const kf_column *target) {
     kf_spelling spelling = kf_class_spelling(*b->inference.spelling, target);
-    KF_TRY(learn_labels(b, target, &spelling, KF_MOST_CLASSES, &b->schema->classes));
+    kf_label_counts counts;
+    KF_TRY(kf_count_labels(target, kf_table_rows(b->inference.table), &spelling, KF_MOST_CLASSES,
+                           &b->scratch, b->inference.job, &counts));
+    mention_spellings(b, target->name, &counts);
+    const kf_dictionary *found = &counts.labels;
+    const char **fresh = KF_NEW(&b->scratch, const char *, found->count);
+    KF_TRY(kf_arena_check(&b->scratch, b->inference.job->error));
+    size_t count = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (!kf_knows_label(&b->schema->classes, found, kf_span_of(found->text[i]), &spelling))
+            fresh[count++] = found->text[i];
+    kf_append_labels(&b->schema->classes, fresh, count, b->arena);
     return kf_arena_check(b->arena, b->inference.job->error);
 }
 
-static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_field *field) {
-    size_t before = field->categories.count;
+static const kf_column *column_named(const kf_builder *b, const char *name) {
+    return name ? kf_schema_locate(b->schema, b->inference.table, name) : NULL;
+}
+
+/* Past the limit, sealing the schema is to fail. */
+static bool names_every_label(const kf_label_counts *counts) {
+    return counts->labels.count > KF_MOST_CATEGORIES;
+}
+
+static kf_status take_labels(kf_builder *b, const kf_column *column, const kf_label_counts *counts,
+                             kf_field *field, kf_new_labels *news) {
+    KF_TRY(kf_arena_check(b->arena, b->inference.job->error));
+    kf_category_source source = {&b->inference,
+                                 column,
+                                 column_named(b, b->schema->target),
+                                 column_named(b, b->settings->weight),
+                                 column_named(b, b->settings->key),
+                                 names_every_label(counts)};
+    mention_spellings(b, column->name, counts);
+    return kf_learn_categories(&source, &counts->labels, field, b->arena, news);
+}
+
+static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_field *field,
+                                  kf_arena *scratch) {
+    size_t before = field->categories.count, rows = kf_table_rows(b->inference.table);
     /* Nobody asked for a late column, so it must not make an update fail at the limit. */
-    if (kf_field_is_optional(field) &&
-        before + kf_table_rows(b->inference.table) > KF_MOST_CATEGORIES &&
+    if (kf_field_is_optional(field) && before + rows > KF_MOST_CATEGORIES &&
         before > KF_MOST_CATEGORIES / 2)
         return KF_OK;
-    KF_TRY(learn_labels(b, column, b->inference.spelling, KF_MOST_CATEGORIES, &field->categories));
-    size_t added = field->categories.count - before;
-    if (before > 0 && added > 0)
-        kf_notice(b->inference.notices, "Column \"%s\" has %zu new %s \"%s\".", column->name, added,
-                  added == 1 ? "category:" : "categories, such as",
-                  kf_excerpt_of(kf_span_of(field->categories.text[before])).text);
+    kf_label_counts counts;
+    kf_new_labels news;
+    KF_TRY(kf_count_labels(column, rows, b->inference.spelling, KF_MOST_CATEGORIES, scratch,
+                           b->inference.job, &counts));
+    KF_TRY(take_labels(b, column, &counts, field, &news));
+    if (news.count > 0)
+        kf_notice(b->inference.notices, "Column \"%s\" has %zu new %s \"%s\".", column->name,
+                  news.count, news.count == 1 ? "category:" : "categories, such as",
+                  kf_excerpt_of(kf_span_of(news.example)).text);
     return KF_OK;
 }
 
@@ -145,9 +168,10 @@ static void learn_clock(kf_builder *b, const kf_column *column, kf_field *field)
 }
 
 /* A column that was learned without a zone stays without: its hours may have been any zone's. */
-static kf_status extend_column(kf_builder *b, const kf_column *column, kf_field *field) {
+static kf_status extend_column(kf_builder *b, const kf_column *column, kf_field *field,
+                               kf_arena *scratch) {
     if (field->kind == KF_COLUMN_CATEGORY)
-        return learn_categories(b, column, field);
+        return learn_categories(b, column, field, scratch);
     if (field->clock.offsets.count > 0) {
         kf_column unnamed = *column;
         unnamed.time_zone = NULL;
@@ -206,8 +230,14 @@ static kf_status admit(kf_builder *b, const kf_column *column, const kf_inferred
         return KF_OK;
     }
     kf_schema_settle(b->schema, field, inferred->kind);
-    mention_spellings(b, column->name, &inferred->counts);
-    kf_learn_labels(&field->categories, &inferred->counts.labels, b->inference.spelling, b->arena);
+    kf_new_labels news = {0};
+    if (inferred->kind == KF_COLUMN_CATEGORY)
+        KF_TRY(take_labels(b, column, &inferred->counts, field, &news));
+    if (news.unnamed > 0)
+        kf_notice(b->inference.notices,
+                  "Column \"%s\" has %zu label%s of a single row. A label is learned from its "
+                  "second row on.",
+                  column->name, news.unnamed, news.unnamed == 1 ? "" : "s");
     learn_clock(b, column, field);
     if (!b->is_first)
         kf_notice(b->inference.notices, "Column \"%s\" is learned from now on, as a %s.",
@@ -253,7 +283,8 @@ kf_status kf_builder_take_columns(kf_builder *b) {
         else if (b->role[j] == KF_ROLE_OMITTED)
             status = reconsider_column(b, j, &scratch);
         else if (b->field[j])
-            status = extend_column(b, kf_table_column(b->inference.table, j), b->field[j]);
+            status =
+                extend_column(b, kf_table_column(b->inference.table, j), b->field[j], &scratch);
         kf_arena_free(&scratch);
     }
     KF_TRY(status);

@@ -5,6 +5,7 @@
 #include "schema/clocks.h"
 #include "schema/recurrence.h"
 #include "schema/schema.h"
+#include "schema/singles.h"
 #include "table/table.h"
 
 /* Why a column is left out. These numbers, like those of the kinds, are in the model file. */
@@ -13,8 +14,13 @@ typedef enum { KF_USED, KF_ASKED, KF_ROW_NAMES, KF_ID, KF_FREE_TEXT, KF_REASONS 
 typedef struct {
     kf_column_kind kind;
     size_t first_feature;
-    kf_dictionary categories;
     kf_clock clock;
+
+    /* Each lies in an arena of its own, or none if it is empty, which later schemas hold too. */
+    kf_dictionary categories;
+    kf_singles singles;
+    kf_shared_arena *categories_home, *singles_home;
+    bool owns_categories; /* so that it may add to them until it is sealed */
 
     /* It became a category at an update. If it was a number, that stays a feature too, which is all
      * that the past has of it. If it was left out, a table may still lack it. */
@@ -36,6 +42,8 @@ struct kf_schema {
     kf_spelling spelling;
     const char *target, *weight; /* `weight` may be NULL */
     kf_dictionary classes;       /* none for regression */
+
+    bool names_singles; /* as formats 1 and 2 did, until the model is updated */
 
     kf_dictionary names; /* of the columns that are used */
     kf_field *field;     /* for each of those */
@@ -96,6 +104,8 @@ static inline kf_spelling kf_class_spelling(kf_spelling spelling, const kf_colum
     spelling.literal = target->type == KF_CODES;
     return spelling;
 }
+
+kf_key kf_hash_key(const kf_entry *cell, const kf_spelling *spelling);
 
 /* Warns of each column that all but gives the target away. */
 kf_status kf_schema_warn_of_leaks(const kf_schema *schema, const kf_table *table,

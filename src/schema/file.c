@@ -1,5 +1,5 @@
 /* A schema in the model file. docs/format.md gives the layout. */
-#include "schema/fields.h"
+#include "schema/categories.h"
 #include "table/bounds.h"
 
 enum { LEAST_TEXT_BYTES = 4, LATE_CATEGORY = KF_COLUMN_TIME + 1 };
@@ -38,7 +38,7 @@ static void save_clocks(const kf_schema *schema, kf_writer *out) {
     kf_write_u32(out, 0);
 }
 
-void kf_schema_save(const kf_schema *schema, kf_writer *out) {
+void kf_schema_save(const kf_schema *schema, bool slim, kf_writer *out) {
     save_texts(&schema->names, out);
     save_texts(&schema->ignored, out);
     for (size_t j = 0; j < schema->ignored.count; j++)
@@ -59,7 +59,11 @@ void kf_schema_save(const kf_schema *schema, kf_writer *out) {
     save_texts(&schema->aliases, out);
     save_clocks(schema, out);
     for (size_t j = 0; j < schema->ignored.count; j++)
-        kf_recurrence_save(&schema->omission[j].recurrence, out);
+        kf_recurrence_save(slim ? &(kf_recurrence){0} : &schema->omission[j].recurrence, out);
+    kf_write_u8(out, schema->names_singles);
+    for (size_t j = 0; j < schema->names.count; j++)
+        if (schema->field[j].kind == KF_COLUMN_CATEGORY)
+            kf_singles_save(slim ? (kf_singles){0} : schema->field[j].singles, out);
 }
 
 typedef enum { NAMES, LABELS } text_kind; /* only a name may be empty */
@@ -83,6 +87,27 @@ static kf_dictionary load_texts(kf_reader *in, size_t most, text_kind kind, kf_a
     return texts;
 }
 
+static void load_categories(kf_reader *in, kf_field *field, kf_arena *arena) {
+    kf_arena *home = kf_own_categories(field, arena);
+    if (!home)
+        return;
+    field->categories = load_texts(in, KF_MOST_CATEGORIES, LABELS, home);
+    arena->failed |= home->failed;
+}
+
+static void load_singles(kf_reader *in, kf_schema *schema, kf_arena *arena) {
+    schema->names_singles = in->version < 3 || load_choice(in, false, true);
+    for (size_t j = 0; in->version >= 3 && j < schema->names.count; j++) {
+        kf_field *field = &schema->field[j];
+        kf_arena *home = field->kind == KF_COLUMN_CATEGORY
+                             ? kf_shared_arena_start(&field->singles_home, arena)
+                             : NULL;
+        if (home)
+            field->singles = kf_singles_load(in, home);
+        arena->failed |= home && home->failed;
+    }
+}
+
 static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
     int last = in->version == 1 ? KF_COLUMN_TIME : LATE_CATEGORY;
     for (int code; (code = load_choice(in, 0, last)) != KF_COLUMN_EMPTY;) {
@@ -96,7 +121,7 @@ static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
             return;
         kf_schema_settle(schema, field, field->is_late ? KF_COLUMN_CATEGORY : (kf_column_kind)code);
         if (field->kind == KF_COLUMN_CATEGORY)
-            field->categories = load_texts(in, KF_MOST_CATEGORIES, LABELS, arena);
+            load_categories(in, field, arena);
     }
     kf_expect(in, schema->shape.features > 0);
 }
@@ -154,6 +179,7 @@ kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
         loaded->weight = kf_read_text(in, arena);
     if (load_spelling(in, &loaded->spelling, arena) & HAS_ORIGIN)
         load_origin(in, loaded, arena);
+    load_singles(in, loaded, arena);
     KF_TRY(kf_reader_check(in, arena, "schema", error));
     *schema = loaded;
     return kf_schema_seal(loaded, arena, error);

@@ -61,20 +61,14 @@ static int in_natural_order(const void *a, const void *b) {
     return kf_compare_naturally(*(const char *const *)a, *(const char *const *)b);
 }
 
-void kf_learn_labels(kf_dictionary *labels, const kf_dictionary *found, const kf_spelling *spelling,
-                     kf_arena *arena) {
-    kf_arena scratch = {0};
-    const char **fresh = KF_NEW(&scratch, const char *, found->count);
-    size_t count = 0;
-    for (size_t i = 0; fresh && i < found->count; i++) {
-        kf_span label = kf_span_of(found->text[i]);
-        if (find(labels, label, match_for(found, label), spelling) == KF_NOT_FOUND)
-            fresh[count++] = found->text[i];
-    }
+bool kf_knows_label(const kf_dictionary *labels, const kf_dictionary *found, kf_span label,
+                    const kf_spelling *spelling) {
+    return find(labels, label, match_for(found, label), spelling) != KF_NOT_FOUND;
+}
+
+void kf_append_labels(kf_dictionary *labels, const char **fresh, size_t count, kf_arena *arena) {
     if (count > 0)
         qsort((void *)fresh, count, sizeof *fresh, in_natural_order);
     for (size_t i = 0; i < count && !arena->failed; i++)
         kf_dictionary_add(labels, kf_span_of(fresh[i]), KF_MATCH_EXACT, arena);
-    arena->failed |= scratch.failed;
-    kf_arena_free(&scratch);
 }

@@ -8,8 +8,11 @@
 double kf_index_of_label(const kf_dictionary *labels, kf_match match, const kf_entry *cell,
                          const kf_spelling *spelling);
 
-/* Appends those of a table's labels that are new, in natural order. */
-void kf_learn_labels(kf_dictionary *labels, const kf_dictionary *found, const kf_spelling *spelling,
-                     kf_arena *arena);
+/* Whether `labels` has one of those that were `found` in a table. */
+bool kf_knows_label(const kf_dictionary *labels, const kf_dictionary *found, kf_span label,
+                    const kf_spelling *spelling);
+
+/* Sorts them into natural order first. */
+void kf_append_labels(kf_dictionary *labels, const char **fresh, size_t count, kf_arena *arena);
 
 #endif

@@ -1,5 +1,5 @@
 /* Uniting schemas. */
-#include "schema/fields.h"
+#include "schema/categories.h"
 
 static kf_status absorb_target(kf_schema *schema, const kf_schema *part, kf_arena *arena,
                                kf_error *error) {
@@ -91,9 +91,10 @@ static kf_status absorb_features(kf_schema *schema, const kf_schema *part, uint3
         KF_TRY(match_feature(schema, ours, theirs, at, name, error, &feature[at]));
         KF_TRY(absorb_clock(name, &ours->clock, &theirs->clock, arena, error));
         if (part->shape.feature[at].categorical) {
-            uint32_t *indices = KF_NEW(arena, uint32_t, theirs->categories.count);
-            kf_dictionary_add_all(&ours->categories, &theirs->categories, indices, arena);
-            category[at] = indices;
+            uint32_t *indices = category ? KF_NEW(arena, uint32_t, theirs->categories.count) : NULL;
+            kf_absorb_categories(ours, theirs, indices, arena);
+            if (category)
+                category[at] = indices;
         }
     }
     return kf_arena_check(arena, error);
@@ -105,6 +106,7 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
     kf_spelling_add_missing(&schema->spelling, part->spelling.missing.text,
                             part->spelling.missing.count, arena);
     kf_dictionary_add_all(&schema->spelling.kept, &part->spelling.kept, NULL, arena);
+    schema->names_singles |= part->names_singles;
     schema->spelling.format_1_labels &= part->spelling.format_1_labels;
     if (schema->spelling.date_order == KF_DATES_AUTO)
         schema->spelling.date_order = part->spelling.date_order;
@@ -117,7 +119,7 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
     KF_TRY(kf_arena_check(arena, error));
     if (map)
         *map = (kf_shape_map){.feature = feature, .category = category, .class = class};
-    return absorb_features(schema, part, feature, category, arena, error);
+    return absorb_features(schema, part, feature, map ? category : NULL, arena, error);
 }
 
 static void keep_ignoring(kf_schema *schema, const kf_schema *part, kf_arena *arena) {

@@ -256,7 +256,7 @@ kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_read
         mention_clocks(&c);
     if (notices && reading != KF_READ_TO_PREDICT) {
         mention_unknown_columns(&c.plan);
-        for (size_t j = 0; j < schema->names.count; j++)
+        for (size_t j = 0; reading != KF_READ_BATCH && j < schema->names.count; j++)
             mention_new_categories(&c.plan, &c.transfers[j]);
     }
     KF_TRY(kf_arena_check(arena, job->error));

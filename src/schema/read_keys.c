@@ -33,7 +33,7 @@ static kf_span key_of_time(double time, kf_label_room *room) {
     return (kf_span){room->text, length};
 }
 
-static kf_key hash_key(const kf_entry *cell, const kf_spelling *spelling) {
+kf_key kf_hash_key(const kf_entry *cell, const kf_spelling *spelling) {
     kf_label_room room;
     kf_span label = kf_entry_label(cell, spelling, &room);
     if (label.length == 0)
@@ -58,7 +58,7 @@ kf_status kf_schema_read_keys(const kf_schema *schema, const kf_table *table, co
     for (size_t row = 0; key && row < kf_table_rows(table); row++) {
         KF_TRY(kf_poll_at_row(job, row));
         kf_entry cell = kf_entry_at(cells, row, &spelling);
-        key[row] = hash_key(&cell, &spelling);
+        key[row] = kf_hash_key(&cell, &spelling);
     }
     return kf_arena_check(arena, job->error);
 }

@@ -209,6 +209,22 @@ const char *kf_schema_category(const kf_schema *schema, size_t column, size_t in
     return schema->field[column].categories.text[index];
 }
 
+kf_span kf_schema_label(const kf_schema *schema, const kf_table *table, size_t row, size_t feature,
+                        double cell, kf_label_room *room) {
+    size_t column = schema->column_of[feature];
+    if (cell >= 0)
+        return kf_span_of(kf_schema_category(schema, column, (size_t)cell));
+    const kf_column *cells = kf_schema_locate(schema, table, schema->names.text[column]);
+    if (!cells) /* a sparse table leaves out its zeros */
+        return kf_span_of("0");
+    kf_entry entry = kf_entry_at(cells, row, &schema->spelling);
+    return kf_entry_written_label(&entry, &schema->spelling, room);
+}
+
+bool kf_schema_names_singles(const kf_schema *schema) {
+    return schema->names_singles;
+}
+
 size_t kf_schema_column_of(const kf_schema *schema, size_t feature) {
     return schema->column_of[feature];
 }

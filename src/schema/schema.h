@@ -20,7 +20,7 @@ typedef struct kf_schema kf_schema;
 kf_status kf_schema_infer(const kf_table *table, const kf_settings *settings, kf_arena *arena,
                           kf_notices *notices, kf_job *job, const kf_schema **schema);
 
-/* A copy of `old`, sharing nothing with it, with the new categories and classes of `batch`
+/* A copy of `old`, which may outlive it, with the new categories and classes of `batch`
  * appended, and its extra columns if the settings ask for that. */
 kf_status kf_schema_grow(const kf_schema *old, const kf_table *batch, const kf_settings *settings,
                          kf_arena *arena, kf_notices *notices, kf_job *job,
@@ -29,6 +29,14 @@ kf_status kf_schema_grow(const kf_schema *old, const kf_table *batch, const kf_s
 /* A copy of `old` that spells as the settings say, and where `old` lies in it. */
 kf_status kf_schema_respell(const kf_schema *old, const kf_settings *settings, kf_arena *arena,
                             kf_error *error, const kf_schema **respelled, kf_shape_map *map);
+
+/* Whether it comes from a format that made a category of every label, even of a single row. */
+bool kf_schema_names_singles(const kf_schema *schema);
+
+/* Replaces `schema`, which has grown from such an `old` one, by a copy in which those categories
+ * have no names. `rows_of` has the rows of each category of each feature. */
+kf_status kf_schema_unname_singles(const kf_schema *old, const double *const *rows_of,
+                                   kf_arena *arena, kf_error *error, const kf_schema **schema);
 
 /* The union of `count` schemas of one target, and where each lies in it. The first keeps its
  * indices. */
@@ -39,7 +47,8 @@ typedef enum {
     KF_READ_FEATURES,   /* every row; the target is not needed */
     KF_READ_TO_PREDICT, /* the same, but an infinite cell is taken, and notices are few */
     KF_READ_LABELLED,   /* without rows that lack a target or weigh 0; a new class is KF_UNSEEN */
-    KF_READ_BATCH       /* the same, but a column that the table lacks is missing in every row */
+    KF_READ_BATCH /* the same, but a column that the table lacks is missing in every row, and the
+                     schema has seen it */
 } kf_reading;
 
 /* The rows borrow from `table` and `arena`. Entry i of their arrays is row i of the table. There
@@ -95,6 +104,11 @@ bool kf_schema_is_late(const kf_schema *schema, size_t feature);
 /* The label of a category: trimmed, and for a number, without marks or an idle fraction. */
 const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index);
 
+/* The label that a row of `table` has for a categorical feature, where that was read as `cell`. One
+ * that is unseen has no category, and may lie in `room`. */
+kf_span kf_schema_label(const kf_schema *schema, const kf_table *table, size_t row, size_t feature,
+                        double cell, kf_label_room *room);
+
 /* Its column's name, followed for a date by " (month)", " (weekday)" or " (hour)". */
 const char *kf_schema_feature_name(const kf_schema *schema, size_t feature);
 
@@ -112,7 +126,8 @@ void kf_schema_describe_origin(const kf_schema *schema, kf_json *json);
 kf_status kf_schema_describe_new_categories(const kf_schema *schema, const kf_table *table,
                                             kf_arena *arena, kf_job *job, kf_json *json);
 
-void kf_schema_save(const kf_schema *schema, kf_writer *out);
+/* `slim` leaves out the hashes of rows and labels. */
+void kf_schema_save(const kf_schema *schema, bool slim, kf_writer *out);
 kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error, const kf_schema **schema);
 
 #endif

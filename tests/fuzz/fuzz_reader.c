@@ -56,12 +56,12 @@ static bool same_bytes(const kf_writer *a, const kf_writer *b) {
 static void check_stable(trial *t, const kf_schema *schema, const kf_table *table,
                          const kf_settings *settings) {
     kf_writer saved = {0}, again = {0};
-    kf_schema_save(schema, &saved);
+    kf_schema_save(schema, false, &saved);
     kf_reader in = {saved.bytes, saved.size};
     const kf_schema *loaded, *grown;
     require(kf_schema_load(&in, &t->arena, NULL, &loaded) == KF_OK && in.left == 0);
     require(kf_schema_grow(loaded, table, settings, &t->arena, NULL, &t->job, &grown) == KF_OK);
-    kf_schema_save(grown, &again);
+    kf_schema_save(grown, false, &again);
     require(same_bytes(&saved, &again));
     kf_writer_free(&saved);
     kf_writer_free(&again);

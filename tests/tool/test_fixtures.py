@@ -95,7 +95,8 @@ def test_it_knows_its_past_and_learns_on(keepfit, model):
     before = keepfit.json("eval", model, folder / "learned.csv")["error"]
     report = keepfit.json("update", model, folder / "unseen.csv", "-o", "new.kf")
     assert report["rows_seen"] == recorded(model)["info"]["rows_seen"] + 40
-    assert keepfit.json("eval", "new.kf", folder / "learned.csv")["error"] < 1.5 * before + 0.1
+    growth = 2 if "shops" in model.stem else 1.5  # its labels of one row lose their levels
+    assert keepfit.json("eval", "new.kf", folder / "learned.csv")["error"] < growth * before + 0.1
 
 
 @for_each(WHOLE)

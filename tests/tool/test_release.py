@@ -111,18 +111,18 @@ def test_a_struct_grows_only_past_its_released_size(release, name):
     assert_in_c(f"typedef struct {{{''.join(released.values())}}} old;", facts)
 
 
-def output_of_old_program(release, source):
-    run("cc", f"-I{release}", release / source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}")
+def output_of_old_program(source):
+    run("cc", f"-I{FIRST}", FIRST / source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}")
     return run("./a.out")
 
 
-def test_the_released_example_learns_both_batches(release):
-    rentals = re.findall(r"(\d+) rentals", output_of_old_program(release, "keep_learning.c"))
+def test_the_released_example_learns_both_batches():
+    rentals = re.findall(r"(\d+) rentals", output_of_old_program("keep_learning.c"))
     assert list(map(int, rentals)) == pytest.approx([80, 120], abs=10)
 
 
 def test_structs_of_the_released_size_are_heeded():
-    printed = output_of_old_program(FIRST, "old_caller.c")
+    printed = output_of_old_program("old_caller.c")
     update, backtest, explanation, status, row = json.loads(printed)
     assert (update["dry_run"], update["rows_seen"]) == (True, 240)
     assert len(backtest["batches"]) == 2

@@ -86,6 +86,15 @@ static inline const kf_schema *inferred(const kf_table *table, const char *lines
     return grown(NULL, table, lines);
 }
 
+/* Of the table with each row twice, in which every label becomes a category. */
+static inline const kf_schema *grown_twice(const kf_schema *old, const char *text,
+                                           const char *lines) {
+    size_t size = 2 * strlen(text) + 1;
+    char *twice = KF_NEW(&arena, char, size);
+    snprintf(twice, size, "%s%s", text, strchr(text, ';'));
+    return grown(old, table_of(twice), lines);
+}
+
 static inline kf_status try_reading(const kf_schema *schema, const kf_table *table, kf_rows *rows) {
     kf_job job = kf_job_start(NULL, &last_error);
     return kf_schema_read(schema, table, KF_READ_LABELLED, &arena, &notices, &job, rows);

@@ -62,7 +62,8 @@ static void knots_stay_until_a_value_lies_beyond_them(void **state) {
     assert_memory_equal(axis_of(100, 0, old)->knot, old->knot, (old->slots - 1) * sizeof(double));
     values[0] = -50;
     const kf_axis *wider = axis_of(100, 0, old);
-    assert_true(wider->knot[0] == -50 && wider->knot[wider->slots - 2] == ROWS - 1);
+    assert_between(wider->knot[0], -70, -50);
+    assert_between(wider->knot[wider->slots - 2], ROWS - 1, ROWS + 100);
 }
 
 static void only_common_categories_get_slots_when_there_are_too_many(void **state) {

@@ -122,13 +122,13 @@ static void a_fingerprint_ignores_row_order_but_not_pairing(void **state) {
                              &rows));
     kf_permutation(&(kf_random){1}, order, 40);
     rows = kf_rows_pick(&rows, order, 40, &data->arena);
-    assert_ok(kf_fingerprint(model->schema, &rows, &data->arena, &job, &fingerprint,
+    assert_ok(kf_fingerprint(model->schema, data->table, &rows, &data->arena, &job, &fingerprint,
                              &(const uint64_t *){NULL}));
     assert_true(kf_ledger_has(&model->ledger, fingerprint));
 
     sample_shuffle_target(data);
     rows.target = data->y;
-    assert_ok(kf_fingerprint(model->schema, &rows, &data->arena, &job, &fingerprint,
+    assert_ok(kf_fingerprint(model->schema, data->table, &rows, &data->arena, &job, &fingerprint,
                              &(const uint64_t *){NULL}));
     assert_false(kf_ledger_has(&model->ledger, fingerprint));
     kf_model_free(model);

@@ -9,7 +9,7 @@ static void test_each_kind_of_column_gives_its_features(void **state) {
                                "2.5|NA|Apple|?|23:00|false|null;"
                                "3.5|-1e3|apple|1970-01-01||TRUE| ");
     const kf_schema *schema = inferred(table, "");
-    assert_string_equal(features_of(schema, table), "2|1|1709663400|3|1|18.5|6.25|1;"
+    assert_string_equal(features_of(schema, table), "2|-1|1709663400|3|1|18.5|6.25|1;"
                                                     "nan|0|nan|nan|nan|nan|23|0;"
                                                     "-1000|0|0|1|3|0|nan|1");
     assert_int_equal(kf_schema_column_kind(schema, 5), KF_COLUMN_EMPTY);
@@ -34,7 +34,7 @@ static void test_the_decimal_mark_is_settled_by_the_whole_table(void **state) {
     assert_string_equal(features_of(inferred(points, ""), points), "1.234;2345");
 
     kf_table *labels = table_of("y|a|c; 5|1,234.5|1,045; 6|2|b");
-    assert_string_equal(features_of(inferred(labels, ""), labels), "1234.5|0;2|1");
+    assert_string_equal(features_of(inferred(labels, ""), labels), "1234.5|-1;2|-1");
 
     kf_table *unclear = table_of("y|a; 5|7; 6|2,345");
     kf_rows rows;
@@ -103,7 +103,8 @@ static void test_stray_words_never_make_a_category(void **state) {
     }
     kf_table *table = table_of(cases[0]);
     assert_string_equal(features_of(inferred(table, "missing=12,5O"), table), "1;2;nan;4");
-    assert_string_equal(features_of(inferred(table, "categorical=a"), table), "0;1;3;2");
+    assert_string_equal(features_of(grown_twice(NULL, cases[0], "categorical=a"), table),
+                        "0;1;3;2");
     assert_contains(report_of(inferred(table_of("y|a; 1|1; 2|2; 3|3+; 4|3+; 5|1"), "")),
                     "read as 3 categories");
 }

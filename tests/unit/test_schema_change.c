@@ -2,23 +2,25 @@
 #include "unit/small_tables.h"
 
 static const kf_schema *first_schema(void) {
-    return inferred(table_of("y|later|c|flat|note; c10||m|1|a; c9||z|1|b"),
-                    "ignore=note\nmissing=-1");
+    return grown_twice(NULL, "y|later|c|flat|note; c10||m|1|a; c9||z|1|b",
+                       "ignore=note\nmissing=-1");
 }
 
 static const kf_schema *second_schema(void) {
-    return grown(first_schema(), table_of("flat|c|later|y|more; 2|b|pear|c2|5; 3|a|fig|c9|6"),
-                 "extra_columns=learn");
+    return grown_twice(first_schema(), "flat|c|later|y|more; 2|b|pear|c2|5; 3|a|fig|c9|6",
+                       "extra_columns=learn");
 }
 
 static void test_growing_only_appends(void **state) {
     (void)state;
     const kf_schema *schema = second_schema();
     assert_contains(report_of(schema), "[\"c9\",\"c10\",\"c2\"]");
-    kf_table *table = table_of("y|later|c|flat|more; c9|fig|m|-1|7; c9|pear|a|4|8");
+    const char *text = "y|later|c|flat|more; c9|fig|m|-1|7; c9|pear|a|4|8";
+    kf_table *table = table_of(text);
     assert_string_equal(features_of(schema, table), "0|nan|0|7;2|4|1|8");
     assert_int_equal(kf_schema_column_of(schema, 2), 0);
-    assert_string_equal(features_of(grown(first_schema(), table, ""), table), "0|nan|0;2|4|1");
+    assert_string_equal(features_of(grown_twice(first_schema(), text, ""), table), "0|nan|0;2|4|1");
+    assert_string_equal(features_of(grown(first_schema(), table, ""), table), "0|nan|-1;-1|4|-1");
 }
 
 static void test_a_feature_cannot_take_another_role(void **state) {
@@ -34,7 +36,7 @@ static void test_a_feature_cannot_take_another_role(void **state) {
 
 static kf_status try_merging(const char *a, const char *b, const kf_schema **merged,
                              kf_shape_map *maps) {
-    const kf_schema *parts[] = {inferred(table_of(a), ""), inferred(table_of(b), "")};
+    const kf_schema *parts[] = {grown_twice(NULL, a, ""), grown_twice(NULL, b, "")};
     return kf_schema_merge(parts, 2, &arena, &last_error, merged, maps);
 }
 
@@ -64,7 +66,7 @@ static void test_merging_names_a_conflict(void **state) {
 }
 
 static kf_status try_loading(const kf_writer *saved, size_t size, const kf_schema **schema) {
-    kf_reader in = {saved->bytes, size};
+    kf_reader in = {saved->bytes, size, .version = 3};
     return kf_schema_load(&in, &arena, &last_error, schema);
 }
 
@@ -73,7 +75,7 @@ static void test_saving_keeps_everything_and_loading_trusts_nothing(void **state
     const kf_schema *schema = second_schema(), *loaded;
     kf_table *table = table_of("y|later|c|flat|more; c2|pear|b|-1|7");
     kf_writer saved = {0};
-    kf_schema_save(schema, &saved);
+    kf_schema_save(schema, false, &saved);
     assert_ok(try_loading(&saved, saved.size, &loaded));
     kf_notices_free(&notices);
     assert_string_equal(report_of(loaded), report_of(schema));

@@ -22,7 +22,7 @@ static void test_every_type_spells_the_same_values(void **state) {
                  {KF_CODES, (int32_t[]){1, 2}},
                  {KF_TEXT, (const char *[]){"1.2e1", "TRUE"}}};
     const kf_schema *schema =
-        inferred(table_of("y|c|n; 1|1|5; 12|12|6"), "categorical=c\ntask=classification");
+        grown_twice(NULL, "y|c|n; 1|1|5; 12|12|6", "categorical=c\ntask=classification");
     for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
         kf_table *table = empty_table(2);
         add_typed(table, " N ", CASES[i].type, CASES[i].values);
@@ -37,7 +37,7 @@ static void test_every_type_spells_the_same_values(void **state) {
 static void test_long_integers_stay_apart(void **state) {
     (void)state;
     const kf_schema *schema =
-        inferred(table_of("y|c; 1.5|9007199254740992; 2.5|9007199254740993"), "categorical=c");
+        grown_twice(NULL, "y|c; 1.5|9007199254740992; 2.5|9007199254740993", "categorical=c");
     kf_table *table = table_of("y; 1; 2");
     add_typed(table, "c", KF_INT64, (int64_t[]){9007199254740993, 9007199254740994});
     assert_string_equal(features_of(schema, table), "1;-1");
@@ -114,7 +114,7 @@ static void test_absent_columns(void **state) {
 static void test_one_row_reads_as_a_table_does(void **state) {
     (void)state;
     const kf_schema *schema =
-        inferred(table_of("y|n|e|c|d; 1.5|1||x|1970-01-01; 2.5|2||12|"), "missing=-1");
+        grown_twice(NULL, "y|n|e|c|d; 1.5|1||x|1970-01-01; 2.5|2||12|", "missing=-1");
     double features[6];
     assert_ok(
         kf_schema_read_row(schema, (double[]){-1, 0, 12, 90000}, NULL, 4, features, &last_error));
