@@ -224,47 +224,51 @@ def _sum_of(op: _Nodes, graph: Report, networks: list[list[Report]], read: ReadT
     return op("Mul", total, float(graph["factor"]))
 
 
-def _by_category(
-    op: _Nodes, graph: Report, cells: Cells, values: list[float], rows_key: str
-) -> str:
+def _levels(op: _Nodes, graph: Report, cells: Cells, values: list[float]) -> str:
     """The sum over the categorical features of the row of `values` that each label has."""
     table = op("Identity", np.array(values, float).reshape(-1, len(graph["base"])))  # one constant
     terms = []
     for feature in graph["features"]:
         if feature["reads"] == "category":
             text = cells["texts", feature["column"]]
-            row = _look_up(op, text, feature["labels"], feature[rows_key], 0)
+            row = _look_up(op, text, feature["labels"], feature["level_rows"], 0)
             terms.append(op("Gather", table, op("Squeeze", op("Cast", row, to=INT64), [1])))
     return op("Sum", 0.0, *terms)
 
 
-def _curves(op: _Nodes, graph: Report, read: ReadTables) -> str:
-    table = np.array(graph["correction"]["curves"], np.float32).reshape(-1, len(graph["base"]))
-    return op("Cast", read(table), to=DOUBLE)
+def _terms(op: _Nodes, graph: Report, part: Report, cells: Cells, read: ReadTables) -> str:
+    """All that a part of the head adds, but for its slope and its networks."""
+    table = np.array(part["curves"], np.float32).reshape(-1, len(graph["base"]))
+    curves, levels = op("Cast", read(table), to=DOUBLE), _levels(op, graph, cells, part["levels"])
+    return op("Sum", np.array(part["constant"], float), curves, levels)
 
 
-def _if_present(op: _Nodes, clock: Report, positions: str, correction: str) -> str:
-    at = op("Gather", positions, [clock["feature"]], axis=1)
-    present = op("Or", op("Equal", at, 0.0), op("Equal", at, float(clock["position"])))
-    return op("Where", present, correction, 0.0)
+def _fade(op: _Nodes, graph: Report, cells: Cells, positions: str) -> str:
+    if not (fade := graph["fading"].get("fade")):
+        return op("Identity", 1.0)
+    feature = graph["features"][fade["feature"]]
+    value = _read(op, cells["numbers", feature["column"]], feature["reads"])
+    early, late = op("Sub", float(fade["from"]), value), op("Sub", value, float(fade["to"]))
+    share = op("Exp", op("Mul", op("Max", early, late, 0.0), -float(fade["rate"])))
+    missing = op("Equal", op("Gather", positions, [fade["feature"]], axis=1), 0.0)
+    return op("Where", missing, 1.0, share)
 
 
 def _scores(op: _Nodes, graph: Report) -> str:
     cells = _cells(op, graph)
     positions = _positions(op, graph, cells)
     read = _read_tables(op, graph, positions)
-    total = _sum_of(op, graph, graph["networks"], read)
-    if "effects" in graph:
-        total = op("Add", total, _by_category(op, graph, cells, graph["effects"], "effect_rows"))
-    if fast := graph.get("correction"):
-        sloped = op("Mul", total, float(fast["slope"]))
-        dense = op("Add", sloped, _sum_of(op, graph, fast["networks"], read))
-        offsets = _by_category(op, graph, cells, fast["offsets"], "offset_rows")
-        correction = op("Sum", dense, _curves(op, graph, read), offsets)
-        if "clock" in fast:
-            correction = _if_present(op, fast["clock"], positions, correction)
-        total = op("Add", total, correction)
-    return op("Add", total, np.array(graph["base"], float))
+    lead, slope = _sum_of(op, graph, graph["networks"], read), op("Identity", 1.0)
+    terms = [op("Identity", np.array(graph["base"], float))]
+    if lasting := graph.get("lasting"):
+        slope = op("Add", slope, float(lasting["slope"]))
+        terms.append(_terms(op, graph, lasting, cells, read))
+    if fading := graph.get("fading"):
+        fade = _fade(op, graph, cells, positions)
+        slope = op("Add", slope, op("Mul", fade, float(fading["slope"])))
+        units = _sum_of(op, graph, fading["networks"], read)
+        terms.append(op("Mul", fade, op("Add", units, _terms(op, graph, fading, cells, read))))
+    return op("Sum", op("Mul", slope, lead), *terms)
 
 
 def _link(op: _Nodes, graph: Report, scores: str) -> str:

@@ -75,8 +75,8 @@ static size_t write_labels_of(const kf_graph *graph, size_t feature, kf_arena *s
     for (size_t i = 0; i < count; i++) {
         kf_print(out, "    {");
         write_literal(labels[i].text, out);
-        kf_print(out, ", %s, %s, %zu, %zu},\n", real(labels[i].number).text,
-                 real(labels[i].position).text, labels[i].offset, labels[i].effect);
+        kf_print(out, ", %s, %s, %zu},\n", real(labels[i].number).text,
+                 real(labels[i].position).text, labels[i].level);
     }
     return count;
 }
@@ -89,14 +89,14 @@ static void write_features(const kf_graph *graph, kf_arena *scratch, kf_writer *
     for (size_t j = 0; count && j < features; j++)
         count[j] = graph->feature[j].knot ? graph->feature[j].knots
                                           : write_labels_of(graph, j, scratch, out);
-    kf_print(out, "    {\"\", NAN, 0, 0, 0}};\n\nstatic const feature FEATURES[] = {\n");
+    kf_print(out, "    {\"\", NAN, 0, 0}};\n\nstatic const feature FEATURES[] = {\n");
     for (size_t j = 0; count && j < features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         size_t *first = &used[feature->knot != NULL];
         kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s, %zu},\n",
                  kf_schema_column_of(graph->schema, j), kf_graph_reading(graph, j),
                  feature->first_slot, *first, count[j], real(feature->unseen_position).text,
-                 kf_graph_offset(feature, 0));
+                 kf_graph_level(feature, 0));
         *first += count[j];
     }
     kf_print(out, "    {0, READS_number, 0, 0, 0, 0, 0}};\n");
@@ -134,27 +134,34 @@ static void write_tables(const kf_graph *graph, kf_writer *out) {
     kf_print(out, "};\n");
 }
 
-static void write_effects(const kf_graph *graph, kf_writer *out) {
-    kf_print(out, "\nstatic const double EFFECTS[%zu * OUTPUTS] = {\n", kf_most(graph->effects, 1));
-    kf_graph_write_effects(graph, out);
-    kf_print(out, "%s\n};\n", graph->effects ? "" : "0");
+static void write_table(const kf_graph *graph, const float *table, size_t rows, kf_writer *out) {
+    kf_print(out, ", {\n");
+    kf_graph_write_rows(graph, table, table ? rows : 0, out);
+    kf_print(out, "%s\n}", table ? "" : "0");
 }
 
-/* Without a correction, it has no networks and only rows of zeros. */
-static void write_correction(const kf_graph *graph, kf_writer *out) {
-    const kf_graph_correction *correction = &graph->correction;
-    kf_print(out, "\nenum { SLOW_NETWORKS = %zu, CLOCK_FEATURE = %zu, CLOCK_POSITION = %d };\n",
-             graph->networks - correction->networks, correction->clock_feature,
-             (int)correction->clock_position);
+/* A graph without a head gets one part of zeros. */
+static void write_head(const kf_graph *graph, kf_writer *out) {
+    const kf_graph_head *head = &graph->head;
+    bool is_dated = head->parts == KF_PARTS && head->fade.feature != KF_NO_DATE;
+    kf_fade fade = is_dated ? head->fade : (kf_fade){0};
+    size_t parts = kf_most(head->parts, 1);
+    kf_print(out, "\nenum { SLOW_NETWORKS = %zu, PARTS = %zu, DATE = %d };\n",
+             graph->networks - head->networks, parts, is_dated ? (int)fade.feature : -1);
+    kf_print(out, "static const double FROM = %s, TO = %s, RATE = %s;\n", real(fade.from).text,
+             real(fade.to).text, real(fade.rate).text);
     kf_print(out,
-             "static const double SLOPE = %s;\nstatic const double OFFSETS[%zu * OUTPUTS] = {\n",
-             real(correction->slope).text, kf_most(correction->offsets, 1));
-    kf_graph_write_offsets(graph, out);
-    kf_print(out, "%s\n};\n", correction->offsets ? "" : "0");
-    kf_print(out, "static const double CURVES[%zu * OUTPUTS] = {\n", graph->layer->inputs);
-    if (correction->curves)
-        kf_graph_write_curves(graph, out);
-    kf_print(out, "%s\n};\n", correction->curves ? "" : "0");
+             "static const struct {\n    double slope, constant[OUTPUTS], levels[%zu * OUTPUTS], "
+             "curves[%zu * OUTPUTS];\n} HEAD[PARTS] = {",
+             kf_most(head->levels, 1), graph->layer->inputs);
+    for (const kf_graph_part *part = head->part; part < head->part + parts; part++) {
+        kf_print(out, "{%s", real(part->slope).text);
+        write_table(graph, part->constant, 1, out);
+        write_table(graph, part->levels, head->levels, out);
+        write_table(graph, part->curves, graph->layer->inputs, out);
+        kf_print(out, "},");
+    }
+    kf_print(out, "};\n");
 }
 
 static void write_functions(const kf_graph *graph, kf_writer *out) {
@@ -192,7 +199,6 @@ void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) 
     write_features(graph, scratch, out);
     write_layers(graph, out);
     write_tables(graph, out);
-    write_effects(graph, out);
-    write_correction(graph, out);
+    write_head(graph, out);
     write_functions(graph, out);
 }

@@ -66,13 +66,12 @@ size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
     const kf_graph_feature *own = &graph->feature[feature];
     size_t count = add_missing_labels(graph->schema, column, categories, *labels);
     for (size_t i = 0; i < count; i++)
-        (*labels)[i].offset = kf_graph_offset(own, 0);
+        (*labels)[i].level = kf_graph_level(own, 0);
     for (size_t c = 0; c < categories; c++) {
         const char *text = kf_schema_category(graph->schema, column, c);
         if (!kf_is_named_missing(spelling, kf_span_of(text)))
             (*labels)[count++] = (kf_graph_label){text, number_for(text), own->position[c],
-                                                  kf_graph_offset(own, 1 + c),
-                                                  c < own->effects ? own->first_effect + c : 0};
+                                                  kf_graph_level(own, 1 + c)};
     }
     qsort(*labels, count, sizeof **labels, by_text);
     return count;
@@ -110,28 +109,14 @@ void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer,
     }
 }
 
-static void write_floats(const float *values, size_t count, kf_writer *out) {
+void kf_graph_write_rows(const kf_graph *graph, const float *table, size_t rows, kf_writer *out) {
+    size_t count = rows * kf_shape_outputs(kf_schema_shape(graph->schema));
     for (size_t i = 0; i < count; i++)
         kf_print(out, "%s%s",
                  i == 0                ? ""
                  : i % FLOATS_PER_LINE ? ","
                                        : ",\n",
-                 kf_format_rounded(values[i], FLOAT_DIGITS).text);
-}
-
-void kf_graph_write_effects(const kf_graph *graph, kf_writer *out) {
-    size_t outputs = kf_shape_outputs(kf_schema_shape(graph->schema));
-    write_floats(graph->effect, graph->effects * outputs, out);
-}
-
-void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out) {
-    size_t outputs = kf_shape_outputs(kf_schema_shape(graph->schema));
-    write_floats(graph->correction.offset, graph->correction.offsets * outputs, out);
-}
-
-void kf_graph_write_curves(const kf_graph *graph, kf_writer *out) {
-    size_t outputs = kf_shape_outputs(kf_schema_shape(graph->schema));
-    write_floats(graph->correction.curves, graph->layer->inputs * outputs, out);
+                 kf_format_rounded(table[i], FLOAT_DIGITS).text);
 }
 
 static kf_status write_graph(const kf_model *model, const char *format, kf_arena *scratch,

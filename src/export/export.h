@@ -9,23 +9,20 @@ typedef struct {
     const char *text;
     double number; /* that stands for it too, or NaN */
     float position;
-    size_t offset; /* a row of the correction's offsets */
-    size_t effect; /* a row of the effects */
+    size_t level; /* a row of the head's levels */
 } kf_graph_label;
 
 /* Those of a categorical feature, in the order of strcmp. There are none if `arena` fails. */
 size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
                        kf_graph_label **labels);
 
-/* The row of the correction's offsets for a feature's missing value (0) or a category (from 1). */
-static inline size_t kf_graph_offset(const kf_graph_feature *feature, size_t slot) {
-    return slot < feature->offsets ? feature->first_offset + slot : 0;
+/* The row of the head's levels for a feature's missing value (0) or a category (from 1). */
+static inline size_t kf_graph_level(const kf_graph_feature *feature, size_t slot) {
+    return slot < feature->levels ? feature->first_level + slot : 0;
 }
 
-/* These write a table, with commas and line breaks between its numbers. */
-void kf_graph_write_effects(const kf_graph *graph, kf_writer *out);
-void kf_graph_write_offsets(const kf_graph *graph, kf_writer *out);
-void kf_graph_write_curves(const kf_graph *graph, kf_writer *out);
+/* Writes so many rows of one of the head's tables, with commas and line breaks between numbers. */
+void kf_graph_write_rows(const kf_graph *graph, const float *table, size_t rows, kf_writer *out);
 
 /* What a feature takes from its column: "number", "category", "month", "weekday" or "hour". */
 const char *kf_graph_reading(const kf_graph *graph, size_t feature);

@@ -4,7 +4,7 @@
 #include "export/export.h"
 #include "model/decision.h"
 
-enum { GRAPH_VERSION = 2 };
+enum { GRAPH_VERSION = 3 };
 
 static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratch, kf_json *json) {
     kf_graph_label *labels;
@@ -18,17 +18,11 @@ static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratc
         kf_json_number(json, NULL, labels[i].position);
     kf_json_end_array(json);
     kf_json_number(json, "unseen_position", graph->feature[feature].unseen_position);
-    if (graph->effects) {
-        kf_json_array(json, "effect_rows");
-        for (size_t i = 0; i < count; i++)
-            kf_json_number(json, NULL, (double)labels[i].effect);
-        kf_json_end_array(json);
-    }
-    if (!graph->correction.networks)
+    if (!graph->head.parts)
         return;
-    kf_json_array(json, "offset_rows");
+    kf_json_array(json, "level_rows");
     for (size_t i = 0; i < count; i++)
-        kf_json_number(json, NULL, (double)labels[i].offset);
+        kf_json_number(json, NULL, (double)labels[i].level);
     kf_json_end_array(json);
 }
 
@@ -98,23 +92,34 @@ static void write_networks(const kf_graph *graph, size_t first, size_t end, kf_j
     kf_json_end_array(json);
 }
 
-static void write_correction(const kf_graph *graph, kf_json *json) {
-    const kf_graph_correction *correction = &graph->correction;
-    kf_json_object(json, "correction");
-    kf_json_number(json, "slope", correction->slope);
-    if (correction->clock_position > 0) {
-        kf_json_object(json, "clock");
-        kf_json_number(json, "feature", (double)correction->clock_feature);
-        kf_json_number(json, "position", correction->clock_position);
-        kf_json_end_object(json);
-    }
-    kf_json_array(json, "offsets");
-    kf_graph_write_offsets(graph, &json->out);
+static void write_table(const kf_graph *graph, const char *key, const float *table, size_t rows,
+                        kf_json *json) {
+    kf_json_array(json, key);
+    kf_graph_write_rows(graph, table, rows, &json->out);
     kf_json_end_array(json);
-    kf_json_array(json, "curves");
-    kf_graph_write_curves(graph, &json->out);
-    kf_json_end_array(json);
-    write_networks(graph, graph->networks - correction->networks, graph->networks, json);
+}
+
+static void write_fade(const kf_fade *fade, kf_json *json) {
+    kf_json_object(json, "fade");
+    kf_json_number(json, "feature", fade->feature);
+    kf_json_number(json, "from", fade->from);
+    kf_json_number(json, "to", fade->to);
+    kf_json_number(json, "rate", fade->rate);
+    kf_json_end_object(json);
+}
+
+static void write_part(const kf_graph *graph, size_t index, kf_json *json) {
+    const kf_graph_head *head = &graph->head;
+    const kf_graph_part *part = &head->part[index];
+    kf_json_object(json, index == KF_LASTING ? "lasting" : "fading");
+    kf_json_number(json, "slope", part->slope);
+    write_table(graph, "constant", part->constant, 1, json);
+    write_table(graph, "levels", part->levels, head->levels, json);
+    write_table(graph, "curves", part->curves, graph->layer->inputs, json);
+    if (index == KF_FADING)
+        write_networks(graph, graph->networks - head->networks, graph->networks, json);
+    if (index == KF_FADING && head->fade.feature != KF_NO_DATE)
+        write_fade(&head->fade, json);
     kf_json_end_object(json);
 }
 
@@ -130,13 +135,8 @@ void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json
     kf_json_bool(json, "float_positions", graph->float_positions);
     kf_json_text(json, "activation", ACTIVATIONS[graph->activation]);
     write_link(graph, json);
-    write_networks(graph, 0, graph->networks - graph->correction.networks, json);
-    if (graph->effects) {
-        kf_json_array(json, "effects");
-        kf_graph_write_effects(graph, &json->out);
-        kf_json_end_array(json);
-    }
-    if (graph->correction.networks)
-        write_correction(graph, json);
+    write_networks(graph, 0, graph->networks - graph->head.networks, json);
+    for (size_t part = 0; part < graph->head.parts; part++)
+        write_part(graph, part, json);
     kf_json_end_object(json);
 }

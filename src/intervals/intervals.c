@@ -15,7 +15,7 @@ struct kf_intervals {
 
 /* Limits on the rows that are looked at, which keep the cost far below that of learning them. */
 enum { FEWEST_SAMPLED = 1024, MOST_SAMPLED = 8192, MOST_CELLS = 1 << 17 };
-enum { FOLDS = 4, FEWEST_HELD = 20, ROWS_PER_TASK = 4096 };
+enum { FOLDS = 4, FEWEST_HELD = 20, FEWEST_SCORES = 30, ROWS_PER_TASK = 4096 };
 
 /* At an update the past counts as no more than this many batches, or else this many rows. */
 static const double PAST_BATCHES = 4, PAST_SCORES = 500, PAST_SIZES = 8000;
@@ -59,12 +59,31 @@ static bool has_failed(const learning *work) {
     return work->scratch.failed || work->arena->failed;
 }
 
-static void add_scores(kf_histogram *scores, kf_residuals residuals, const kf_error_size *size,
-                       double factor) {
+/* Returns the sum of their squares. */
+static double add_scores(kf_histogram *scores, kf_residuals residuals, const kf_error_size *size,
+                         double factor) {
+    double squares = 0;
     for (const kf_residual *residual = residuals.residual;
          residual < residuals.residual + residuals.count; residual++) {
         double expected = factor * kf_error_size_at(size, residual->inputs);
-        kf_histogram_add(scores, expected > 0 ? residual->error / expected : 0, 1);
+        double score = expected > 0 ? residual->error / expected : 0;
+        kf_histogram_add(scores, score, 1);
+        squares += score * score;
+    }
+    return squares;
+}
+
+/* A few scores may all be small, or all lie on one side. They are made up to FEWEST_SCORES with
+ * what a next one could be: Student's t, at their root mean square. */
+static void add_prior_scores(learning *work, size_t count, double squares) {
+    enum { DRAWS = 2000 };
+    for (size_t draw = 0; count < FEWEST_SCORES && draw < DRAWS; draw++) {
+        double chi_square = 0;
+        for (size_t i = 0; i < count; i++)
+            chi_square += pow(kf_random_normal(&work->random), 2);
+        kf_histogram_add(&work->made->scores,
+                         kf_random_normal(&work->random) * sqrt(squares / (chi_square + 1e-12)),
+                         (double)(FEWEST_SCORES - count) / DRAWS);
     }
 }
 
@@ -72,15 +91,18 @@ static void add_scores(kf_histogram *scores, kf_residuals residuals, const kf_er
 static void start(learning *work, kf_residuals residuals) {
     kf_arena *scratch = &work->scratch;
     work->made->size = kf_error_size_learn(work->shape, NULL, 0, residuals, work->arena, scratch);
+    double squares = 0;
     for (size_t fold = 0; fold < FOLDS; fold++) {
         size_t first = fold * residuals.count / FOLDS, end = (fold + 1) * residuals.count / FOLDS;
         kf_residuals others = {residuals.residual + end, residuals.count - (end - first)};
         kf_error_size size = kf_error_size_learn(work->shape, NULL, 0, others, scratch, scratch);
         if (has_failed(work))
             return;
-        add_scores(&work->made->scores, (kf_residuals){residuals.residual + first, end - first},
-                   size.unit > 0 ? &size : &work->made->size, 1);
+        squares +=
+            add_scores(&work->made->scores, (kf_residuals){residuals.residual + first, end - first},
+                       size.unit > 0 ? &size : &work->made->size, 1);
     }
+    add_prior_scores(work, residuals.count, squares);
 }
 
 static double share_kept(double past, double past_rows, size_t batch_rows) {
@@ -218,9 +240,24 @@ typedef struct {
     const kf_error_size *size;
     kf_range scores;
     kf_answers answers;
+    double reach;   /* of a normal error, in deviations */
     double *inputs; /* a row for each worker */
     double *out;
 } bracketing;
+
+/* How far a normal error of deviation 1 reaches with probability `level`, by bisection. */
+static double normal_reach(double level) {
+    double low = 0, high = 10;
+    for (int step = 0; step < 40; step++)
+        *(erf((low + high) / 2 / sqrt(2)) < level ? &low : &high) = (low + high) / 2;
+    return high;
+}
+
+/* An error that the learner is unsure of adds to the usual one. Where such rows are common, the
+ * sizes allow for it already, and it must not count twice. */
+static double widened(double usual, double unsure) {
+    return fmax(usual, hypot(fmin(usual, unsure), unsure));
+}
 
 static kf_status bracket_task(void *context, size_t index, size_t worker, kf_job *job) {
     (void)job;
@@ -232,9 +269,11 @@ static kf_status bracket_task(void *context, size_t index, size_t worker, kf_job
         double prediction = inputs[0] = work->answers.predictions[i];
         kf_rows_gather(rows, i, 1, inputs + 1);
         double size = kf_error_size_at(work->size, inputs);
+        double below = -size * work->scores.low, above = size * work->scores.high;
+        double deviation = kf_uncertainty(work->answers.predictor, inputs + 1, prediction);
         work->out[3 * i] = prediction;
-        work->out[3 * i + 1] = finite_value(prediction + size * work->scores.low);
-        work->out[3 * i + 2] = finite_value(prediction + size * work->scores.high);
+        work->out[3 * i + 1] = finite_value(prediction - widened(below, work->reach * deviation));
+        work->out[3 * i + 2] = finite_value(prediction + widened(above, work->reach * deviation));
     }
     return KF_OK;
 }
@@ -242,7 +281,8 @@ static kf_status bracket_task(void *context, size_t index, size_t worker, kf_job
 kf_status kf_intervals_predict(const kf_intervals *intervals, const kf_answers *answers,
                                double level, kf_job *job, double *out) {
     kf_arena scratch = {0};
-    bracketing work = {&intervals->size, kf_histogram_range(&intervals->scores, level), *answers};
+    bracketing work = {&intervals->size, kf_histogram_range(&intervals->scores, level), *answers,
+                       normal_reach(level)};
     work.inputs = kf_alloc(&scratch, (size_t)job->run.threads, work.size->terms * sizeof(double));
     work.out = out;
     KF_TRY(kf_arena_check(&scratch, job->error));

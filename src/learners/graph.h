@@ -3,13 +3,14 @@
  * Each feature selects a blend of two neighbouring rows of a network's table. Their sum and a bias
  * go through the activation, and then through the dense layers, with the activation between them.
  *
- *     scores = base + factor * the sum over the networks + the effect of each category
+ *     lead = factor * the sum over the networks
+ *     scores = base + lead + the head's lasting part + fade * its fading part
  *
- * A fast layer corrects them, and the link turns the scores into predictions. docs/exporting.md
- * spells it out. */
+ * The link turns the scores into predictions. docs/exporting.md spells it out. */
 #ifndef KF_LEARNERS_GRAPH_H
 #define KF_LEARNERS_GRAPH_H
 
+#include "head/head.h"
 #include "metrics/threshold.h"
 #include "schema/schema.h"
 
@@ -20,9 +21,8 @@ typedef struct {
     const double *knot;    /* NULL for a category */
     const float *position; /* of each category */
     float unseen_position;
-    /* The correction has so many rows of offsets for it: for a missing value, then by category. */
-    size_t first_offset, offsets;
-    size_t first_effect, effects; /* likewise, for its first so many categories */
+    /* The head has so many rows of levels for it: for a missing value, then by category. */
+    size_t first_level, levels;
 } kf_graph_feature;
 
 typedef struct {
@@ -31,19 +31,23 @@ typedef struct {
     float *bias;
 } kf_graph_layer;
 
-/* For a row of the present, scores += slope * (scores - base) + its offsets + its rows of the
- * curves + factor * the sum over the correction's networks. */
+/* A part of the head adds slope * lead + its constant + a row of levels for each category + its
+ * rows of the curves. The fading part also adds factor * the sum over the head's networks. */
 typedef struct {
-    size_t networks; /* the last so many of the graph; 0 without a correction */
     double slope;
-    size_t offsets;
-    const float *offset; /* [offsets][outputs]; row 0 is zeros, for categories that have none */
+    const float *constant;
+    const float *levels; /* [levels][outputs]; row 0 is zeros, for categories that have none */
     const float *curves; /* a table like those of the networks, as wide as the outputs */
-    /* A row is of the present if this feature is at this position or at 0. If that is 0, all are.
-     */
-    size_t clock_feature;
-    float clock_position;
-} kf_graph_correction;
+} kf_graph_part;
+
+/* Starts as {0}, which adds nothing. */
+typedef struct {
+    size_t parts; /* 1 without a fading one */
+    kf_graph_part part[KF_PARTS];
+    size_t levels;
+    size_t networks; /* the last so many of the graph */
+    kf_fade fade;
+} kf_graph_head;
 
 /* Starts as {0}, which bounds nothing. */
 typedef struct {
@@ -64,12 +68,10 @@ typedef struct {
     kf_activation activation;
     const float *base;
     double factor;
-    size_t effects;
-    const float *effect; /* [effects][outputs], or NULL; row 0 is zeros */
     kf_link link;
     double centre, scale; /* of a regression's prediction */
     kf_bounds bounds;     /* of that prediction */
-    kf_graph_correction correction;
+    kf_graph_head head;
     kf_decision decision;
 } kf_graph;
 

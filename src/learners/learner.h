@@ -29,8 +29,7 @@ typedef struct {
      * new state only follows the settings, and `arena` holds the old one's for it to borrow from.
      */
     bool flush;
-    /* The state will only predict, and the update that it stands in for kept its networks. */
-    bool is_kept_trial;
+    const void *scored;         /* what the old state's `score` made of `rows`, or NULL */
     const double *former_range; /* see kf_evidence */
 } kf_fit_input;
 
@@ -65,6 +64,7 @@ typedef struct {
     size_t networks;
     size_t memory_bytes; /* as saved; 0 without a memory */
     size_t pending_rows;
+    double mean_weight; /* of the rows that it has learned; 0 if that is not known */
 } kf_census;
 
 /* The most rows that `predict` is given at once. */
@@ -72,7 +72,6 @@ enum { KF_PREDICT_BLOCK = 64 };
 
 typedef struct {
     const char *name;
-    bool holds_back; /* it fills the held_ fields of an outcome, given enough rows */
 
     kf_status (*train)(const kf_fit_input *input, kf_arena *arena, kf_job *job, const void **state,
                        kf_outcome *outcome);
@@ -96,6 +95,15 @@ typedef struct {
                        kf_arena *arena, kf_error *error, kf_graph *graph);
 
     /* The rest are NULL in a learner without a memory. */
+
+    /* Predicts a batch that is about to be learned, and keeps in `arena` what spares `update` from
+     * running the same rows again. */
+    kf_status (*score)(const void *state, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                       double *out, const void **scored);
+
+    /* The deviation that a value's prediction has beyond the usual errors, because the row has
+     * cells of a kind that the state has hardly met. It is 0 for most rows. */
+    double (*uncertainty)(const void *state, const double *features, double prediction);
 
     /* A state that only predicts, and borrows from this one. It is NULL if the arena fails. */
     const void *(*without_fast_layer)(const void *state, kf_arena *arena);

@@ -81,9 +81,23 @@ kf_status kf_answer(kf_predictor predictor, const kf_rows *rows, kf_arena *arena
                     kf_answers *answers) {
     size_t outputs = kf_shape_outputs(predictor.shape);
     double *predictions = kf_alloc(arena, rows->count, outputs * sizeof *predictions);
-    *answers = (kf_answers){*rows, predictions, outputs};
+    *answers = (kf_answers){*rows, predictions, outputs, predictor};
     KF_TRY(kf_arena_check(arena, job->error));
     return kf_predict_rows(predictor, rows, NULL, job, predictions);
+}
+
+kf_status kf_answer_batch(kf_predictor predictor, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                          kf_answers *answers) {
+    if (!predictor.learner->score)
+        return kf_answer(predictor, rows, arena, job, answers);
+    size_t outputs = kf_shape_outputs(predictor.shape);
+    double *predictions = kf_alloc(arena, rows->count, outputs * sizeof *predictions);
+    *answers = (kf_answers){*rows, predictions, outputs, predictor};
+    KF_TRY(kf_arena_check(arena, job->error));
+    KF_TRY(
+        predictor.learner->score(predictor.state, rows, arena, job, predictions, &answers->scored));
+    kf_keep_within(predictor.bounds, predictions, rows->count);
+    return KF_OK;
 }
 
 void kf_answers_score(const kf_answers *answers, kf_scores *scores) {

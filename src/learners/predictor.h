@@ -19,6 +19,13 @@ void kf_keep_within(kf_bounds bounds, double *values, size_t count);
 void kf_predict_cells(kf_predictor predictor, const double *cells, size_t count, void *scratch,
                       double *out);
 
+/* As the learner's `uncertainty`, or 0 if it has none. */
+static inline double kf_uncertainty(kf_predictor predictor, const double *cells,
+                                    double prediction) {
+    bool knows = predictor.learner && predictor.learner->uncertainty;
+    return knows ? predictor.learner->uncertainty(predictor.state, cells, prediction) : 0;
+}
+
 /* What one thread needs to predict. */
 typedef struct {
     double *cells; /* KF_PREDICT_BLOCK x features */
@@ -39,11 +46,17 @@ typedef struct {
     kf_rows rows;
     const double *predictions;
     size_t outputs;
+    kf_predictor predictor; /* that gave them, if it was a whole state; else {0} */
+    const void *scored;     /* for kf_fit_input, or NULL */
 } kf_answers;
 
 /* Predicts `rows` into `arena`. */
 kf_status kf_answer(kf_predictor predictor, const kf_rows *rows, kf_arena *arena, kf_job *job,
                     kf_answers *answers);
+
+/* The same for a batch that the predictor's state is about to learn. */
+kf_status kf_answer_batch(kf_predictor predictor, const kf_rows *rows, kf_arena *arena, kf_job *job,
+                          kf_answers *answers);
 
 void kf_answers_score(const kf_answers *answers, kf_scores *scores);
 

@@ -15,8 +15,7 @@ static kf_status add_cell(kf_table *table, const char *name, kf_type type, const
 }
 
 static kf_status add_cells(const kf_model *model, const double *numbers, const char *const *texts,
-                           size_t columns, kf_table *table, kf_error *error) {
-    static const double WEIGHT = 1;
+                           size_t columns, const double *weight, kf_table *table, kf_error *error) {
     const kf_schema *schema = model->schema;
     for (size_t j = 0; j < columns; j++) {
         kf_column_kind kind = kf_schema_column_kind(schema, j);
@@ -24,8 +23,8 @@ static kf_status add_cells(const kf_model *model, const double *numbers, const c
         KF_TRY(add_cell(table, kf_schema_column_name(schema, j), is_time ? KF_TIME : KF_FLOAT64,
                         numbers ? numbers + j : NULL, texts ? texts + j : NULL, error));
     }
-    const char *weight = model->settings->weight;
-    return weight ? add_cell(table, weight, KF_FLOAT64, &WEIGHT, NULL, error) : KF_OK;
+    const char *name = model->settings->weight;
+    return name ? add_cell(table, name, KF_FLOAT64, weight, NULL, error) : KF_OK;
 }
 
 kf_status kf_learn_row(const kf_model *model, const double *numbers, const char *const *texts,
@@ -35,7 +34,10 @@ kf_status kf_learn_row(const kf_model *model, const double *numbers, const char 
     KF_TRY(kf_model_check_cells(model, columns, error));
     kf_table *table;
     KF_TRY(kf_table_new(1, &table, error));
-    kf_status status = add_cells(model, numbers, texts, columns, table, error);
+    /* The row has no weight of its own, and counts as an ordinary one. */
+    double weight = kf_model_census(model).mean_weight;
+    weight = weight > 0 ? weight : 1;
+    kf_status status = add_cells(model, numbers, texts, columns, &weight, table, error);
     if (status == KF_OK)
         status = add_cell(table, kf_schema_target(model->schema), KF_FLOAT64, &target, &target_text,
                           error);

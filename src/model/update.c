@@ -61,8 +61,8 @@ static kf_status find_drift(kf_updating *update) {
 
 /* The guards, the intervals and the report share the result. */
 static kf_status score_batch(kf_updating *update) {
-    return kf_answer(kf_model_predictor(update->old), &update->rows, &update->scratch, update->job,
-                     &update->old_answers);
+    return kf_answer_batch(kf_model_predictor(update->old), &update->rows, &update->scratch,
+                           update->job, &update->old_answers);
 }
 
 static kf_status measure_coverage(kf_updating *update) {
@@ -148,6 +148,7 @@ static kf_status teach(kf_updating *update, const kf_rows *rows, kf_job *job) {
     input.rows = rows ? input.rows : &none;
     input.rows_seen = update->old->ledger.rows_seen;
     input.flush = is_urgent(update);
+    input.scored = update->old_answers.scored;
     input.former_range = restores_units(update) ? (double[]){former->low, former->high} : NULL;
     return kf_learner_of(model->settings)
         ->update(update->old->state, &input, kf_state_arena(model), job, &model->state,

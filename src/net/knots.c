@@ -52,7 +52,7 @@ double kf_axis_settle(const kf_axis *axis, double value) {
         return value;
     if (axis->discrete)
         return axis->knot[(size_t)(kf_axis_position(axis, value) + 0.5F) - KF_FIRST_KNOT_SLOT];
-    double last = axis->knot[axis->slots - KF_FIRST_KNOT_SLOT - 1];
+    double last = kf_last_knot(axis);
     return value < axis->knot[0] ? axis->knot[0] : value > last ? last : value;
 }
 

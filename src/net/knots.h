@@ -49,6 +49,15 @@ static inline bool kf_has_slot(const kf_axis *axis, size_t category) {
     return category < axis->categories && axis->slot_of[category] != KF_RARE_SLOT;
 }
 
+static inline double kf_last_knot(const kf_axis *axis) {
+    return axis->knot[axis->slots - KF_FIRST_KNOT_SLOT - 1];
+}
+
+/* Until a date's seconds do, its month says nothing that they do not. */
+static inline bool kf_spans_a_year(const kf_axis *seconds) {
+    return seconds->knot && kf_last_knot(seconds) - seconds->knot[0] > 365 * 86400.0;
+}
+
 /* A slot plus the fraction of the way to the next. Past the outer knots it stays at them. */
 float kf_axis_position(const kf_axis *axis, double value);
 

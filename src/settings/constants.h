@@ -14,15 +14,6 @@ typedef struct {
     double held_share; /* that all chains together hold back */
 } kf_effort;
 
-/* A filter of the fast layer: its time scale, and the variance of each kind of weight, in units of
- * the noise. */
-typedef struct {
-    float rows, constant, category, hidden;
-} kf_filter_prior;
-
-/* A model file holds so many, and depends on which of them read hidden units. */
-enum { KF_FILTERS = 4 };
-
 typedef struct {
     kf_effort effort[3]; /* by the setting `effort` */
 
@@ -58,11 +49,9 @@ typedef struct {
     double warm_up; /* the share of the steps over which the rate rises */
 
     /* ---- Categories */
-    size_t few_categories;           /* in a column of no more, each gets a slot in the networks */
-    size_t common_rows;              /* that earn a slot in any other */
-    size_t most_categories;          /* of a column, with a slot */
-    double first_effect_variance;    /* of the others' effects, in units of the noise */
-    double most_log_effect_variance; /* under a log link */
+    size_t few_categories;  /* in a column of no more, each gets a slot in the networks */
+    size_t common_rows;     /* that earn a slot in any other */
+    size_t most_categories; /* of a column, with a slot */
 
     /* ---- The search for hyperparameters */
     double middle_spline_rate;
@@ -87,7 +76,7 @@ typedef struct {
     double largest_pending_share; /* of `pending_rows`: a batch of that size does not wait */
     double most_renewal;          /* the share of all weight that may be newer than the networks */
     double most_put_off;          /* and that they may not have been retrained on */
-    /* By which the error of a batch that the fast layer explains may exceed the usual one. */
+    /* By which the error of a batch that the head explains may exceed the usual one. */
     double put_off_tolerance;
     double usual_rows;     /* held-back rows that the usual loss remembers */
     double retraining_run; /* the share of a network's steps, if the batch is all there is */
@@ -108,24 +97,31 @@ typedef struct {
     double
         young_rows; /* for each feature, at which clusters' targets count as much as the teacher */
 
-    /* ---- The fast layer */
-    kf_filter_prior filter[KF_FILTERS];
-    double blend_rows, blend_batches;      /* the blend remembers whichever is longer */
-    double blend_variance, slope_variance; /* of the priors on its weights */
-    double most_blend;        /* the sum of the filters' weights: over 1, since each lags a trend */
-    double widest_residual;   /* in deviations; a tighter bound would bias a heavy tail */
-    double outdating_share;   /* of all rows, from which a full update outdates the blend */
-    double outdated_evidence; /* the share of its evidence that is left then */
-    double longest_log_step;  /* by which one row moves its own log odds or log mean */
+    /* ---- The head. Variances are those of one weight, in units of the noise. */
+    float lasting_variance, fading_variance, unit_variance; /* before any row */
+    /* By which the first two are larger for the score of a value, which is small beside log odds.
+     */
+    float score_variance_ratio;
+    float wide_variance;         /* the first guess for the levels of a wide column */
+    double variance_prior_slots; /* that a first guess counts as, where rows estimate it */
+    double most_log_variance;    /* of all columns together, under a log link */
+    double additive_share, additive_share_variance; /* the prior of a first fit's mixture */
 
-    /* ---- The additive model */
-    float effect_variance;    /* the prior of a column, before any row */
-    float effect_prior_count; /* the effects that this guess counts as */
-    float effect_rows;        /* over which an effect fades */
-    float most_log_variance;  /* of all columns together, under a log link */
-    float level_deviations;   /* of its level, that count as chance */
-    double additive_variance; /* of the prior on its weight in the blend */
-    double first_additive_weight, first_additive_variance; /* a further prior, at a first fit */
+    double fading_strides;    /* the fading time, in the times that an update usually adds */
+    double least_stride_rows; /* that count as an update for this */
+    double strides_remembered;
+
+    double review_rows;   /* whose errors are needed to change a variance */
+    double variance_step; /* by which one review may move the log of a fading variance */
+    double least_fading_variance, most_fading_variance;
+    double gain_rows;            /* whose errors are needed to scale weights */
+    double gain_variance;        /* of the prior on the share by which weights are scaled */
+    double most_gain, most_loss; /* bounds on that share */
+    double gains_kept;           /* the share of that regression's evidence that a review leaves */
+    double shift_deviations;     /* standard errors, from which a slot's mean error is a shift */
+    double least_shift;          /* its square must also be this share of the noise */
+    double most_lacking_rows;    /* expected of the classes that a batch lacks */
+    float probe_weight;          /* of a row on which the head is matched to new networks */
 
     /* ---- The memory */
     /* A feature counts in grouping rows by how much the model bends along it, over this share of

@@ -1,5 +1,7 @@
 #include "table/rows.h"
 
+#include <stdlib.h>
+
 #include "base/sizes.h"
 #include "table/copies.h"
 
@@ -50,4 +52,29 @@ kf_split kf_split_rows(const kf_rows *rows, size_t most, double held_share, uint
             learned[learned_count++] = i;
     return (kf_split){kf_rows_pick(rows, learned, learned_count, arena),
                       kf_rows_pick(rows, held, held_count, arena)};
+}
+
+typedef struct {
+    double key;
+    uint32_t row;
+} keyed;
+
+static int by_key(const void *a, const void *b) {
+    const keyed *left = a, *right = b;
+    if (left->key != right->key)
+        return left->key < right->key ? -1 : 1;
+    return (left->row > right->row) - (left->row < right->row);
+}
+
+const uint32_t *kf_rising_order(const double *key, size_t count, kf_arena *arena) {
+    keyed *pairs = KF_NEW(arena, keyed, count);
+    uint32_t *order = KF_NEW(arena, uint32_t, count);
+    if (arena->failed)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        pairs[i] = (keyed){key[i], i};
+    qsort(pairs, count, sizeof *pairs, by_key);
+    for (size_t i = 0; i < count; i++)
+        order[i] = pairs[i].row;
+    return order;
 }

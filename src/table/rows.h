@@ -86,6 +86,10 @@ typedef struct {
 kf_split kf_split_rows(const kf_rows *rows, size_t most, double held_share, uint64_t seed,
                        kf_arena *arena);
 
+/* The numbers 0 .. count - 1 by rising `key`, which has no NaN. Equal keys keep their order. Check
+ * the arena afterwards. */
+const uint32_t *kf_rising_order(const double *key, size_t count, kf_arena *arena);
+
 /* Copies the features of `count` rows from `first` on into `cells`, row after row. */
 void kf_rows_gather(const kf_rows *rows, size_t first, size_t count, double *cells);
 

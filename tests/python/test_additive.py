@@ -1,4 +1,4 @@
-"""The additive model that stands beside the networks."""
+"""The head as an additive model beside the networks."""
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ def loans(count, seed):
 
 
 def matches(count, seed):
-    """The stronger of 200 teams is likelier to win, wherever they play."""
-    strength, random = np.random.default_rng(0).normal(size=200), np.random.default_rng(seed)
-    home, away, city = random.integers(0, 200, (3, count))
+    """The stronger of 60 teams is likelier to win, wherever they play."""
+    strength, random = np.random.default_rng(0).normal(size=60), np.random.default_rng(seed)
+    home, away, city = random.integers(0, 60, (3, count))
     won = random.logistic(size=count) < strength[home] - strength[away]
     return pd.DataFrame({"home": home, "away": away, "city": city}).astype("category"), won
 

@@ -106,7 +106,7 @@ def test_stragglers_do_not_undo_a_change_that_lasts(first, rows, oddity, late_ro
 
 
 def test_a_large_backfill_does_not_either(rows, quick):
-    model = KeepfitRegressor(**quick, fast_layer="off").fit(*rows(2000, 0, 0))
+    model = KeepfitRegressor(**quick).fit(*rows(2000, 0, 0))
     X, y = rows(1000, 1, 100)
     report = model.partial_fit(X, 100 * y).update(*rows(600, 2, 30))
     assert (report["refusal"], report["fell_back"]) == (None, False)

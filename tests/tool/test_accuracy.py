@@ -1,12 +1,13 @@
-"""At the default settings, models are as accurate as they were: trained, and then updated.
+"""At the default settings, models are as accurate as they were: trained, updated, and on streams.
 
-The targets hold no noise, so all of an error is the model's. Another seed or instruction set moves
-one table's error by several percent, and the mean of the tables by less: hence two margins, and
-figures that are recorded as the mean of several seeds. To record them anew:
+The targets that are scored hold no noise, so all of an error is the model's. Another seed or
+instruction set moves one table's error by several percent, and the mean of the tables by less:
+hence two margins, and figures that are recorded as the mean of several seeds. To record them anew:
 
     KEEPFIT_RECORD=1 .venv/bin/python -m pytest tests/tool/test_accuracy.py
 """
 
+import datetime
 import json
 import math
 import os
@@ -20,7 +21,7 @@ RECORD = Path(__file__).parents[1] / "fixtures/accuracy.json"
 RECORDED_SEEDS = range(8)
 TABLE_MARGIN, MEAN_MARGIN = 0.10, 0.03
 BATCH_ROWS, UPDATES, TEST_ROWS = 1000, 2, 10000
-STAGES = ("trained", "updated")
+STAGES = ("trained", "updated", "streams")
 
 
 def numbers(draw, count):
@@ -68,6 +69,37 @@ def kinds(draw):
 TABLES = {table.__name__: table for table in (waves, shops, sides, kinds)}
 
 
+def drift(draw, batch):
+    """The level and one slope wander."""
+    rows = [numbers(draw, 4) for _ in range(150)]
+    return [(row, curves(row) + math.sin(batch / 3) * (1 + row["x0"])) for row in rows]
+
+
+def noise(draw, _):
+    """Many columns say a little each, and the labels are mostly noise."""
+    rows = [numbers(draw, 12) for _ in range(150)]
+    return [(row, sum(row.values()) / 4) for row in rows]
+
+
+def history(draw, _):
+    """Nothing changes, over many small batches."""
+    rows = [numbers(draw, 4) for _ in range(30)]
+    return [(row, curves(row) + row["x0"] * row["x1"]) for row in rows]
+
+
+def panel(draw, batch):
+    """A row a week for each of 120 shops, which grow at rates of their own."""
+    week = datetime.date(2024, 1, 1) + datetime.timedelta(weeks=batch)
+    rows = [numbers(draw, 1) | {"shop": f"s{shop}", "week": week} for shop in range(120)]
+    levels = [3 * effect(shop, 1) + batch * (1 + effect(shop, 2)) / 10 for shop in range(120)]
+    return [(row, level + row["x0"]) for row, level in zip(rows, levels, strict=True)]
+
+
+# Each with its batches, and the deviation of the noise in the labels that are learned.
+STREAMS = {drift: (16, 0.2), noise: (12, 2), history: (100, 0.2), panel: (20, 0.3)}
+FIRST_BATCHES = 4
+
+
 def error_of(predictions, targets):
     """Log loss or RMSE."""
     pairs = list(zip(predictions, targets, strict=True))
@@ -95,19 +127,42 @@ def errors_of(keepfit, write_csv, table, seed):
     return {"trained": trained, "updated": error()}
 
 
+def stream_error(keepfit, write_csv, stream, seed):
+    """Each later batch is predicted, and then learned."""
+    draw, (count, deviation) = random.Random(0), STREAMS[stream]
+    batches = [stream(draw, batch) for batch in range(count)]
+
+    def file_of(pairs):
+        return write_csv(
+            "batch.csv", [row | {"y": y + draw.gauss(0, deviation)} for row, y in pairs]
+        )
+
+    first = file_of([pair for batch in batches[:FIRST_BATCHES] for pair in batch])
+    keepfit("train", first, "--target", "y", "-o", "model.kf", "--seed", seed, "--threads", 1)
+    predictions, truths = [], []
+    for batch in batches[FIRST_BATCHES:]:
+        predictions += keepfit.rows("predict", "model.kf", path := file_of(batch))
+        truths += [y for _, y in batch]
+        keepfit("update", "model.kf", path, "--threads", 1)
+    return error_of(predictions, truths)
+
+
 def measure(keepfit, write_csv, seeds):
     errors = {stage: {} for stage in STAGES}
     for name, table in TABLES.items():
         runs = [errors_of(keepfit, write_csv, table, seed) for seed in seeds]
-        for stage in STAGES:
+        for stage in runs[0]:
             errors[stage][name] = round(statistics.geometric_mean(run[stage] for run in runs), 4)
+    for stream in STREAMS:
+        found = [stream_error(keepfit, write_csv, stream, seed) for seed in seeds]
+        errors["streams"][stream.__name__] = round(statistics.geometric_mean(found), 4)
     return errors
 
 
 def losses(errors):
     """Names each error that lies beyond its margin."""
     for stage, recorded in json.loads(RECORD.read_text()).items():
-        ratios = {name: errors[stage][name] / recorded[name] for name in TABLES}
+        ratios = {name: errors[stage][name] / recorded[name] for name in recorded}
         ratios["mean"] = statistics.geometric_mean(ratios.values())
         for name, ratio in ratios.items():
             if not ratio <= 1 + (MEAN_MARGIN if name == "mean" else TABLE_MARGIN):

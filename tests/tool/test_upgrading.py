@@ -54,13 +54,13 @@ def test_no_row_waits_until_that_is_asked_for(keepfit, model, batch):
     assert report["pending_rows"] == 20
 
 
-def test_the_graph_gains_a_correction_and_bounds(keepfit, model, batch):
-    assert "correction" not in graph_of(keepfit, model)
+def test_the_graph_gains_a_fading_part_and_bounds(keepfit, model, batch):
+    assert "fading" not in graph_of(keepfit, model)
     keepfit("update", model, batch(0, 20))
     keepfit("update", model, batch(20, 40), "--set", "pending_rows=1000")
     graph = graph_of(keepfit, model)
-    assert graph["graph_version"] == 2
-    assert graph["correction"]
+    assert graph["graph_version"] == 3
+    assert graph["fading"]
     assert 0 <= graph["least"] < graph["most"] < 30
 
 

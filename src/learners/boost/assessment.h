@@ -7,13 +7,16 @@
 #include "memory/forgetting.h"
 
 typedef struct {
-    kf_mean_loss loss;     /* over rows of classes that the model knows */
-    double corrected_loss; /* the same, with the fast layer */
+    kf_mean_loss loss;     /* of the networks and the levels, over rows of known classes */
+    double corrected_loss; /* the same, with the whole head */
     kf_evidence evidence;
 } kf_assessment;
 
-kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
-                    kf_job *job, kf_assessment *assessment);
+/* `scored` are the input's rows. `levels` is NULL, or what to add to their scores in place of the
+ * old head's levels. */
+kf_status kf_assess(const kf_boost_state *old, const kf_fit_input *input,
+                    const kf_scored_rows *scored, const float *levels, kf_arena *arena, kf_job *job,
+                    kf_assessment *assessment);
 
 /* Whether the error behind `loss` exceeds the usual one by no more than the share `tolerance`. */
 bool kf_is_usual(const kf_boost_state *old, double loss, double tolerance);

@@ -1,27 +1,32 @@
-/* Learning a batch: the paper's three steps (Mohr et al. 2023, Algorithm 3), over the batch and
- * rows rehearsed from the memory.
+/* Learning a batch into the networks, together with rows rehearsed from the memory.
  *
- *   keep     the networks fit the batch already, or the fast layer explains it
+ *   keep     the networks fit the batch already, or the head explains it
  *   retrain  they are trained further
- *   extend   they still do not fit it, so networks are added
+ *   rebuild  new networks learn the batch and the past (reports say "distilled")
  *
- * With a memory, rebuilding takes the place of extending: new networks learn the batch and the past
- * (reports say "distilled"). */
+ * A model that cannot rebuild has the paper's extending step after retraining. */
 #include <math.h>
 #include <string.h>
 
 #include "base/sizes.h"
+#include "head/filter.h"
+#include "head/handover.h"
+#include "head/learn.h"
 #include "learners/boost/assessment.h"
-#include "learners/boost/fast_layer.h"
 #include "learners/boost/fit/calibration.h"
+#include "learners/boost/online.h"
 #include "learners/boost/update/rehearsal.h"
 #include "learners/boost/update/retrain.h"
+#include "learners/mann/extend.h"
+#include "learners/mann/residuals.h"
 #include "settings/constants.h"
 
 typedef struct {
     kf_fit_context context;
     const kf_boost_state *old;
     const kf_boost_settings *settings;
+    kf_scored_rows scored; /* the rows, by the old networks */
+    bool has_new_head;
     kf_assessment assessment;
     kf_memory past;
     kf_rehearsal rehearsal;
@@ -79,14 +84,6 @@ static bool has_new_constraints(const updating *work) {
            (grid->monotone && has_new_classes(work));
 }
 
-/* Few held-back rows may look bad by chance. That is allowed for where the memory makes a further
- * step optional; the paper's test is the plain one. */
-static bool fits_batch(const updating *work, const kf_boosting *boosting) {
-    kf_mean_loss loss = kf_real_loss(boosting);
-    double chance = work->rehearsal.count ? 3 / sqrt((double)loss.rows + 0.01) : 0;
-    return kf_is_usual(work->old, loss.mean, work->settings->keep_tolerance + chance);
-}
-
 /* Rebuilding both changes and adds networks, so it needs leave for both. */
 static bool may_rebuild(const updating *work) {
     return kf_memory_bytes(&work->past) && work->settings->retrain && work->settings->extend;
@@ -101,7 +98,7 @@ static bool is_outgrown(const updating *work) {
            state->renewal > kf_constants.most_renewal;
 }
 
-/* A few rows that hold no surprise would barely move the networks. The fast layer serves for them,
+/* A few rows that hold no surprise would barely move the networks. The head serves for them,
  * and the memory keeps their residuals until retraining is worth its time. */
 static bool is_explained(const updating *work) {
     return kf_uses_fast_layer(work->settings) && kf_memory_bytes(&work->past) &&
@@ -110,17 +107,12 @@ static bool is_explained(const updating *work) {
            kf_is_usual(work->old, work->assessment.corrected_loss, kf_constants.put_off_tolerance);
 }
 
-typedef enum { KEEP, RETRAIN, EXTEND, REBUILD, FINISH } step;
+typedef enum { KEEP, RETRAIN, REBUILD } step;
 
-/* What the batch calls for. `retrained` is NULL at first, and then the networks after that step. */
-static step decide(const updating *work, const kf_boosting *retrained) {
+static step decide(const updating *work) {
     const kf_boost_settings *settings = work->settings;
     const kf_boost_state *old = work->old;
     size_t most_networks = kf_most_networks(settings);
-    if (retrained) {
-        bool suffices = settings->retrain && !has_new_classes(work) && fits_batch(work, retrained);
-        return suffices || !settings->extend || may_rebuild(work) ? FINISH : EXTEND;
-    }
     if (settings->past == KF_PAST_FORGET || has_new_constraints(work) || work->past.distrusts_model)
         return REBUILD;
     bool frozen = !settings->retrain && !settings->extend;
@@ -137,21 +129,12 @@ static step decide(const updating *work, const kf_boosting *retrained) {
     return !is_outgrown(work) && is_explained(work) ? KEEP : RETRAIN;
 }
 
-static kf_predecessor predecessor_of(const updating *work) {
-    return (kf_predecessor){&work->old->ensemble, NULL,
-                            work->past.distrusts_model ? 0 : 1 - work->context.outcome->forgotten};
-}
-
 static kf_status keep(updating *work, kf_job *job) {
     kf_fit_context *context = &work->context;
-    kf_ensemble *ensemble = &context->state->ensemble;
     context->outcome->action = KF_KEPT;
     context->state->put_off = work->new_share;
-    KF_TRY(kf_ensemble_copy(&work->old->ensemble, context->arena, job->error, ensemble));
-    if (work->settings->keep || !work->settings->retrain)
-        return KF_OK;
-    return kf_learn_effects_alone(context->input, work->old->usual_loss, predecessor_of(work).kept,
-                                  context->arena, job, ensemble);
+    return kf_ensemble_copy(&work->old->ensemble, context->arena, job->error,
+                            &context->state->ensemble);
 }
 
 static kf_status rebuild(updating *work, kf_job *job) {
@@ -159,8 +142,7 @@ static kf_status rebuild(updating *work, kf_job *job) {
     outcome->distilled = true;
     outcome->action = KF_RETRAINED;
     work->context.state->renewal = 0;
-    kf_predecessor old = predecessor_of(work);
-    return kf_build(&work->context, &work->rehearsal, &old, 1, job);
+    return kf_build(&work->context, &work->rehearsal, &work->old->ensemble.layout.grid, job);
 }
 
 static kf_hyperparameters params_to_continue(const updating *work, const kf_training_set *set) {
@@ -183,17 +165,6 @@ static kf_status retrain(updating *work, kf_boosting *boosting, kf_job *job) {
     return kf_boosting_retrain(boosting, &plan, job);
 }
 
-static kf_status extend(updating *work, kf_boosting *boosting, kf_job *job) {
-    if (boosting->rounds == boosting->params.rounds)
-        kf_notice(work->context.input->notices,
-                  "The model is at max_networks, and can only be distilled with a memory and "
-                  "retrain on, so no networks were added.");
-    KF_TRY(kf_boosting_run(boosting, job));
-    if (boosting->best_rounds > boosting->first_round)
-        work->context.outcome->action = KF_EXTENDED;
-    return KF_OK;
-}
-
 static kf_status conclude(updating *work, const kf_boosting *boosting, kf_job *job) {
     kf_boost_state *state = work->context.state;
     KF_TRY(kf_conclude(&work->context, boosting, job));
@@ -207,8 +178,9 @@ static kf_status retrain_and_go_on(updating *work, kf_boosting *boosting, kf_job
     kf_job retraining = kf_job_part(job, 0, 0.5);
     kf_job going_on = kf_job_part(job, 0.5, 1);
     KF_TRY(retrain(work, boosting, &retraining));
-    if (decide(work, boosting) == EXTEND)
-        KF_TRY(extend(work, boosting, &going_on));
+    if (work->settings->extend && !may_rebuild(work))
+        KF_TRY(kf_extend_unless_fit(boosting, work->context.input, work->old->usual_loss,
+                                    has_new_classes(work), &going_on, work->context.outcome));
     return conclude(work, boosting, job);
 }
 
@@ -219,8 +191,9 @@ static kf_status continue_networks(updating *work, kf_job *job) {
     kf_training_set set;
     KF_TRY(kf_training_set_of(context->input, &work->rehearsal, inherited, &context->scratch, job,
                               &set));
-    kf_predecessor predecessor = predecessor_of(work);
-    KF_TRY(kf_inherit_effects(&predecessor, 1, false, &context->scratch, job->error, &set));
+    KF_TRY(
+        kf_offset_by_levels(&set, context->head, context->left_out, &context->scratch, job->error));
+    set.fit_network = kf_network_fitter(work->settings);
     kf_hyperparameters params = params_to_continue(work, &set);
     kf_boosting boosting;
     kf_status status = kf_boosting_start(&set, &params, job->error, &boosting);
@@ -249,12 +222,13 @@ static kf_rehearsal_plan plan_rehearsal(const updating *work, step next) {
         .grid_weight = work->grid_weight};
 }
 
-static kf_status learn_batch(updating *work, kf_job *job) {
+/* Rehearsed rows get the same levels in their labels as in their offsets. */
+static kf_status train_networks(updating *work, step first, kf_job *job) {
     kf_fit_context *context = &work->context;
-    step first = decide(work, NULL);
-    if (first == KEEP)
-        return keep(work, job);
+    bool has_own = context->head && !has_new_classes(work);
+    kf_head levels = kf_head_levels(has_own ? context->head : work->old->head);
     kf_rehearsal_plan plan = plan_rehearsal(work, first);
+    plan.head = &levels;
     KF_TRY(kf_rehearse(&work->past, &work->old->ensemble, plan, &context->scratch, job,
                        &work->rehearsal));
     if (plan.from_grid)
@@ -262,28 +236,94 @@ static kf_status learn_batch(updating *work, kf_job *job) {
     return first == REBUILD ? rebuild(work, job) : continue_networks(work, job);
 }
 
-static kf_status update(updating *work, kf_job *job) {
+/* The head learns before the networks do, since they learn on top of its levels. Without the fast
+ * layer it has yet to learn the pending rows too, unless the settings may keep the model as it is.
+ */
+static kf_status teach_head(updating *work, const kf_scored_rows *batch, kf_job *job) {
     kf_fit_context *context = &work->context;
+    const kf_boost_settings *settings = work->settings;
+    if (has_new_classes(work) || settings->past == KF_PAST_FORGET)
+        return KF_OK;
+    KF_TRY(
+        kf_head_after(work->old, context->input, batch, context->head_arena, job, &context->head));
+    if (!kf_uses_fast_layer(settings)) {
+        if (settings->keep || !settings->retrain || !kf_head_has_levels(context->head))
+            return KF_OK;
+        kf_head_weigh(context->head, &work->scored.rows);
+        KF_TRY(kf_head_learn_lasting(context->head, &work->scored, job));
+    }
+    KF_TRY(kf_head_catch_up(context->head, &work->scored, job));
+    return kf_leave_levels_out(context, &work->scored, job);
+}
+
+/* New classes or constraints make a new head, which takes over only the levels of wide columns. One
+ * that an odd batch has misled passes on nothing. */
+static kf_status renew_head(updating *work, kf_error *error) {
+    kf_fit_context *context = &work->context;
+    const kf_head *old = context->head ? context->head : work->old->head;
+    if (work->settings->past == KF_PAST_FORGET)
+        return KF_OK;
+    work->has_new_head =
+        has_new_classes(work) || has_new_constraints(work) || work->past.distrusts_model;
+    if (work->has_new_head) {
+        kf_basis basis = {old->basis.loss};
+        basis.loss.outputs = kf_shape_outputs(context->input->shape);
+        context->head = kf_head_new(context->input->shape, basis, context->head_arena);
+        KF_TRY(kf_arena_check(context->head_arena, error));
+        if (work->past.distrusts_model)
+            context->left_out = NULL;
+        else
+            kf_head_absorb(context->head, old, NULL);
+        kf_head_weigh(context->head, context->input->rows);
+    }
+    kf_head_forget(context->head, 1 - context->outcome->forgotten);
+    return kf_arena_check(context->head_arena, error);
+}
+
+static kf_status learn_batch(updating *work, kf_job *job) {
+    kf_fit_context *context = &work->context;
+    const kf_ensemble *now = &context->state->ensemble;
+    step first = decide(work);
+    KF_TRY(first == KEEP ? keep(work, job) : train_networks(work, first, job));
+    context->state->head = context->head;
+    if (first == KEEP || work->settings->past == KF_PAST_FORGET) {
+        kf_head_bind(context->head, kf_basis_of(now));
+        return KF_OK;
+    }
+    if (!work->has_new_head)
+        return kf_follow_networks(context, work->old, &work->scored, &work->past, job);
+    kf_head_rebase(context->head, kf_basis_of(now));
+    return kf_settle_new_head(context, !context->left_out, job);
+}
+
+static kf_status update(updating *work, const kf_scored_rows *batch, kf_job *job) {
+    kf_fit_context *context = &work->context;
+    const kf_boost_state *old = work->old;
     kf_boost_state *state = context->state;
     kf_job learning = kf_job_part(job, 0.05, 0.95);
     kf_job remembering = kf_job_part(job, 0.95, 1);
-    memcpy(state->tuned.jagged, work->old->tuned.jagged, work->old->features * sizeof(bool));
-    state->tuned.spline_rate = work->old->tuned.spline_rate;
-    state->tuned.stop_fraction = work->old->tuned.stop_fraction;
-    state->usual_loss = work->old->usual_loss;
-    KF_TRY(kf_assess(work->old, context->input, &context->scratch, job, &work->assessment));
+    memcpy(state->tuned.jagged, old->tuned.jagged, old->features * sizeof(bool));
+    state->tuned.spline_rate = old->tuned.spline_rate;
+    state->tuned.stop_fraction = old->tuned.stop_fraction;
+    state->usual_loss = old->usual_loss;
+    KF_TRY(kf_ensemble_score(&old->ensemble, context->input->rows, batch, &context->scratch, job,
+                             &work->scored));
+    KF_TRY(teach_head(work, batch, job));
+    KF_TRY(kf_assess(old, context->input, &work->scored, context->left_out, &context->scratch, job,
+                     &work->assessment));
     KF_TRY(weigh_past(work, job));
+    KF_TRY(renew_head(work, job->error));
     KF_TRY(learn_batch(work, &learning));
-
     return kf_remember(context, &work->past, &work->rehearsal, &remembering);
 }
 
-kf_status kf_full_update(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
-                         kf_job *job, kf_boost_state **state, kf_outcome *outcome) {
+kf_status kf_full_update(const kf_boost_state *old, const kf_fit_input *input,
+                         const kf_scored_rows *batch, kf_arena *arena, kf_job *job,
+                         kf_boost_state **state, kf_outcome *outcome) {
     updating work = {.old = old, .settings = &input->settings->boost};
     kf_status status = kf_fit_context_start(input, arena, outcome, job->error, &work.context);
     if (status == KF_OK)
-        status = update(&work, job);
+        status = update(&work, batch, job);
     kf_arena_free(&work.context.scratch);
     *state = work.context.state;
     return status;

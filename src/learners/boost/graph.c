@@ -55,21 +55,25 @@ static void find_steps(kf_graph *graph, kf_arena *arena) {
     graph->step = step;
 }
 
-/* A copy of a tapped network, whose output layer holds the correction's weights. */
+/* A copy of a tapped network, whose output layer holds the head's weights on its units. */
 static void copy_tap(const kf_boost_state *state, size_t tap, const float *weights, double factor,
                      kf_graph_layer *layer, kf_arena *arena) {
     const kf_layout *layout = &state->ensemble.layout;
+    const kf_units *units = &state->head->units;
     copy_network(layout, weights, layer, arena);
     if (arena->failed)
         return;
     const kf_graph_layer *output = &layer[layout->depth];
-    for (size_t k = 0; k < layout->outputs; k++) {
-        const float *own = state->correction.weights + k * KF_FAST_INPUTS;
-        output->bias[k] = tap ? 0 : (float)(own[0] / factor);
-        for (size_t unit = 0; unit < layout->width; unit++)
-            output->weights[unit * layout->outputs + k] =
-                unit < KF_TAPPED_UNITS ? (float)(own[1 + tap * KF_TAPPED_UNITS + unit] / factor)
-                                       : 0;
+    memset(output->weights, 0, layout->width * layout->outputs * sizeof(float));
+    for (size_t k = 0, first = tap * KF_TAPPED_UNITS; k < layout->outputs; k++) {
+        double bias = 0;
+        for (size_t unit = 0; unit < kf_least(layout->width, KF_TAPPED_UNITS); unit++) {
+            double weight =
+                units->weights[k * KF_HEAD_UNITS + first + unit] * units->scale / factor;
+            output->weights[unit * layout->outputs + k] = (float)weight;
+            bias -= weight * units->centre[first + unit];
+        }
+        output->bias[k] = (float)bias;
     }
 }
 
@@ -79,7 +83,7 @@ static void copy_networks(const kf_boost_state *state, kf_graph *graph, kf_arena
     size_t count = ensemble->chains * ensemble->rounds;
     size_t slow = kf_most(count, 1);
     const float *zeros = KF_NEW(arena, float, ensemble->layout.size);
-    graph->networks = slow + graph->correction.networks;
+    graph->networks = slow + graph->head.networks;
     graph->layer = kf_alloc(arena, graph->networks, graph->layers * sizeof *graph->layer);
     for (size_t n = 0; !arena->failed && n < graph->networks; n++) {
         size_t source = n < slow ? n : kf_tapped_network(ensemble, n - slow);
@@ -92,59 +96,57 @@ static void copy_networks(const kf_boost_state *state, kf_graph *graph, kf_arena
     }
 }
 
-static const float *curves_on_grid(const kf_correction *own, const kf_grid *grid, kf_arena *arena) {
-    float *table =
-        kf_alloc(arena, (size_t)grid->first_slot[grid->features] + 1, own->outputs * sizeof *table);
-    for (size_t j = 0; table && j < grid->features; j++)
-        for (size_t slot = 0; slot < grid->axis[j].slots; slot++)
-            kf_correct_by_curve(own, grid, j, (float)slot,
-                                table + (grid->first_slot[j] + slot) * own->outputs);
-    return table;
+static void tabulate_curve(const kf_head *head, size_t feature, size_t part, float *table) {
+    size_t outputs = head->basis.loss.outputs;
+    for (size_t slot = 0; slot < head->basis.grid.axis[feature].slots; slot++)
+        for (size_t k = 0; k < outputs; k++)
+            *table++ = (float)kf_curve_at(head, feature, slot, kf_weights_at(part, outputs) + k);
 }
 
-static kf_graph_correction correction_of(const kf_boost_state *state, kf_graph_feature *feature,
-                                         kf_arena *arena) {
-    const kf_correction *own = &state->correction;
-    if (!kf_corrects(own))
-        return (kf_graph_correction){0};
-    size_t slots = kf_offset_count(&own->index);
-    float *offset = kf_alloc(arena, 1 + slots, own->outputs * sizeof *offset);
-    if (offset)
-        memcpy(offset + own->outputs, own->offset, slots * own->outputs * sizeof *offset);
-    for (size_t j = 0; j < own->index.features; j++) {
-        feature[j].first_offset = 1 + own->index.first_slot[j];
-        feature[j].offsets = own->index.first_slot[j + 1] - own->index.first_slot[j];
+static kf_graph_part part_of(const kf_head *head, size_t part, const kf_graph_feature *feature,
+                             size_t level_rows, kf_arena *arena) {
+    const kf_grid *grid = &head->basis.grid;
+    size_t outputs = head->basis.loss.outputs, at = kf_weights_at(part, outputs);
+    size_t row_bytes = outputs * sizeof(float);
+    float *constant = kf_alloc(arena, 1, row_bytes);
+    float *levels = kf_alloc(arena, level_rows, row_bytes);
+    float *curves = kf_alloc(arena, (size_t)grid->first_slot[grid->features] + 1, row_bytes);
+    kf_graph_part made = {0, constant, levels, curves};
+    for (size_t j = 0; !arena->failed && j < kf_head_features(head); j++) {
+        const kf_head_group *group = kf_group_of(head, j);
+        for (size_t slot = 0; slot < feature[j].levels; slot++)
+            memcpy(levels + (feature[j].first_level + slot) * outputs,
+                   kf_record(&group->slots, slot) + at, row_bytes);
+        if (!head->levels_only && kf_head_has_curve(head, j))
+            tabulate_curve(head, j, part, curves + grid->first_slot[j] * outputs);
     }
-    kf_graph_correction correction = {KF_TAPS, own->slope, 1 + slots, offset,
-                                      curves_on_grid(own, &state->ensemble.layout.grid, arena)};
-    if (own->clock.direction) {
-        correction.clock_feature = own->clock.feature;
-        correction.clock_position = kf_present_position(own->clock, &state->ensemble.layout.grid);
-    }
-    return correction;
+    if (arena->failed || head->levels_only)
+        return made;
+    memcpy(constant, kf_record(&head->group[KF_CONSTANT].slots, 0) + at, row_bytes);
+    made.slope = kf_record(&head->group[KF_SCORE].slots, 0)[at];
+    return made;
 }
 
-static void copy_effects(const kf_effects *own, kf_graph_feature *feature, kf_arena *arena,
-                         kf_graph *graph) {
-    if (own->features == 0)
-        return;
-    graph->effects = 1;
-    for (size_t j = 0; j < own->features; j++) {
-        feature[j].first_effect = graph->effects;
-        graph->effects += feature[j].effects = own->table[j].categories;
+/* A head has weights on the units as soon as it has any that fade. */
+static kf_graph_head head_of(const kf_head *head, kf_graph_feature *feature, kf_arena *arena) {
+    if (head->levels_only && !kf_head_has_levels(head))
+        return (kf_graph_head){0};
+    bool fades = !head->levels_only && head->units.weights;
+    kf_graph_head made = {fades ? KF_PARTS : 1, .levels = 1, .networks = fades ? KF_TAPS : 0,
+                          .fade = head->present.fade};
+    for (size_t j = 0; j < kf_head_features(head); j++) {
+        const kf_head_group *group = kf_group_of(head, j);
+        bool counts = head->levels_only ? group->is_wide : group->kind == KF_LEVELS;
+        feature[j].first_level = made.levels;
+        made.levels += feature[j].levels = counts ? group->slots.count : 0;
     }
-    float *effect = kf_alloc(arena, graph->effects, own->outputs * sizeof *effect);
-    graph->effect = effect;
-    for (size_t j = 0; effect && j < own->features; j++)
-        if (feature[j].effects > 0)
-            memcpy(effect + feature[j].first_effect * own->outputs, own->table[j].effect,
-                   feature[j].effects * own->outputs * sizeof *effect);
+    for (size_t part = 0; part < made.parts; part++)
+        made.part[part] = part_of(head, part, feature, made.levels, arena);
+    return made;
 }
 
 kf_status kf_boost_graph(const void *opaque, const kf_shape *shape, kf_graph_feature *feature,
                          kf_arena *arena, kf_error *error, kf_graph *graph) {
-    static const kf_link LINKS[KF_LOSS_KINDS] = {
-        [KF_TWEEDIE] = KF_LINK_EXP, [KF_SOFTMAX] = KF_LINK_SOFTMAX};
     const kf_boost_state *state = opaque;
     const kf_ensemble *ensemble = &state->ensemble;
     const kf_layout *layout = &ensemble->layout;
@@ -156,11 +158,12 @@ kf_status kf_boost_graph(const void *opaque, const kf_shape *shape, kf_graph_fea
                         .activation = layout->grid.monotone ? KF_SMELU : KF_SILU,
                         .base = ensemble->base,
                         .factor = ensemble->inverse_temperature / (double)ensemble->chains,
-                        .link = LINKS[ensemble->loss.kind],
+                        .link = kf_classifies(&ensemble->loss)     ? KF_LINK_SOFTMAX
+                                : kf_has_log_link(&ensemble->loss) ? KF_LINK_EXP
+                                                                   : KF_LINK_LINEAR,
                         .centre = ensemble->loss.centre,
                         .scale = ensemble->loss.scale,
-                        .correction = correction_of(state, feature, arena)};
-    copy_effects(&ensemble->effects, feature, arena, graph);
+                        .head = head_of(state->head, feature, arena)};
     copy_networks(state, graph, arena);
     find_steps(graph, arena);
     return kf_arena_check(arena, error);

@@ -2,8 +2,10 @@
  * by their weight. New networks learn all the rehearsals, and the memories are joined. */
 #include <math.h>
 
-#include "learners/boost/state.h"
+#include "head/handover.h"
+#include "learners/boost/online.h"
 #include "learners/boost/update/rehearsal.h"
+#include "settings/constants.h"
 
 static void append_row(const kf_part *part, const kf_rehearsal *own, size_t row,
                        const kf_shape *shape, kf_rehearsal *all) {
@@ -74,7 +76,7 @@ static kf_status rehearse_parts(kf_fit_context *context, const kf_part *parts, s
                                   .seed = kf_seed_for(input->seed, p),
                                   .weight = 1,
                                   .residual_share = 1,
-                                  .correction = &state->correction,
+                                  .head = state->head,
                                   .variant_share = kf_constants.variant_share};
         KF_TRY(
             kf_rehearse(&state->memory, &state->ensemble, plan, &context->scratch, job, &own[p]));
@@ -117,14 +119,23 @@ static double usual_loss(const kf_part *parts, size_t count, const kf_loss *loss
     double rows = 0;
     for (size_t p = 0; p < count; p++) {
         const kf_boost_state *state = parts[p].state;
-        double ratio = fmin(state->ensemble.loss.scale / loss->scale, 1e30);
-        double own = state->usual_loss * pow(ratio, loss->kind == KF_PINBALL   ? 1
-                                                    : loss->kind == KF_TWEEDIE ? 2 - loss->parameter
-                                                                               : 2);
+        double own = state->usual_loss * kf_loss_ratio(&state->ensemble.loss, loss);
         rows += (double)state->memory.rows_seen;
         mean += (own - mean) * (double)state->memory.rows_seen / rows;
     }
     return mean;
+}
+
+/* Of the heads only the levels of wide columns are joined. The rest is in the rehearsed rows. */
+static kf_status join_heads(kf_fit_context *context, const kf_part *parts, size_t count,
+                            kf_error *error) {
+    kf_basis basis = {((const kf_boost_state *)parts->state)->ensemble.loss};
+    basis.loss.outputs = kf_shape_outputs(context->input->shape);
+    context->head = kf_head_new(context->input->shape, basis, context->head_arena);
+    for (size_t p = 0; context->head && p < count; p++)
+        kf_head_absorb(context->head, ((const kf_boost_state *)parts[p].state)->head,
+                       &parts[p].map);
+    return kf_arena_check(context->head_arena, error);
 }
 
 static kf_status merge(kf_fit_context *context, const kf_part *parts, size_t count, kf_job *job) {
@@ -135,13 +146,13 @@ static kf_status merge(kf_fit_context *context, const kf_part *parts, size_t cou
     KF_TRY(rehearse_parts(context, parts, count, job, &rehearsal));
     KF_TRY(join_memories(context, parts, count, job->error, &joined));
     join_tuned(parts, count, &context->state->tuned);
-    kf_predecessor *predecessors = KF_NEW(&context->scratch, kf_predecessor, count);
-    KF_TRY(kf_arena_check(&context->scratch, job->error));
-    for (size_t p = 0; p < count; p++)
-        predecessors[p] =
-            (kf_predecessor){&((const kf_boost_state *)parts[p].state)->ensemble, &parts[p].map, 1};
-    KF_TRY(kf_build(context, &rehearsal, predecessors, count, &building));
-    context->state->usual_loss = usual_loss(parts, count, &context->state->ensemble.loss);
+    KF_TRY(join_heads(context, parts, count, job->error));
+    KF_TRY(kf_build(context, &rehearsal, NULL, &building));
+    kf_boost_state *state = context->state;
+    state->usual_loss = usual_loss(parts, count, &state->ensemble.loss);
+    state->head = context->head;
+    kf_head_rebase(context->head, kf_basis_of(&state->ensemble));
+    KF_TRY(kf_settle_new_head(context, false, job));
     return kf_remember(context, &joined, &rehearsal, &remembering);
 }
 

@@ -32,7 +32,8 @@ static kf_status move_residuals(kf_fit_context *context, const kf_rehearsal *reh
     kf_rows drawn =
         kf_rows_of_matrix(rehearsal->cells, rehearsal->count, past->features, &context->scratch);
     KF_TRY(kf_arena_check(&context->scratch, job->error));
-    KF_TRY(kf_ensemble_predict_all(ensemble, NULL, &drawn, job, predicted));
+    kf_head levels = kf_head_levels(context->state->head);
+    KF_TRY(kf_ensemble_predict_all(ensemble, &levels, &drawn, job, predicted));
     kf_move_residuals(rehearsal, predicted, context->input->shape->classes, &past->clusters);
     return KF_OK;
 }
@@ -44,7 +45,8 @@ static kf_status find_residuals(kf_fit_context *context, kf_job *job, double **r
     double *predicted =
         kf_alloc(&context->scratch, rows->count, ensemble->layout.outputs * sizeof *predicted);
     KF_TRY(kf_arena_check(&context->scratch, job->error));
-    KF_TRY(kf_ensemble_predict_all(ensemble, NULL, rows, job, predicted));
+    kf_head levels = kf_head_levels(context->state->head);
+    KF_TRY(kf_ensemble_predict_all(ensemble, &levels, rows, job, predicted));
     for (size_t i = 0; i < rows->count; i++)
         predicted[i] = classes ? 1 - predicted[i * classes + (size_t)kf_target(rows, i)]
                                : kf_bounded_residual(kf_target(rows, i) - predicted[i]);

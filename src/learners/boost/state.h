@@ -2,8 +2,7 @@
 #ifndef KF_LEARNERS_BOOST_STATE_H
 #define KF_LEARNERS_BOOST_STATE_H
 
-#include "fast/layer.h"
-#include "learners/boost/fit/offsets.h"
+#include "learners/boost/fit/ensemble.h"
 #include "memory/memory.h"
 #include "memory/pending.h"
 
@@ -19,8 +18,7 @@ typedef struct {
     kf_memory memory;
 
     kf_pending pending;
-    const kf_fast_layer *fast_layer; /* NULL until it has learned, and in a slim model */
-    kf_correction correction;
+    const kf_head *head;
 } kf_boost_state;
 
 /* A state in the making. */
@@ -29,29 +27,36 @@ typedef struct {
     kf_arena *arena; /* of the slow part */
     kf_outcome *outcome;
     kf_boost_state *state;
+    kf_arena *head_arena;
     kf_arena scratch;
+
+    kf_head *head;         /* on whose levels the networks are to learn */
+    const float *left_out; /* those levels for the input's rows, if it has learned them; or NULL */
 } kf_fit_context;
 
 /* Allocates the state. Free the scratch afterwards, whatever the result. */
 kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_outcome *outcome,
                                kf_error *error, kf_fit_context *context);
 
-/* Tunes hyperparameters for the input's rows and `past`, which may be NULL, and boosts
- * new networks. */
-kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past,
-                   const kf_predecessor *predecessors, size_t count, kf_job *job);
+/* Tunes hyperparameters for the input's rows and `past`, which may be NULL, and boosts new
+ * networks. If the context has no head, this is a first fit, and makes one. `former` may be NULL,
+ * or the grid of earlier networks. */
+kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, const kf_grid *former,
+                   kf_job *job);
 
 /* Takes the ensemble and the outcome from finished boosting. */
 kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_job *job);
 
-/* Makes the state's memory of `past` and the fit input's rows, once it has its ensemble.
- * `rehearsal` is what was drawn from `past`, and may be empty. */
+/* Makes the state's memory of `past` and the fit input's rows, once it has its ensemble and its
+ * head. `rehearsal` is what was drawn from `past`, and may be empty. */
 kf_status kf_remember(kf_fit_context *context, kf_memory *past, const kf_rehearsal *rehearsal,
                       kf_job *job);
 
-/* Learns the input's rows into the networks and the memory. The state has no fast layer yet. */
-kf_status kf_full_update(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
-                         kf_job *job, kf_boost_state **state, kf_outcome *outcome);
+/* Learns the input's rows into the networks and the memory. The last of them are `batch`, which the
+ * old networks have scored, and which the head has yet to learn. */
+kf_status kf_full_update(const kf_boost_state *old, const kf_fit_input *input,
+                         const kf_scored_rows *batch, kf_arena *arena, kf_job *job,
+                         kf_boost_state **state, kf_outcome *outcome);
 
 kf_status kf_boost_train(const kf_fit_input *input, kf_arena *arena, kf_job *job,
                          const void **state, kf_outcome *outcome);

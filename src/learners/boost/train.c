@@ -1,14 +1,15 @@
 /* Building a state from nothing. Updates and merges share these steps. */
 #include "base/sizes.h"
-#include "learners/boost/fast_layer.h"
+#include "learners/boost/first_head.h"
 #include "learners/boost/fit/calibration.h"
 #include "learners/boost/fit/scaling.h"
 #include "learners/boost/fit/search.h"
 #include "learners/boost/state.h"
+#include "learners/mann/residuals.h"
 
 kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_outcome *outcome,
                                kf_error *error, kf_fit_context *context) {
-    *context = (kf_fit_context){input, NULL, outcome, KF_NEW(arena, kf_boost_state, 1)};
+    *context = (kf_fit_context){input, NULL, outcome, KF_NEW(arena, kf_boost_state, 1), arena};
     kf_shared_arena *shared = kf_shared_arena_new(arena);
     KF_TRY(kf_arena_check(arena, error));
     context->state->slow_arena = shared;
@@ -27,7 +28,6 @@ kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_j
     double inverse_temperature;
     KF_TRY(kf_find_inverse_temperature(boosting, error, &inverse_temperature));
     KF_TRY(kf_ensemble_of(boosting, inverse_temperature, context->arena, error, &state->ensemble));
-    KF_TRY(kf_learn_effects(boosting, context->arena, job, &state->ensemble));
     state->usual_loss = kf_real_loss(boosting).mean;
     return kf_report_held_back(boosting, inverse_temperature, error, context->outcome);
 }
@@ -52,32 +52,47 @@ static kf_status boost_set(kf_fit_context *context, const kf_training_set *set, 
     return status;
 }
 
-kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past,
-                   const kf_predecessor *predecessors, size_t count, kf_job *job) {
-    kf_arena arena = {0};
+/* Categories that came while their column was narrow have their levels in the networks, and not in
+ * the head. This grid makes them keep their slots, and leaves all else to be found anew. */
+static const kf_grid *slots_to_keep(const kf_grid *former, kf_arena *arena) {
+    kf_axis *axes = KF_NEW(arena, kf_axis, former->features);
+    for (size_t j = 0; axes && j < former->features; j++)
+        axes[j] = (kf_axis){.categories = (uint32_t)kf_least(former->axis[j].categories, KF_WIDE),
+                            .slot_of = former->axis[j].slot_of};
+    return kf_copy(arena, &(kf_grid){axes ? former->features : 0, axes}, 1, sizeof *former);
+}
+
+static kf_status build(kf_fit_context *context, const kf_rehearsal *past, const kf_grid *former,
+                       kf_arena *arena, kf_job *job) {
+    kf_inheritance inherited = {.grid = former ? slots_to_keep(former, arena) : NULL};
     kf_training_set set;
-    kf_status status =
-        kf_training_set_of(context->input, past, (kf_inheritance){0}, &arena, job, &set);
-    if (status == KF_OK)
-        status = kf_inherit_effects(predecessors, count, true, &arena, job->error, &set);
-    if (status == KF_OK)
-        status = boost_set(context, &set, job);
+    KF_TRY(kf_training_set_of(context->input, past, inherited, arena, job, &set));
+    set.fit_network = kf_network_fitter(&context->input->settings->boost);
+    bool is_first = !context->head;
+    float *additive = NULL;
+    if (is_first)
+        KF_TRY(kf_start_first_head(context, &set, job, &additive));
+    KF_TRY(kf_offset_by_levels(&set, context->head, context->left_out, arena, job->error));
+    KF_TRY(boost_set(context, &set, job));
+    return is_first ? kf_finish_first_head(context, additive, job) : KF_OK;
+}
+
+kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, const kf_grid *former,
+                   kf_job *job) {
+    kf_arena arena = {0};
+    kf_status status = build(context, past, former, &arena, job);
     kf_arena_free(&arena);
     return status;
 }
 
-static kf_status train(kf_fit_context *context, kf_arena *arena, kf_job *job) {
+static kf_status train(kf_fit_context *context, kf_job *job) {
     kf_job building = kf_job_part(job, 0, 0.95);
     kf_job remembering = kf_job_part(job, 0.95, 1);
     kf_memory nothing = kf_memory_empty(context->input->shape, &context->scratch);
     KF_TRY(kf_arena_check(&context->scratch, job->error));
-    KF_TRY(kf_build(context, NULL, NULL, 0, &building));
-    KF_TRY(kf_remember(context, &nothing, &(kf_rehearsal){0}, &remembering));
-    kf_fast_layer *layer = NULL;
-    if (kf_uses_fast_layer(&context->input->settings->boost))
-        KF_TRY(kf_fast_layer_start(context->state, context->input, arena, job, context->outcome,
-                                   &layer));
-    return kf_adopt_fast_layer(layer, arena, job->error, context->state);
+    KF_TRY(kf_build(context, NULL, NULL, &building));
+    context->state->head = context->head;
+    return kf_remember(context, &nothing, &(kf_rehearsal){0}, &remembering);
 }
 
 kf_status kf_boost_train(const kf_fit_input *input, kf_arena *arena, kf_job *job,
@@ -85,7 +100,7 @@ kf_status kf_boost_train(const kf_fit_input *input, kf_arena *arena, kf_job *job
     kf_fit_context context;
     kf_status status = kf_fit_context_start(input, arena, outcome, job->error, &context);
     if (status == KF_OK)
-        status = train(&context, arena, job);
+        status = train(&context, job);
     kf_arena_free(&context.scratch);
     *state = context.state;
     return status;

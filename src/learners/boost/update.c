@@ -1,10 +1,10 @@
-/* Learning a batch. The fast layer learns it at once. The networks learn it in a full update,
+/* Learning a batch. The head learns it at once. The networks learn it in a full update,
  * together with any rows that are pending, or it joins those. */
 #include <math.h>
 #include <string.h>
 
-#include "learners/boost/fast_layer.h"
 #include "learners/boost/fit/scaling.h"
+#include "learners/boost/online.h"
 #include "settings/constants.h"
 
 static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input) {
@@ -22,21 +22,20 @@ static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
     double room = fmin((double)settings->pending_rows, learned);
     bool is_small = (double)input->rows->count <
                     kf_constants.largest_pending_share * (double)settings->pending_rows;
-    return input->is_kept_trial ||
-           (!input->flush && is_small && (double)(old->pending.count + input->rows->count) < room);
+    return !input->flush && is_small && (double)(old->pending.count + input->rows->count) < room;
 }
 
 static kf_status update_lightly(const kf_boost_state *old, const kf_fit_input *input,
-                                kf_arena *arena, kf_job *job, kf_boost_state **made) {
-    KF_TRY(kf_check_targets(&input->settings->boost, input->shape, input->rows, job->error));
+                                const kf_scored_rows *batch, kf_arena *arena, kf_job *job,
+                                kf_boost_state **made) {
     kf_boost_state *state = *made = kf_copy(arena, old, 1, sizeof *old);
     kf_arena_hold(arena, old->slow_arena);
     KF_TRY(kf_arena_check(arena, job->error));
     state->pending = kf_pending_add(&old->pending, input->rows, input->shape, arena);
-    kf_fast_layer *layer = NULL;
-    if (kf_uses_fast_layer(&input->settings->boost))
-        KF_TRY(kf_fast_layer_update(old, input, KF_ALL_FILTERS, arena, job, &layer));
-    return kf_adopt_fast_layer(layer, arena, job->error, state);
+    kf_head *head;
+    KF_TRY(kf_head_after(old, input, batch, arena, job, &head));
+    state->head = head;
+    return KF_OK;
 }
 
 /* The outcome speaks of the batch alone. */
@@ -52,31 +51,31 @@ static void drop_pending_from_outcome(size_t pending, size_t outputs, kf_outcome
     outcome->held_count = count;
 }
 
-static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
-                              kf_job *job, kf_boost_state **state, kf_outcome *outcome) {
-    const kf_boost_settings *settings = &input->settings->boost;
+static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *input,
+                              const kf_scored_rows *batch, kf_arena *arena, kf_job *job,
+                              kf_boost_state **state, kf_outcome *outcome) {
     kf_arena *scratch = &outcome->arena;
-    KF_TRY(kf_check_targets(settings, input->shape, input->rows, job->error));
     kf_rows rows = kf_pending_rows(&old->pending, input->rows, &old->ensemble.layout.grid, scratch);
     KF_TRY(kf_arena_check(scratch, job->error));
     kf_fit_input all = *input;
     all.rows = &rows;
     all.rows_seen -= old->pending.count;
-    KF_TRY(kf_full_update(old, &all, arena, job, state, outcome));
+    KF_TRY(kf_full_update(old, &all, batch, arena, job, state, outcome));
     drop_pending_from_outcome(old->pending.count, kf_shape_outputs(input->shape), outcome);
-    if (!kf_uses_fast_layer(settings))
-        return KF_OK;
-    kf_fast_layer *layer = NULL;
-    if ((*state)->put_off > 0) {
-        KF_TRY(kf_fast_layer_update(old, input, KF_ALL_FILTERS, arena, job, &layer));
-        if (layer)
-            kf_fast_layer_yield(&old->ensemble.effects, &(*state)->ensemble.effects, layer);
-        return kf_adopt_fast_layer(layer, arena, job->error, *state);
-    }
-    if (!has_new_classes(old, input) && settings->past != KF_PAST_FORGET && !outcome->fell_back)
-        KF_TRY(kf_fast_layer_update(old, input, KF_LEVEL_FILTERS, scratch, job, &layer));
-    KF_TRY(kf_fast_layer_carry(old, layer, *state, &all, arena, job, &layer));
-    return kf_adopt_fast_layer(layer, arena, job->error, *state);
+    return KF_OK;
+}
+
+static kf_status learn_rows(const kf_boost_state *old, const kf_fit_input *input, kf_arena *arena,
+                            kf_job *job, kf_boost_state **made, kf_outcome *outcome) {
+    KF_TRY(kf_check_targets(&input->settings->boost, input->shape, input->rows, job->error));
+    kf_scored_rows batch;
+    if (input->scored)
+        batch = *(const kf_scored_rows *)input->scored;
+    else
+        KF_TRY(kf_ensemble_score(&old->ensemble, input->rows, NULL, &outcome->arena, job, &batch));
+    batch.rows = *input->rows; /* with their weights for learning */
+    return waits(old, input) ? update_lightly(old, input, &batch, arena, job, made)
+                             : update_fully(old, input, &batch, arena, job, made, outcome);
 }
 
 /* There is no row at all, but the settings may allow less to be kept. */
@@ -91,17 +90,18 @@ static kf_status follow_settings(const kf_boost_state *old, const kf_fit_input *
     kf_budget budget = {(size_t)settings->memory_bytes, (size_t)settings->keep_rows};
     KF_TRY(kf_memory_add(&old->memory, NULL, NULL, budget, kf_embedder_of(&old->ensemble),
                          input->seed, kf_shared_arena_get(shared), job, &state->memory));
-    return kf_uses_fast_layer(settings) ? KF_OK
-                                        : kf_adopt_fast_layer(NULL, arena, job->error, state);
+    kf_head *head;
+    KF_TRY(kf_head_after(old, input, &(kf_scored_rows){0}, arena, job, &head));
+    state->head = head;
+    return KF_OK;
 }
 
 kf_status kf_boost_update(const void *old, const kf_fit_input *input, kf_arena *arena, kf_job *job,
                           const void **state, kf_outcome *outcome) {
     kf_boost_state *made = NULL;
     bool has_rows = input->rows->count + ((const kf_boost_state *)old)->pending.count > 0;
-    kf_status status = !has_rows           ? follow_settings(old, input, arena, job, &made)
-                       : waits(old, input) ? update_lightly(old, input, arena, job, &made)
-                                           : update_fully(old, input, arena, job, &made, outcome);
+    kf_status status = has_rows ? learn_rows(old, input, arena, job, &made, outcome)
+                                : follow_settings(old, input, arena, job, &made);
     *state = made;
     return status;
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "learners/mann/residuals.h"
 #include "net/start.h"
 
 /* With fewer rows than this, a held-back share would say nothing. */
@@ -129,8 +128,8 @@ static kf_status grow_chain(void *context, size_t index, size_t worker, kf_job *
     fit.descent.spline_rate *= spline_factor(boosting, index);
     kf_random random = {~fit.seed};
     kf_net_start(fit.layout, fit.examples, &fit.descent, &random, weights);
-    KF_TRY(boosting->params.fit_residuals ? kf_fit_residuals(&fit, weights, job)
-                                          : kf_net_fit(&fit, weights, job, &chain->stop_fraction));
+    KF_TRY(boosting->set->fit_network ? boosting->set->fit_network(&fit, weights, job)
+                                      : kf_net_fit(&fit, weights, job, &chain->stop_fraction));
     kf_net_fill_gaps(fit.layout, fit.examples, weights);
     kf_net_scale(fit.layout, weights, (float)fit.shrinkage);
     KF_TRY(kf_nets_score(fit.layout, &weights, 1, fit.examples, job, chain->scores));

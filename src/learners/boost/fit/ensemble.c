@@ -48,7 +48,6 @@ kf_status kf_ensemble_copy(const kf_ensemble *from, kf_arena *arena, kf_error *e
     *to = *from;
     to->network = network;
     to->base = kf_copy(arena, from->base, from->layout.outputs, sizeof *from->base);
-    to->effects = kf_effects_copy(&from->effects, arena);
     to->layout.grid = kf_grid_copy(&from->layout.grid, arena);
     KF_TRY(kf_arena_check(arena, error));
     for (size_t n = 0; n < count; n++)
@@ -101,7 +100,6 @@ void kf_ensemble_save(const kf_ensemble *ensemble, kf_writer *out) {
     kf_write_u32(out, (uint32_t)ensemble->rounds);
     for (size_t n = 0; n < ensemble->chains * ensemble->rounds; n++)
         save_network(layout, ensemble->network[n], out);
-    kf_effects_save(&ensemble->effects, out);
 }
 
 static float *load_network(kf_reader *in, const kf_layout *layout, kf_arena *arena) {
@@ -131,7 +129,7 @@ static kf_loss load_loss(kf_reader *in, const kf_shape *shape) {
     loss.parameter = kf_read_f64(in);
     loss.centre = kf_read_f64(in);
     loss.scale = kf_read_f64(in);
-    kf_expect(in, kind < KF_LOSS_KINDS && (kind == KF_SOFTMAX) == (shape->classes > 0) &&
+    kf_expect(in, kind < KF_LOSS_KINDS && kf_classifies(&loss) == (shape->classes > 0) &&
                       loss.scale > 0 && loss.parameter >= 0 && loss.parameter <= 1e30);
     return loss;
 }
@@ -165,8 +163,5 @@ kf_status kf_ensemble_load(kf_reader *in, const kf_shape *shape, kf_arena *arena
     kf_expect(in, ensemble->inverse_temperature > 0 && ensemble->inverse_temperature < 100);
     KF_TRY(kf_reader_check(in, arena, "layout of the networks", error));
     ensemble->layout = kf_layout_of(kernels->batch, grid, depth, units, ensemble->loss.outputs);
-    KF_TRY(load_networks(in, arena, error, ensemble));
-    ensemble->effects = kf_effects_load(in, shape, arena);
-    kf_expect(in, ensemble->effects.features <= grid.features);
-    return kf_reader_check(in, arena, "effects", error);
+    return load_networks(in, arena, error, ensemble);
 }

@@ -133,7 +133,6 @@ kf_hyperparameters kf_resolve_hyperparameters(const kf_boost_settings *settings,
         .units = units_for(settings, set->shape),
         .descent = descent_for(settings, tuned, set),
         .spline_spread = spline_spread_for(tuned, set),
-        .fit_residuals = settings->fit_to == KF_FIT_RESIDUALS,
         .stop_error = settings->stop_error};
     plan_steps(settings, tuned, rows, &params);
     plan_rounds(settings, tuned, set, &params);

@@ -25,7 +25,6 @@ typedef struct {
     double spline_spread; /* networks take spline rates from this much lower to this much higher */
     size_t steps, batch;  /* for one network */
     size_t checks, check_patience;
-    bool fit_residuals;
 
     size_t chains, rounds, round_patience;
     double first_shrinkage, shrinkage, held_share, stop_error;

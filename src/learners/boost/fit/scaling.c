@@ -5,7 +5,6 @@
 
 #include "base/number.h"
 #include "base/sort.h"
-#include "fast/newton.h"
 
 static bool has_log_link(const kf_boost_settings *settings) {
     return settings->loss == KF_LOSS_POISSON || settings->loss == KF_LOSS_TWEEDIE;
@@ -100,8 +99,4 @@ kf_loss kf_loss_for(const kf_boost_settings *settings, const kf_shape *shape, co
     if (!shape->classes)
         scale_value_loss(settings, rows, &loss);
     return loss;
-}
-
-double kf_score_ratio(const kf_loss *from, const kf_loss *to) {
-    return kf_has_log_link(from) ? 1 : from->scale / to->scale;
 }

@@ -13,12 +13,4 @@ kf_status kf_check_targets(const kf_boost_settings *settings, const kf_shape *sh
 /* A score of 0 is then the best constant for a value, and errors are of about size 1. */
 kf_loss kf_loss_for(const kf_boost_settings *settings, const kf_shape *shape, const kf_rows *rows);
 
-/* By how much a difference of scores grows from one loss's scale to another's. */
-double kf_score_ratio(const kf_loss *from, const kf_loss *to);
-
-/* A target that was all but constant has taught nothing that holds at the new scale. */
-static inline bool kf_carries_over(double score_ratio) {
-    return score_ratio > 1e-3 && score_ratio < 1e3;
-}
-
 #endif

@@ -7,7 +7,6 @@
 #include "learners/boost/fit/boosting.h"
 #include "learners/boost/fit/feature_scale.h"
 #include "learners/boost/fit/jagged.h"
-#include "learners/boost/fit/offsets.h"
 #include "settings/constants.h"
 
 /* Below this many rows a trial would only measure chance. */
@@ -58,19 +57,6 @@ static kf_status run_trial(const search_context *search, kf_tuned tuned, kf_job 
     return status;
 }
 
-/* Networks that learn on top of the effects meet less noise. */
-static kf_status find_offsets(const kf_boosting *trial, kf_job *job) {
-    if (trial->set->effects.features == 0)
-        return KF_OK;
-    kf_arena arena = {0};
-    kf_ensemble ensemble;
-    kf_status status = kf_ensemble_of(trial, 1, &arena, job->error, &ensemble);
-    if (status == KF_OK)
-        status = kf_learn_effects(trial, &arena, job, &ensemble);
-    kf_arena_free(&arena);
-    return status;
-}
-
 /* A brief smooth network shows which features matter, and what it leaves unexplained shows which
  * are jagged. */
 static kf_status fit_preliminary(const search_context *search, kf_job *job, kf_tuned *tuned) {
@@ -91,8 +77,6 @@ static kf_status fit_preliminary(const search_context *search, kf_job *job, kf_t
             status = kf_find_feature_scale(&fit, trial.chain[0].network[0], job->error,
                                            tuned->feature_scale);
     }
-    if (status == KF_OK)
-        status = find_offsets(&trial, job);
     kf_arena_free(&trial.arena);
     return status;
 }

@@ -44,7 +44,7 @@ static double mean_weight(const kf_rows *rows) {
 static void label_rows(const kf_rows *rows, const kf_loss *loss, float *target, float *weight) {
     double unit = mean_weight(rows);
     for (size_t i = 0; i < rows->count; i++) {
-        bool unknown = loss->kind == KF_SOFTMAX && kf_target(rows, i) == KF_UNSEEN;
+        bool unknown = kf_classifies(loss) && kf_target(rows, i) == KF_UNSEEN;
         target[i] = unknown ? 0 : kf_scaled_target(loss, kf_target(rows, i));
         weight[i] = unknown ? 0 : (float)(kf_weight(rows, i) / unit);
     }
@@ -117,11 +117,6 @@ static kf_status label_set(kf_training_set *set, const kf_rehearsal *past, kf_in
     return kf_arena_check(arena, error);
 }
 
-static bool spans_a_year(const kf_axis *seconds) {
-    return seconds->knot[seconds->slots - KF_FIRST_KNOT_SLOT - 1] - seconds->knot[0] >
-           365 * 86400.0;
-}
-
 /* Within a year the month says nothing that the date does not. Networks that read both play one
  * off against the other, and jump when January comes. So the months are shuffled until they recur.
  */
@@ -129,7 +124,7 @@ static void shuffle_new_months(kf_training_set *set) {
     kf_random random = {~set->seed};
     size_t features = set->grid.features;
     for (size_t j = 1; j < features; j++) {
-        if (!set->shape->feature[j].is_month || spans_a_year(&set->grid.axis[j - 1]))
+        if (!set->shape->feature[j].is_month || kf_spans_a_year(&set->grid.axis[j - 1]))
             continue;
         float *month = set->examples.positions + j;
         for (size_t i = 1; i < set->rows.count; i++) {
@@ -139,6 +134,16 @@ static void shuffle_new_months(kf_training_set *set) {
             month[other * features] = own;
         }
     }
+}
+
+/* One wrong date far ahead would leave all later rows between the same two knots. So with rehearsed
+ * rows to stand for the past, a date's knots are always placed anew. */
+static const kf_grid *without_dates(const kf_grid *old, const kf_shape *shape, kf_arena *arena) {
+    kf_axis *axes = kf_copy(arena, old->axis, old->features, sizeof *axes);
+    for (size_t j = 1; axes && j < old->features; j++)
+        if (shape->feature[j].is_month)
+            axes[j - 1] = (kf_axis){0};
+    return kf_copy(arena, &(kf_grid){axes ? old->features : 0, axes}, 1, sizeof *old);
 }
 
 kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past,
@@ -164,9 +169,37 @@ kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past
     kf_grid_plan plan = kf_grid_plan_for(settings, input->shape);
     plan.direction = input->direction;
     plan.keep_old = past->count == 0;
+    if (inherited.grid && past->count)
+        inherited.grid = without_dates(inherited.grid, input->shape, arena);
     KF_TRY(kf_grid_fit(&set->rows, input->shape, plan, inherited.grid, arena, job, &set->grid));
     KF_TRY(kf_examples_encode(&set->grid, plan.knots == 0, &set->rows, set->valid, arena, job,
                               &set->examples));
     shuffle_new_months(set);
+    return KF_OK;
+}
+
+kf_status kf_offset_by_levels(kf_training_set *set, const kf_head *head, const float *left_out,
+                              kf_arena *arena, kf_error *error) {
+    if (!kf_head_has_levels(head))
+        return KF_OK;
+    size_t outputs = set->loss.outputs, count = set->rows.count;
+    kf_head levels = kf_head_levels(head);
+    kf_head_row row = kf_head_row_new(set->shape->features, outputs, arena);
+    const float *zeros = KF_NEW(arena, float, outputs);
+    set->offsets = kf_alloc(arena, set->examples.count, outputs * sizeof(float));
+    KF_TRY(kf_arena_check(arena, error));
+    float ratio = (float)kf_score_ratio(&head->basis.loss, &set->loss);
+    for (size_t i = 0; i < set->examples.count; i++) {
+        const float *own = row.scores;
+        if (left_out && i >= set->rehearsed && i < count) {
+            own = left_out + (i - set->rehearsed) * outputs;
+        } else {
+            kf_rows_gather(i < count ? &set->rows : set->valid, i < count ? i : i - count, 1,
+                           row.cells);
+            kf_head_read(&levels, (kf_network_row){row.cells, NULL, zeros}, 0, &row);
+        }
+        for (size_t k = 0; k < outputs; k++)
+            set->offsets[i * outputs + k] = set->base[k] + ratio * own[k];
+    }
     return KF_OK;
 }

@@ -3,9 +3,12 @@
 #ifndef KF_LEARNERS_BOOST_FIT_TRAINING_SET_H
 #define KF_LEARNERS_BOOST_FIT_TRAINING_SET_H
 
-#include "learners/boost/fit/effects.h"
+#include "head/terms.h"
 #include "learners/learner.h"
-#include "net/examples.h"
+#include "net/fit.h"
+
+/* Trains one network of a chain. */
+typedef kf_status kf_fit_network(const kf_fit *fit, float *weights, kf_job *job);
 
 typedef struct {
     const kf_shape *shape;
@@ -20,12 +23,13 @@ typedef struct {
     const float *fold_key; /* in [0, 1) for each of `rows`: each chain holds back a range of keys */
     const uint32_t *original; /* of each real row, among the real rows: see table/copies.h */
     uint64_t seed;
+    kf_fit_network *fit_network; /* NULL: on the loss itself, by kf_net_fit */
 
     kf_grid grid;
     kf_examples examples;
 
-    kf_effects effects; /* as the past left them */
-    float *offsets;     /* [examples][outputs]: the base and the effects; NULL without effects */
+    /* [examples][outputs]: the base and the levels of wide columns; NULL without such levels */
+    float *offsets;
 } kf_training_set;
 
 /* The scores that the networks add to. */
@@ -59,5 +63,10 @@ typedef struct {
 kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past,
                              kf_inheritance inherited, kf_arena *arena, kf_job *job,
                              kf_training_set *set);
+
+/* Makes the networks learn on top of the head's levels of wide columns. Unless NULL, `left_out` has
+ * those for the real rows, which the head has learned. */
+kf_status kf_offset_by_levels(kf_training_set *set, const kf_head *head, const float *left_out,
+                              kf_arena *arena, kf_error *error);
 
 #endif

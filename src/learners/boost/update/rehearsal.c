@@ -68,11 +68,6 @@ static void label_classes(labelling *work, span rows, const kf_cluster *head) {
     }
 }
 
-/* A quantile or a robust mean depends on the residuals' spread as well as on their mean. */
-static bool needs_spread(const kf_loss *loss) {
-    return loss->kind == KF_PINBALL || loss->kind == KF_HUBER;
-}
-
 static void label_values(labelling *work, span rows, const kf_cluster *head) {
     const kf_loss *loss = &work->teacher->loss;
     const double *taught = work->predicted;
@@ -82,11 +77,11 @@ static void label_values(labelling *work, span rows, const kf_cluster *head) {
     for (size_t i = rows.first; i < rows.end; i++) {
         work->rehearsal->taught[i] = taught[i];
         noise = (i - rows.first) % 2 ? -noise : kf_random_normal(&work->random);
-        if (!head || (needs_spread(loss) && head->residual_deviation == KF_NO_RESIDUALS))
+        if (!head || (kf_needs_spread(loss) && head->residual_deviation == KF_NO_RESIDUALS))
             value[i] = work->drawn_target[i];
-        else if (needs_spread(loss))
+        else if (kf_needs_spread(loss))
             value[i] = taught[i] + head->residual + head->residual_deviation * noise;
-        else if (loss->kind == KF_TWEEDIE)
+        else if (kf_has_log_link(loss))
             value[i] = mean > 0
                            ? taught[i] * fmax(1 + work->residual_share * head->residual / mean, 0)
                            : 0;
@@ -111,7 +106,7 @@ static void label(labelling *work, const kf_clusters *clusters, size_t drawn) {
         const kf_cluster *head = origin < clusters->count ? &clusters->head[origin] : NULL;
         for (size_t i = rows.first; i < rows.end; i++)
             rehearsal->cluster[i] = head ? origin : KF_NO_CLUSTER;
-        (work->teacher->loss.kind == KF_SOFTMAX ? label_classes : label_values)(work, rows, head);
+        (kf_classifies(&work->teacher->loss) ? label_classes : label_values)(work, rows, head);
     }
 }
 
@@ -194,7 +189,7 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
 
     kf_rows rows = kf_rows_of_matrix(rehearsal->cells, rehearsal->count, features, arena);
     KF_TRY(kf_arena_check(arena, job->error));
-    KF_TRY(kf_ensemble_predict_all(teacher, plan.correction, &rows, job, predicted));
+    KF_TRY(kf_ensemble_predict_all(teacher, plan.head, &rows, job, predicted));
     labelling work = {teacher,
                       predicted,
                       drawn.target,
@@ -205,7 +200,7 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
                       plan.residual_share * own_share(memory, plan.outputs)};
     label(&work, &memory->clusters, drawn.count);
     label_pseudo_rows(&work, drawn.count);
-    if (teacher->loss.kind == KF_SOFTMAX && teacher->layout.outputs == plan.outputs)
+    if (kf_classifies(&teacher->loss) && teacher->layout.outputs == plan.outputs)
         rehearsal->probabilities = predicted;
     return KF_OK;
 }

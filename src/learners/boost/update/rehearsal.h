@@ -17,7 +17,7 @@ typedef struct {
     double weight;         /* times what the rows weighed */
     double residual_share; /* that a label gets */
     uint64_t seed;
-    const kf_correction *correction; /* of the teacher, or NULL */
+    const kf_head *head; /* of the teacher */
 
     /* Pseudo-rows. */
     double variant_share; /* for each drawn row, so many copies with a category redrawn */
