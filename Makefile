@@ -27,7 +27,7 @@ test: test-packages all .venv/tests.installed
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
 	.venv/bin/python -m pytest --numprocesses $(JOBS) --dist loadfile
 
-bench: test-packages all .venv/bench.installed
+bench: test-packages all .venv/bench.installed .venv/ets.installed
 	$(BUILD) --target benchmarks
 	$(IN_CHECKOUT) .venv/bin/python -m bench all --jobs $(JOBS) $(if $(QUICK),--quick)
 
@@ -61,6 +61,12 @@ build-packages test-packages: %-packages:
 
 .venv/wheel.installed: | .venv/bin/pip
 	.venv/bin/pip install --quiet --disable-pip-version-check auditwheel build patchelf
+	touch $@
+
+# AutoETS needs an older pandas than the other peers.
+.venv/ets.installed: | .venv/bin/pip
+	$(PYTHON) -m venv .venv/ets
+	.venv/ets/bin/pip install --quiet --disable-pip-version-check statsforecast==2.1.1
 	touch $@
 
 .venv/%.installed: %/requirements.txt | .venv/bin/pip

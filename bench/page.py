@@ -62,6 +62,11 @@ metro_traffic: Hogue, and the Minnesota DoT. singapore_flats: Singapore's Housin
 Board. texas_sales: the Texas A&M Real Estate Center, and Wickham. turbine_nox: Kaya, Tufekci and
 Uzun.
 
+The panels: aus_retail: the Australian Bureau of Statistics. car_parts and hospital: Hyndman,
+Koehler, Ord and Snyder. m3_monthly: Makridakis and Hibon. m4_hourly: Makridakis, Spiliotis and
+Assimakopoulos. nn5_daily: Crone's NN5 competition. orange_juice: Montgomery, and the Kilts Center's
+Dominick's data. tourism_quarterly: Athanasopoulos, Hyndman, Song and Wu.
+
 Generated tables are synthetic: Friedman's first function of five uniform columns, plus normal noise
 of deviation 1. Their other columns are noise.
 """

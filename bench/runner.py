@@ -49,6 +49,8 @@ def build() -> str:
 def version_of(job: Job) -> str:
     """For keepfit it also tells one build, and one choice of settings, from another."""
     if job.is_peer:
+        if job.suite == "panels":  # its peers are no packages of this environment
+            return job.system
         package = job.system.partition("-")[0].replace("sklearn", "scikit-learn")
         return f"{package} {metadata.version(package)}"
     settings = "".join(f", {name}={value}" for name, value in sorted(job.settings.items()))

@@ -275,6 +275,22 @@ KF_API kf_status kf_predict_interval(const kf_model *model, const kf_table *tabl
                                      const kf_run *run, double *out, size_t capacity,
                                      kf_error *error);
 
+/* What to write after a regression's prediction: the two ends of each interval, and then each
+ * quantile. Levels and quantiles lie between 0 and 1. A wider level or a higher quantile never
+ * crosses another. */
+typedef struct {
+    size_t size;
+    const double *levels;
+    size_t level_count;
+    const double *quantiles;
+    size_t quantile_count;
+} kf_spread;
+
+/* Writes 1 + 2 x level_count + quantile_count numbers for each row. */
+KF_API kf_status kf_predict_spread(const kf_model *model, const kf_table *table,
+                                   const kf_spread *spread, const kf_run *run, double *out,
+                                   size_t capacity, kf_error *error);
+
 /* Reports the columns of `table` that hold categories which the model has never learned. Predicting
  * takes those in silence, as average ones, though they may be misspelt. */
 KF_API kf_status kf_new_categories(const kf_model *model, const kf_table *table, const kf_run *run,
@@ -287,6 +303,31 @@ KF_API kf_status kf_scorer_add(kf_scorer *scorer, const kf_table *table, const k
 KF_API kf_status kf_scorer_report(const kf_scorer *scorer, char **report, kf_error *error);
 KF_API void kf_scorer_free(kf_scorer *scorer);
 
+/* ---- Forecasting series --------------------------------------------------------------------- */
+
+typedef struct {
+    size_t size;
+    size_t horizon; /* steps after each series' last value; 0: the model's, or all `future` */
+    const kf_table *future; /* the rows to forecast, which a model with other columns needs */
+    const kf_spread *spread;
+    size_t past; /* so many of each series' latest values come first, as steps up to 0 */
+} kf_forecast_options;
+
+typedef struct {
+    size_t size;
+    size_t rows;
+    const kf_column *columns; /* the series, as KF_CODES or KF_FLOAT64, and last the time */
+    size_t column_count;
+    const int32_t *steps;
+    const double *values; /* rows x width, as of kf_predict_spread; or a past value and then NaN */
+    size_t width;
+} kf_forecasts;
+
+/* Forecasts each series that has not ended. The result does not borrow from the model. */
+KF_API kf_status kf_forecast(const kf_model *model, const kf_forecast_options *options,
+                             const kf_run *run, kf_forecasts **forecasts, kf_error *error);
+KF_API void kf_forecasts_free(kf_forecasts *forecasts);
+
 /* ---- Replaying a table in batches ----------------------------------------------------------- */
 
 typedef struct {
@@ -298,6 +339,10 @@ typedef struct {
     /* "day", "week" or "month": `batch_by` holds dates, and is a feature too. Each is a batch. */
     const char *period;
     size_t warm_up; /* so many batches at the start are one */
+    /* kf_backtest: after each batch, also forecast so many steps of each series. Without `batch_by`
+     * the batches are then cut by date, and `batches` is the number of origins, or 0 for up to ten.
+     */
+    size_t horizon;
 } kf_replay;
 
 /* Predicts each batch and then learns it, beside a model frozen after the first. */
@@ -346,7 +391,8 @@ typedef struct {
     size_t size;
     const kf_model *against; /* explain the change from this earlier model */
     /* Room for rows x outputs x (columns + 1) numbers, or NULL: each column's Shapley contribution
-     * and then the base value, which sum to the prediction. */
+     * and then the base value, which sum to the prediction. For a model of series the three
+     * "topics" of kf_model_describe follow the columns, unless a change is explained. */
     double *contributions;
     size_t capacity;
 } kf_explain_options;

@@ -1,6 +1,7 @@
 #include "chunks.h"
 
 #include "fail.h"
+#include "models.h"
 #include "progress.h"
 #include "result.h"
 
@@ -64,9 +65,7 @@ static json_t *scores_on(const kf_model *model, const kf_table *table) {
 
 /* The classes, the networks and the scores of the first chunk are out of date. */
 static void describe_last_model(const kf_model *model, json_t *report, const kf_table *valid) {
-    char *text;
-    check(kf_model_describe(model, &text, &failure));
-    json_t *description = parse_report(text);
+    json_t *description = describe_model(model);
     json_object_update_existing(report, description);
     json_decref(description);
     json_object_set_new(report, "held_back", valid ? scores_on(model, valid) : json_null());

@@ -8,6 +8,7 @@
 #include "fail.h"
 #include "output.h"
 #include "progress.h"
+#include "result.h"
 #include "signals.h"
 
 enum { MOST_SETTINGS_BYTES = 1 << 20 };
@@ -114,8 +115,9 @@ void settings_for_data(kf_settings *settings, const arguments *args, const data 
 kf_replay replay_from(const arguments *args) {
     kf_replay replay = {.size = sizeof replay,
                         .batch_by = option(args, "batch-by"),
-                        .batches = option_count(args, "batches", 1, SIZE_MAX)};
-    if (!replay.batch_by == !replay.batches)
+                        .batches = option_count(args, "batches", 1, SIZE_MAX),
+                        .horizon = option_count(args, "horizon", 1, SIZE_MAX)};
+    if (!replay.batch_by == !replay.batches && (replay.batches || !replay.horizon))
         die_usage("%s needs either --batch-by COL or --batches N.", args->command->name);
     return replay;
 }
@@ -124,6 +126,12 @@ kf_model *load_model(const char *path) {
     kf_model *model;
     check(kf_model_load(path, &model, &failure));
     return model;
+}
+
+json_t *describe_model(const kf_model *model) {
+    char *text;
+    check(kf_model_describe(model, &text, &failure));
+    return parse_report(text);
 }
 
 void save_model(const kf_model *model, const char *path) {

@@ -17,10 +17,13 @@ void settings_for_data(kf_settings *settings, const arguments *args, const data 
 #define BATCHES_OPTION \
     { "batches", "N", "or: cut the rows, in their order, into N batches" }
 
-/* Reads those two, of which exactly one must be given. */
+/* Reads those two, of which exactly one must be given unless there is a --horizon. */
 kf_replay replay_from(const arguments *args);
 
 kf_model *load_model(const char *path);
+
+/* The caller releases it. */
+json_t *describe_model(const kf_model *model);
 
 /* Once this returns, nothing that is merely printed can fail the command. */
 void save_model(const kf_model *model, const char *path);

@@ -195,10 +195,7 @@ size_t option_count(const arguments *args, const char *name, size_t low, size_t 
     return (size_t)value;
 }
 
-double option_number(const arguments *args, const char *name, double low, double high) {
-    const char *text = option(args, name);
-    if (!text)
-        return 0;
+static double parse_number(const char *name, const char *text, double low, double high) {
     char *end;
     double value = strtod(text, &end);
     if (end != text && !*end && value > low && value < high)
@@ -206,4 +203,22 @@ double option_number(const arguments *args, const char *name, double low, double
     if (isinf(high))
         die_usage("--%s takes a number above %g, not \"%s\".", name, low, text);
     die_usage("--%s takes a number between %g and %g, not \"%s\".", name, low, high, text);
+}
+
+double option_number(const arguments *args, const char *name, double low, double high) {
+    return option(args, name) ? parse_number(name, option(args, name), low, high) : 0;
+}
+
+double *option_numbers(const arguments *args, const char *name, double low, double high,
+                       size_t *count) {
+    const char **texts = option_list(args, name, count);
+    double *numbers = need(calloc(*count + 1, sizeof *numbers));
+    for (size_t i = 0; i < *count; i++) {
+        numbers[i] = parse_number(name, texts[i], low, high);
+        for (size_t j = 0; j < i; j++)
+            if (numbers[j] == numbers[i])
+                die_usage("--%s %s is given twice.", name, texts[i]);
+    }
+    free(texts);
+    return numbers;
 }

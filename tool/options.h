@@ -46,4 +46,8 @@ size_t option_count(const arguments *args, const char *name, size_t low, size_t 
 /* A number strictly between `low` and `high`, or 0 if the option was not given. */
 double option_number(const arguments *args, const char *name, double low, double high);
 
+/* Each such number that was given, in a list that the caller frees. */
+double *option_numbers(const arguments *args, const char *name, double low, double high,
+                       size_t *count);
+
 #endif

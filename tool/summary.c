@@ -66,7 +66,19 @@ void print_schema(const json_t *report, size_t most_names) {
     json_decref(groups);
 }
 
+static void print_series(const json_t *series) {
+    if (!json_is_object(series))
+        return;
+    char *names = join_names(json_object_get(series, "columns"), A_FEW_NAMES);
+    print_field("series", "%s%s%s, up to %s; forecast from history for %s",
+                whole(number_at(series, "count")).text, length_at(series, "columns") ? ", by " : "",
+                length_at(series, "columns") ? names : "", text_at(series, "latest"),
+                text_at(series, "horizon_in_words"));
+    free(names);
+}
+
 void print_networks(const json_t *report) {
+    print_series(json_object_get(report, "series"));
     print_field("learner", "%s, with %s", text_at(report, "learner"),
                 counted(number_at(report, "networks"), "network", "networks").text);
     print_threshold(report);

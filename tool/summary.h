@@ -18,7 +18,7 @@ char *setting_text(const json_t *value);
 /* The target, the columns of each type and those left out, from a report that has such keys. */
 void print_schema(const json_t *report, size_t most_names);
 
-/* The learner and the number of networks. */
+/* Any series, the learner and the number of networks. */
 void print_networks(const json_t *report);
 
 /* A row for each score, with a column for each of the `count` objects. `titles` may be NULL. */

@@ -10,6 +10,7 @@ from . import (
     faults,
     intervals,
     lifetime,
+    panels,
     scale,
     streams,
     tables,
@@ -18,6 +19,8 @@ from . import (
 SUITES = {
     suite.name: suite
     for suite in (
+        panels.LAST,
+        panels.ROLLING,
         drift.BY_BATCH,
         drift.BY_STEP,
         tables.TABLES,

@@ -9,6 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from ._calls import Run
 from ._cells import Array
 from ._estimator import KeepfitEstimator
+from ._forecast import Shares, Spread, forecast
 from ._labels import flatten, split_labels
 from ._row import Row
 from ._settings import SettingsArgument
@@ -86,6 +87,12 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         The variance power of loss="tweedie", between 1 and 2.
     huber_delta : float
         The error, in the target's units, past which loss="huber" grows linearly.
+    series : list of str or int
+        Columns that tell one series from another. By default they are found; "none" turns that off.
+    time : str or int
+        The column that holds the dates of the series.
+    horizon : int
+        How many steps ahead a series is forecast from its history.
 {SHARED_PARAMETERS}"""
 
     def __init__(
@@ -95,6 +102,9 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         quantile: float | None = None,
         tweedie_power: float | None = None,
         huber_delta: float | None = None,
+        series: str | Sequence[str | int] | None = None,
+        time: str | int | None = None,
+        horizon: int | None = None,
         learner: str | None = None,
         preset: str | None = None,
         effort: str | None = None,
@@ -136,7 +146,33 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         """A lower and an upper end for each row, meant to hold the target of a share `level`."""
         fitted = self._fitted
         table = self._features(fitted, X)
-        return fitted.model.predict_interval(table, level, Run(self.n_jobs))[:, 1:]
+        return fitted.model.predict_spread(table, Spread(interval=level), Run(self.n_jobs))[:, 1:]
+
+    def predict_quantiles(self, X: Any, quantiles: Shares = (0.1, 0.5, 0.9)) -> Array:
+        """For each row and quantile, the value that this share of targets should stay below."""
+        fitted = self._fitted
+        table, spread = self._features(fitted, X), Spread(quantile=quantiles)
+        return fitted.model.predict_spread(table, spread, Run(self.n_jobs))[:, 1:]
+
+    def forecast(
+        self,
+        horizon: int | None = None,
+        *,
+        future: Any = None,
+        interval: Shares = (),
+        quantile: Shares = (),
+        past: int = 0,
+    ) -> dict[str, Array]:
+        """The next `horizon` steps of each series, as columns for `pandas.DataFrame`.
+
+        They are the series and the date under their own names, "step" and "prediction". One
+        `interval` adds "lower" and "upper", and several add "lower_0.8" and so on. Each `quantile`
+        adds one such as "q_0.95". A model that reads other columns needs `future`: the rows to
+        forecast. `past` adds so many of each series' latest values, in the column "actual".
+        """
+        fitted = self._fitted
+        table = None if future is None else self._features(fitted, future)
+        return forecast(fitted.model, horizon, table, Spread(interval, quantile), past, self._run)
 
 
 class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):

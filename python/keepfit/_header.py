@@ -75,6 +75,10 @@ class EvolutionHandle(Handle):
     release = "kf_evolution_free"
 
 
+class ForecastsHandle(Handle):
+    release = "kf_forecasts_free"
+
+
 class Buffer(Handle):
     """Text or bytes."""
 
@@ -153,6 +157,36 @@ class ReplayOptions(Struct):
         ("retrain", c_int),
         ("period", c_char_p),
         ("warm_up", c_size_t),
+        ("horizon", c_size_t),
+    )
+
+
+class SpreadOptions(Struct):
+    _fields_ = (
+        ("levels", c_pointer),
+        ("level_count", c_size_t),
+        ("quantiles", c_pointer),
+        ("quantile_count", c_size_t),
+    )
+
+
+class ForecastOptions(Struct):
+    _fields_ = (
+        ("horizon", c_size_t),
+        ("future", c_pointer),
+        ("spread", c_pointer),
+        ("past", c_size_t),
+    )
+
+
+class Forecasts(Struct):
+    _fields_ = (
+        ("rows", c_size_t),
+        ("columns", POINTER(ColumnOptions)),
+        ("column_count", c_size_t),
+        ("steps", c_pointer),
+        ("values", c_pointer),
+        ("width", c_size_t),
     )
 
 
@@ -192,6 +226,8 @@ FALLIBLE: dict[str, list[Any]] = {
     "kf_predict": [_model, _table, _workspace, _run, c_pointer, _size],
     "kf_predict_row": [_model, c_pointer, _texts, _size, _workspace, c_pointer, _size],
     "kf_predict_interval": [_model, _table, c_double, _run, c_pointer, _size],
+    "kf_predict_spread": [_model, _table, POINTER(SpreadOptions), _run, c_pointer, _size],
+    "kf_forecast": [_model, POINTER(ForecastOptions), _run, POINTER(ForecastsHandle)],
     "kf_new_categories": [_model, _table, _run, _out],
     "kf_scorer_new": [_model, POINTER(_scorer)],
     "kf_scorer_add": [_scorer, _table, _run],

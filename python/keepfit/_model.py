@@ -10,7 +10,15 @@ import numpy as np
 
 from ._calls import Run, call, log_notices
 from ._cells import Array, encode
-from ._header import Buffer, ModelHandle, Report, ScorerHandle, UpdateOptions, function
+from ._header import (
+    Buffer,
+    ModelHandle,
+    Report,
+    ScorerHandle,
+    SpreadOptions,
+    UpdateOptions,
+    function,
+)
 from ._settings import Settings
 from ._table import Table
 
@@ -102,8 +110,9 @@ class Model(ModelHandle):
     def predict(self, table: Table, run: Run) -> Array:
         return self._fill(self.outputs, "kf_predict", table, None, run)
 
-    def predict_interval(self, table: Table, level: float, run: Run) -> Array:
-        return self._fill(3, "kf_predict_interval", table, level, run)
+    def predict_spread(self, table: Table, spread: SpreadOptions, run: Run) -> Array:
+        width = 1 + 2 * spread.level_count + spread.quantile_count
+        return self._fill(width, "kf_predict_spread", table, spread, run)
 
     def new_categories(self, table: Table, run: Run) -> Report:
         report = Buffer()

@@ -33,12 +33,14 @@ class Replay:
         batch_by: Any,
         batches: int | None,
         test: tuple[Any, Any] = (None, None),
+        horizon: int | None = None,
     ) -> "Replay":
         """`data` is X, y and sample_weight. `batch_by` names a column, or has a value a row."""
-        if (batch_by is None) == (batches is None):
+        if (batch_by is None) == (batches is None) and (batches is not None or horizon is None):
             raise ValueError("Pass either batch_by or batches.")
-        if batches is not None and batches < 1:
-            raise ValueError(f"batches must be positive, not {batches}.")
+        for keyword, count in ("batches", batches), ("horizon", horizon):
+            if count is not None and count < 1:
+                raise ValueError(f"{keyword} must be positive, not {count}.")
         frame, y, sample_weight = to_frame(data[0]), data[1], data[2]
         layout = estimator._first_layout(frame, y, sample_weight)
         table = layout.examples(frame, y, sample_weight)
@@ -47,7 +49,9 @@ class Replay:
             table.add(batch_by, values)
         test_table = None if test[0] is None else layout.in_zones(table.zones).examples(*test)
         name = None if batch_by is None else encode(batch_by)
-        options = ReplayOptions(batch_by=name, batches=batches or 0, test=test_table)
+        options = ReplayOptions(
+            batch_by=name, batches=batches or 0, test=test_table, horizon=horizon or 0
+        )
         return cls(table, options, estimator._first_settings(layout), test_table)
 
 
@@ -82,6 +86,12 @@ class Backtest:
         scores: Report = self.report["without_fast_layer"]
         return scores
 
+    @property
+    def forecasts(self) -> Report | None:
+        """With a horizon: "mase", "error" and "coverage", overall and for each of "steps"."""
+        scores: Report | None = self.report["forecasts"]
+        return scores
+
 
 def backtest(
     estimator: KeepfitEstimator,
@@ -96,6 +106,7 @@ def backtest(
     retrain: bool = False,
     period: str | None = None,
     warm_up: int = 1,
+    horizon: int | None = None,
 ) -> Backtest:
     """Predicts each batch and then learns it, with the parameters of `estimator`.
 
@@ -104,12 +115,16 @@ def backtest(
     With a `period` of "day", "week" or "month", `batch_by` names a column of dates, which stays a
     feature. The first `warm_up` batches are learned as one.
     The test rows are scored after each batch. `retrain` adds a model retrained on all rows so far.
+
+    With a `horizon`, so many steps of each series are also forecast after each batch. Without
+    `batch_by` the batches are then cut by date, and `batches` is the number of origins.
     """
     if warm_up < 1:
         raise ValueError(f"warm_up must be positive, not {warm_up}.")
     if period is not None and not isinstance(batch_by, str):
         raise ValueError("With a period, batch_by must name a column of X.")
-    replay = Replay.of(estimator, (X, y, sample_weight), batch_by, batches, (X_test, y_test))
+    data, test = (X, y, sample_weight), (X_test, y_test)
+    replay = Replay.of(estimator, data, batch_by, batches, test, horizon)
     replay.options.retrain = bool(retrain)
     replay.options.period = None if period is None else encode(period)
     replay.options.warm_up = warm_up

@@ -61,7 +61,7 @@ def _spell_each(name: str, value: Any, columns: Sequence[str]) -> list[str]:
     values = list(value) if isinstance(value, set | range) or np.ndim(value) else [value]
     if name == "positive":
         return [spell(value)]
-    if name in ("ignore", "categorical", "increasing", "decreasing", "key"):
+    if name in ("ignore", "categorical", "increasing", "decreasing", "key", "series", "time"):
         return [_column_name(name, item, columns) for item in values]
     return [
         str(item).lower() if isinstance(item, bool | np.bool_) else str(item) for item in values

@@ -22,7 +22,8 @@ class Explanation:
     importances : dict
         The mean size of each column's contribution, largest first.
     columns : list of str
-        The columns that the model reads, in the order of `contributions`.
+        The columns that the model reads, in the order of `contributions`. For series, "recent
+        level", "season" and "trend" follow them.
     base : float or array
         The mean prediction for the background, or the mean probability of each of `classes_`.
     contributions : array or None
@@ -44,7 +45,9 @@ def explain(
 ) -> Explanation:
     """The work of the estimators' method `explain`."""
     model, text = fitted.model, Buffer()
-    values = np.empty((table.rows if contributions else 0, model.outputs, len(model.columns) + 1))
+    series = None if against else model.info["series"]
+    names = [*model.columns, *(series["topics"] if series else ())]
+    values = np.empty((table.rows if contributions else 0, model.outputs, len(names) + 1))
     options = ExplainOptions(
         against=cast(against.model, c_void_p) if against else None,
         contributions=values.ctypes.data if contributions else None,
@@ -58,7 +61,7 @@ def explain(
 
     return Explanation(
         importances={column["name"]: column["importance"] for column in report["importances"]},
-        columns=list(model.columns),
+        columns=names,
         base=by_class(np.array(report["base"], float)),
         contributions=by_class(values[..., :-1].swapaxes(1, 2)) if contributions else None,
         report=report,

@@ -12,7 +12,7 @@ import numpy as np
 from ._header import Report
 
 try:
-    from matplotlib import pyplot, ticker
+    from matplotlib import dates, pyplot, ticker
     from matplotlib.axes import Axes
 except ImportError as error:
     raise ImportError("keepfit.plots needs matplotlib: pip install 'keepfit[plots]'") from error
@@ -22,6 +22,8 @@ __all__ = [
     "calibration",
     "confusion",
     "evolution",
+    "forecast",
+    "forecast_errors",
     "forgetting",
     "genes",
     "importances",
@@ -151,6 +153,52 @@ def backtest(result: Any, ax: Axes | None = None) -> Axes:
         del labels["without_fast_layer"]
     ax = _lines(_axes(ax, "batch", _metric(result)), _columns(batches, labels), first=0)
     _name_ticks(ax.xaxis, [batch["name"] for batch in batches], 6)
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def forecast(columns: Any, ax: Axes | None = None, *, series: Any = None) -> Axes:
+    """One series with its forecast and bands, from a regressor's `forecast`, best with `past`.
+
+    `series` is its label, or a tuple of its labels. By default it is the first.
+    """
+    if "step" not in (names := list(columns)):
+        raise ValueError("This plot needs the result of a regressor's forecast.")
+    *keys, time = names[: names.index("step")]
+    cells = {name: np.asarray(columns[name]) for name in names}
+    labels = (
+        [cells[key][0] for key in keys] if series is None else np.ravel(np.array(series, object))
+    )
+    chosen = np.ones(len(cells[time]), bool)
+    for key, label in zip(keys, labels, strict=True):
+        chosen &= cells[key].astype(str) == str(label)
+    if not chosen.any():
+        raise ValueError(f"There is no series {series!r}.")
+    rows = np.flatnonzero(chosen)[np.argsort(cells[time][chosen])]
+    x, ax = cells[time][rows], _axes(ax, _literal(time), "")
+    if "actual" in cells:
+        ax.plot(x, cells["actual"][rows], color="C0", label="actual")
+    ax.plot(x, cells["prediction"][rows], color="C1", label="forecast")
+    for lower in (name for name in names[len(keys) + 1 :] if name.startswith("lower")):
+        ends = cells[lower][rows], cells[lower.replace("lower", "upper")][rows]
+        ax.fill_between(x, *ends, color="C1", alpha=0.2, linewidth=0)
+    if x.dtype.kind == "M":
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    ax.set_title(_literal(", ".join(map(str, labels))))
+    ax.legend(frameon=False)
+    return ax
+
+
+def forecast_errors(result: Any, ax: Axes | None = None) -> Axes:
+    """MASE at each step ahead, beside that of repeating the last season."""
+    steps = _part(result, "forecasts", "a backtest with a horizon")["steps"]
+    labels = {
+        "updated": "updated at each batch",
+        "seasonal_naive": "seasonal naive",
+        "retrained": "retrained on all rows",
+    }
+    lines = _columns([step["mase"] for step in steps], labels)
+    ax = _lines(_axes(ax, "steps ahead", "MASE"), lines, first=1)
     ax.set_ylim(bottom=0)
     return ax
 

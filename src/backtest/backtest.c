@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "backtest/replay.h"
+#include "backtest/rolling.h"
 #include "metrics/diagnostics.h"
 #include "model/describe.h"
 #include "model/scorer.h"
@@ -28,6 +28,7 @@ typedef struct {
     kf_arena arena;
     kf_notices notices;
     kf_batches batches;
+    kf_rolling *rolling; /* or NULL, without a horizon */
     const kf_table **views;
     kf_model *models[NETWORKS]; /* the first two start as one */
     kf_scores overall[CONTENDERS];
@@ -37,8 +38,11 @@ typedef struct {
 
 static kf_status split(backtest *work, const kf_table *table) {
     kf_error *error = work->job->error;
-    KF_TRY(
-        kf_replay_split(table, &work->replay, work->settings, &work->arena, error, &work->batches));
+    KF_TRY(work->replay.horizon
+               ? kf_rolling_start(table, &work->replay, work->settings, &work->arena, work->job,
+                                  &work->batches, &work->rolling)
+               : kf_replay_split(table, &work->replay, work->settings, &work->arena, error,
+                                 &work->batches));
     size_t count = work->batches.groups.count;
     if (count < 2)
         return kf_fail(error, KF_BAD_DATA, "a backtest needs at least 2 batches, not %zu", count);
@@ -91,6 +95,12 @@ static kf_status score_networks(backtest *work, size_t batch, kf_job *job) {
     if (learner->without_fast_layer)
         bare.state = learner->without_fast_layer(bare.state, &scratch);
     KF_TRY(kf_arena_check(&scratch, job->error));
+    kf_forecaster forecaster;
+    if (bare.forecaster) {
+        forecaster = *bare.forecaster;
+        forecaster.table = kf_table_predictor(&bare);
+        bare.forecaster = &forecaster;
+    }
     kf_status status = score(&bare, work->views[batch], &work->overall[NETWORKS], job, found);
     kf_arena_free(&scratch);
     return status;
@@ -171,6 +181,9 @@ static kf_status run_stage(backtest *work, size_t batch) {
     KF_TRY(batch == 0 ? train_first(work, &learning) : update(work, batch, &learning));
     KF_TRY(retrain(work, batch, &retraining));
     KF_TRY(kf_progress(&job, "scoring", 1));
+    if (work->rolling)
+        KF_TRY(kf_rolling_score(work->rolling, batch, work->models[UPDATED],
+                                work->models[RETRAINED], &job));
     return score_stage(work, batch, &job);
 }
 
@@ -242,6 +255,7 @@ static kf_status write_report(const backtest *work, char **report) {
         write_batch(work, batch, &json);
     kf_json_end_array(&json);
     write_matrix(work, &json);
+    kf_rolling_write(work->rolling, &json);
     kf_notices_write(&work->notices, &json);
     kf_json_end_object(&json);
     return kf_json_finish(&json, report, work->job->error);

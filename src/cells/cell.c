@@ -99,19 +99,24 @@ static bool is_timestamp(const kf_entry *cell) {
     return cell->type == KF_TIME && fabs(cell->number) <= KF_FURTHEST_DATE;
 }
 
+static kf_flaw read_number_as_date(double number, double *seconds) {
+    *seconds = kf_read_compact_date(number);
+    return isnan(*seconds) && !isnan(number) ? KF_NUMBER_FOR_DATE : KF_READABLE;
+}
+
 static kf_flaw read_date(const kf_entry *cell, const kf_spelling *spelling, double *seconds) {
     *seconds = is_timestamp(cell) && !cell->missing ? cell->number : NAN;
     if (cell->missing || is_timestamp(cell))
         return KF_READABLE;
     if (cell->type != KF_TEXT)
-        return cell->type == KF_TIME ? KF_NOT_A_DATE : KF_NUMBER_FOR_DATE;
+        return cell->type == KF_TIME ? KF_NOT_A_DATE : read_number_as_date(cell->number, seconds);
     kf_date date = kf_read_date(cell->text);
     double earlier = fmin(date.day_first, date.month_first);
     if (isnan(earlier)) {
         double number;
         if (kf_entry_number(cell, spelling, &number) == KF_NOT_A_NUMBER)
             return KF_NOT_A_DATE;
-        return isnan(number) ? KF_READABLE : KF_NUMBER_FOR_DATE;
+        return read_number_as_date(number, seconds);
     }
     if (spelling->date_order == KF_DATES_AUTO) {
         *seconds = earlier;

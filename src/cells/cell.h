@@ -36,6 +36,13 @@ kf_entry kf_entry_at(const kf_column *column, size_t row, const kf_spelling *spe
 kf_entry kf_entry_of_number(double number, kf_type type, const kf_spelling *spelling);
 kf_entry kf_entry_of_text(const char *text, const kf_spelling *spelling);
 
+/* How a number is meant that comes alone, without a typed column: a date is seconds since 1970,
+ * unless it spells a day as 20240227 does. */
+static inline kf_type kf_type_of_cell(kf_column_kind kind, double number) {
+    bool is_compact = kind == KF_COLUMN_DATE && kf_read_compact_date(number) > -KF_FURTHEST_DATE;
+    return kind >= KF_COLUMN_DATE && !is_compact ? KF_TIME : KF_FLOAT64;
+}
+
 /* For a loop over the cells of a column: it polls now and then. */
 static inline kf_status kf_poll_at_row(kf_job *job, size_t row) {
     return (row + 1) % 16384 ? KF_OK : kf_poll(job);

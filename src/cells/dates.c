@@ -56,6 +56,22 @@ void kf_date_features(double seconds, double features[KF_DATE_FEATURES]) {
     features[KF_DATE_HOUR] = (seconds - (double)days * DAY) / HOUR;
 }
 
+size_t kf_day_of_month(double seconds) {
+    return (size_t)date_of_day((int64_t)floor(seconds / DAY)).day;
+}
+
+double kf_add_months(double seconds, int64_t months) {
+    double days = floor(seconds / DAY);
+    civil_date date = date_of_day((int64_t)days);
+    months += date.month - 1;
+    int64_t years = floor_divide(months, 12);
+    double later;
+    do
+        later = midnight(date.year + years, months - 12 * years + 1, date.day--);
+    while (isnan(later));
+    return later + (seconds - days * DAY);
+}
+
 void kf_format_date(double seconds, char *text, size_t capacity) {
     int64_t days = (int64_t)floor(seconds / DAY);
     int clock = (int)(seconds - (double)days * DAY);
@@ -266,7 +282,7 @@ static double day_of_year(int year, int day) {
  * 2024065, but only before a time, since those may as well be numbers or codes. */
 static double take_iso_day(scanner *in) {
     field year = take_number(in, 4);
-    bool has_dash = take_any(in, "-");
+    bool has_dash = take_any(in, "- ");
     if (year.digits != 4)
         return NAN;
     if (take_any(in, "W")) {
@@ -284,6 +300,25 @@ static double take_iso_day(scanner *in) {
         return day_of_year(year.value, rest.value);
     return rest.digits == 4 && !has_dash ? midnight(year.value, rest.value / 100, rest.value % 100)
                                          : NAN;
+}
+
+/* The first day of 2024-Q1, 2024Q1, "2024 Q1" or "Q1 2024". It reads to the end. */
+static double day_of_quarter(scanner in) {
+    field year = take_number(&in, 4);
+    if (year.digits > 0)
+        take_mark(&in);
+    field quarter = take_any(&in, "Qq") ? take_number(&in, 1) : (field){0};
+    if (year.digits == 0 && take_mark(&in))
+        year = take_number(&in, 4);
+    bool is_quarter = in.at == in.end && year.digits == 4 && quarter.value >= 1;
+    return is_quarter ? midnight(year.value, 3 * quarter.value - 2, 1) : NAN;
+}
+
+double kf_read_compact_date(double number) {
+    if (!(number >= 19000101 && number <= 20991231) || number != floor(number))
+        return NAN;
+    int64_t digits = (int64_t)number;
+    return midnight(digits / 10000, digits / 100 % 100, digits % 100);
 }
 
 static kf_date take_day(scanner *in) {
@@ -311,6 +346,8 @@ static kf_date take_day(scanner *in) {
 kf_date kf_read_date(kf_span text) {
     scanner in = {text.start, text.start + text.length};
     kf_date date = take_day(&in);
+    if (isnan(date.day_first) && isnan(date.month_first))
+        return certain(day_of_quarter((scanner){text.start, in.end}));
     if (in.at == in.end)
         return date;
     char parting = take_any(&in, "Tt ,");

@@ -15,6 +15,9 @@ typedef struct {
 
 kf_date kf_read_date(kf_span text);
 
+/* The seconds of a number such as 20240227, from 1900 to 2099. Any other gives NaN. */
+double kf_read_compact_date(double number);
+
 /* 1 for "Jan" or "January" and so on, else 0. */
 int kf_read_month(kf_span text);
 
@@ -35,6 +38,12 @@ enum {
 
 /* NaN gives NaNs. */
 void kf_date_features(double seconds, double features[KF_DATE_FEATURES]);
+
+/* From 1 to 31. */
+size_t kf_day_of_month(double seconds);
+
+/* The same day and time so many months later, or the last day of a month that is too short. */
+double kf_add_months(double seconds, int64_t months);
 
 /* Writes 2024-01-02, or 2024-01-02 18:30:05 if it is not midnight. */
 void kf_format_date(double seconds, char *text, size_t capacity);

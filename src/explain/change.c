@@ -73,7 +73,7 @@ static void add_side(change_state *change, side *one, const kf_model *model, kf_
         if (shape->feature[j].categorical)
             one->own_category[j] = own_categories(&change->shape.feature[map.feature[j]],
                                                   &shape->feature[j], map.category[j], arena);
-    size_t bytes = one->predictor.learner->scratch_bytes(model->state);
+    size_t bytes = one->predictor.learner->scratch_bytes(one->predictor.state);
     change->learner_bytes =
         kf_most(change->learner_bytes, kf_blocks(bytes, SCRATCH_ALIGNMENT) * SCRATCH_ALIGNMENT);
     change->most_outputs = kf_most(change->most_outputs, kf_shape_outputs(shape));

@@ -5,7 +5,8 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "explain/change.h"
-#include "explain/shapley.h"
+#include "explain/history.h"
+#include "model/series.h"
 #include "table/table.h"
 
 /* The background is picked from a larger pool, and is smaller where each of its rows costs more. */
@@ -22,6 +23,13 @@ typedef struct {
     uint32_t index;
 } keyed;
 
+/* What one thread needs. */
+typedef struct {
+    double *cells;
+    kf_game_board *board;
+    kf_history_board *history; /* or NULL */
+} seat;
+
 typedef struct {
     const kf_model *model;
     kf_explain_options options;
@@ -30,6 +38,7 @@ typedef struct {
     kf_notices notices;
     kf_random random;
     size_t columns, outputs;
+    const kf_forecaster *forecaster; /* or NULL; its topics count as the last columns */
 
     const kf_schema *schema;
     kf_predictor predictor;
@@ -38,10 +47,10 @@ typedef struct {
     kf_game game;
 
     size_t first_of_wave;
-    kf_game_board **boards; /* one for each worker */
-    double *values;         /* [rows of a wave][outputs][columns + 1] */
-    keyed *importance;      /* of each column */
-    double *base;           /* of each output */
+    seat *seats;       /* one for each worker */
+    double *values;    /* [rows of a wave][outputs][columns + 1] */
+    keyed *importance; /* of each column */
+    double *base;      /* of each output */
 } explaining;
 
 static int by_key(const void *a, const void *b) {
@@ -103,20 +112,37 @@ static kf_status thin_out(explaining *work, size_t count, kf_rows *pool) {
 }
 
 static kf_status set_game(explaining *work) {
-    size_t affordable = PREDICTIONS_PER_ROW / kf_game_cost(work->columns);
+    size_t features = work->predictor.shape->features, columns = kf_schema_columns(work->schema);
+    size_t affordable = PREDICTIONS_PER_ROW / kf_game_cost(columns);
     size_t count = kf_most(FEWEST_BACKGROUND, kf_least(affordable, MOST_BACKGROUND));
     kf_rows pool;
     KF_TRY(find_pool(work, &pool));
     KF_TRY(thin_out(work, kf_least(count, pool.count), &pool));
-    work->game = kf_game_of(work->predictor, work->schema, &pool, kf_random_bits(&work->random),
-                            &work->scratch);
+    uint32_t *column_of = KF_NEW(&work->scratch, uint32_t, features);
+    KF_TRY(kf_arena_check(&work->scratch, work->job->error));
+    for (size_t j = 0; j < features; j++)
+        column_of[j] = (uint32_t)kf_schema_column_of(work->schema, j);
+    work->game =
+        kf_game_of(work->predictor, kf_players_of(column_of, features, columns, &work->scratch),
+                   &pool, kf_random_bits(&work->random), &work->scratch);
     return kf_arena_check(&work->scratch, work->job->error);
 }
 
 static kf_status explain_row(void *context, size_t index, size_t worker, kf_job *job) {
     const explaining *work = context;
-    return kf_shapley(work->boards[worker], &work->rows, work->first_of_wave + index, job,
-                      work->values + index * row_size(work));
+    const seat *own = &work->seats[worker];
+    double *values = work->values + index * row_size(work);
+    kf_rows_gather(&work->rows, work->first_of_wave + index, 1, own->cells);
+    KF_TRY(kf_shapley(own->board, own->cells, job, values));
+    return own->history ? kf_explain_history(own->history, own->cells, job, values) : KF_OK;
+}
+
+/* Check the scratch afterwards. */
+static seat take_seat(explaining *work) {
+    kf_arena *scratch = &work->scratch;
+    return (seat){
+        KF_NEW(scratch, double, work->rows.features), kf_game_board_new(&work->game, scratch),
+        work->forecaster ? kf_history_board_new(work->forecaster, &work->game, scratch) : NULL};
 }
 
 /* What one class gains, others lose, so half the sum is the probability that moves. */
@@ -134,9 +160,9 @@ static kf_status explain_rows(explaining *work) {
     kf_arena *scratch = &work->scratch;
     size_t rows = work->rows.count, workers = kf_least(rows, (size_t)work->job->run.threads);
     size_t wave = workers * WAVE_ROWS_PER_THREAD;
-    work->boards = KF_NEW(scratch, kf_game_board *, workers);
-    for (size_t i = 0; work->boards && i < workers; i++)
-        work->boards[i] = kf_game_board_new(&work->game, scratch);
+    work->seats = KF_NEW(scratch, seat, workers);
+    for (size_t i = 0; work->seats && i < workers; i++)
+        work->seats[i] = take_seat(work);
     work->importance = KF_NEW(scratch, keyed, work->columns);
     work->base = KF_NEW(scratch, double, work->outputs);
     if (!work->options.contributions)
@@ -153,6 +179,11 @@ static kf_status explain_rows(explaining *work) {
     return KF_OK;
 }
 
+static const char *name_of(const explaining *work, size_t column) {
+    size_t own = work->game.columns.count;
+    return column < own ? kf_schema_column_name(work->schema, column) : kf_topic_name(column - own);
+}
+
 static void write_importances(explaining *work, kf_json *json) {
     double total = 0;
     for (uint32_t j = 0; j < work->columns; j++) {
@@ -163,7 +194,7 @@ static void write_importances(explaining *work, kf_json *json) {
     kf_json_array(json, "importances");
     for (const keyed *each = work->importance; each < work->importance + work->columns; each++) {
         kf_json_object(json, NULL);
-        kf_json_text(json, "name", kf_schema_column_name(work->schema, each->index));
+        kf_json_text(json, "name", name_of(work, each->index));
         kf_json_number(json, "importance", -each->key);
         kf_json_number(json, "share", total > 0 ? -each->key / total : 0);
         kf_json_end_object(json);
@@ -179,7 +210,7 @@ static kf_status write_report(explaining *work, char **report) {
     kf_json_bool(&json, "change", work->options.against != NULL);
     kf_json_text(&json, "background", work->remembered ? "memory" : "data");
     kf_json_number(&json, "background_rows", (double)work->game.background_rows);
-    kf_json_bool(&json, "exact", work->columns <= KF_MOST_EXACT_COLUMNS);
+    kf_json_bool(&json, "exact", work->game.columns.count <= KF_MOST_EXACT_COLUMNS);
     kf_json_numbers(&json, "base", work->base, work->outputs);
     write_importances(work, &json);
     kf_notices_write(&work->notices, &json);
@@ -224,7 +255,7 @@ static kf_status explain(explaining *work, const kf_table *table, char **report)
     KF_TRY(kf_progress(work->job, "reading", 0));
     KF_TRY(table ? read_rows(work, table) : recall_rows(work));
     KF_TRY(set_game(work));
-    size_t row_cost = work->game.background_rows * kf_game_cost(work->columns);
+    size_t row_cost = work->game.background_rows * kf_game_cost(work->game.columns.count);
     if (!work->options.contributions)
         KF_TRY(draw_rows(work, kf_most(FEWEST_SAMPLED, PREDICTIONS_FOR_IMPORTANCES / row_cost),
                          &work->rows));
@@ -246,6 +277,11 @@ kf_status kf_explain(const kf_model *model, const kf_table *table,
                        .schema = model->schema,
                        .predictor = kf_model_predictor(model)};
     kf_read_struct(&work.options, sizeof work.options, options);
+    if (model->forecaster && table && !work.options.against) {
+        work.forecaster = model->forecaster;
+        work.predictor = kf_table_predictor(model);
+        work.columns += KF_TOPICS;
+    }
     kf_status status = explain(&work, table, report);
     kf_notices_free(&work.notices);
     kf_arena_free(&work.scratch);

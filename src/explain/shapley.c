@@ -9,7 +9,7 @@
 struct kf_game_board {
     const kf_game *game;
     size_t columns, features, outputs;
-    double *row;
+    const double *row;
     const double *other; /* the background row of the game in play */
     size_t players;
     uint32_t *player; /* their columns, in the order drawn */
@@ -20,9 +20,24 @@ struct kf_game_board {
     void *scratch;
 };
 
-kf_game kf_game_of(kf_predictor predictor, const kf_schema *schema, const kf_rows *background,
+kf_players kf_players_of(const uint32_t *column_of, size_t features, size_t columns,
+                         kf_arena *arena) {
+    kf_players players = {columns, KF_NEW(arena, size_t, columns + 1),
+                          KF_NEW(arena, uint32_t, features)};
+    if (arena->failed)
+        return players;
+    for (size_t j = 0; j < features; j++)
+        players.start[column_of[j]]++;
+    for (size_t column = 0; column < columns; column++)
+        players.start[column + 1] += players.start[column];
+    for (size_t j = features; j-- > 0;)
+        players.feature[--players.start[column_of[j]]] = (uint32_t)j;
+    return players;
+}
+
+kf_game kf_game_of(kf_predictor predictor, kf_players players, const kf_rows *background,
                    uint64_t seed, kf_arena *arena) {
-    size_t count = background->count, columns = kf_schema_columns(schema);
+    size_t count = background->count, columns = players.count;
     double *cells = kf_alloc(arena, count, background->features * sizeof *cells);
     uint32_t *order = kf_alloc(arena, count, columns * sizeof *order);
     kf_random random = {seed};
@@ -30,7 +45,7 @@ kf_game kf_game_of(kf_predictor predictor, const kf_schema *schema, const kf_row
         kf_rows_gather(background, b, 1, cells + b * background->features);
         kf_permutation(&random, order + b * columns, columns);
     }
-    return (kf_game){predictor, schema, count, cells, order};
+    return (kf_game){predictor, players, count, cells, order};
 }
 
 size_t kf_game_cost(size_t columns) {
@@ -39,14 +54,13 @@ size_t kf_game_cost(size_t columns) {
 
 kf_game_board *kf_game_board_new(const kf_game *game, kf_arena *arena) {
     kf_predictor predictor = game->predictor;
-    size_t columns = kf_schema_columns(game->schema), features = predictor.shape->features;
+    size_t columns = game->columns.count, features = predictor.shape->features;
     size_t outputs = kf_shape_outputs(predictor.shape);
     kf_game_board board = {
         .game = game,
         .columns = columns,
         .features = features,
         .outputs = outputs,
-        .row = KF_NEW(arena, double, features),
         .player = KF_NEW(arena, uint32_t, columns),
         .mixed = KF_NEW(arena, double, features),
         .queue = kf_alloc(arena, KF_PREDICT_BLOCK, features * sizeof(double)),
@@ -56,9 +70,9 @@ kf_game_board *kf_game_board_new(const kf_game *game, kf_arena *arena) {
 }
 
 static bool differs(const kf_game_board *board, size_t column) {
-    size_t features[KF_DATE_FEATURES];
-    size_t count = kf_schema_features_of(board->game->schema, column, features);
-    for (const size_t *j = features; j < features + count; j++)
+    const kf_players *all = &board->game->columns;
+    for (const uint32_t *j = all->feature + all->start[column];
+         j < all->feature + all->start[column + 1]; j++)
         if (board->row[*j] != board->other[*j] &&
             !(isnan(board->row[*j]) && isnan(board->other[*j])))
             return true;
@@ -76,9 +90,10 @@ static void set_up(kf_game_board *board, size_t background_row) {
 }
 
 static void seat(kf_game_board *board, size_t player, bool joins) {
-    size_t features[KF_DATE_FEATURES];
-    size_t count = kf_schema_features_of(board->game->schema, board->player[player], features);
-    for (const size_t *j = features; j < features + count; j++)
+    const kf_players *all = &board->game->columns;
+    size_t column = board->player[player];
+    for (const uint32_t *j = all->feature + all->start[column];
+         j < all->feature + all->start[column + 1]; j++)
         board->mixed[*j] = joins ? board->row[*j] : board->other[*j];
 }
 
@@ -150,10 +165,9 @@ static kf_status walk(kf_game_board *board, kf_job *job, double *values) {
     return KF_OK;
 }
 
-kf_status kf_shapley(kf_game_board *board, const kf_rows *rows, size_t row, kf_job *job,
-                     double *values) {
+kf_status kf_shapley(kf_game_board *board, const double *row, kf_job *job, double *values) {
     size_t width = board->columns + 1, games = board->game->background_rows;
-    kf_rows_gather(rows, row, 1, board->row);
+    board->row = row;
     memset(values, 0, board->outputs * width * sizeof *values);
     for (size_t b = 0; b < games; b++) {
         set_up(board, b);

@@ -8,20 +8,31 @@
 #ifndef KF_EXPLAIN_SHAPLEY_H
 #define KF_EXPLAIN_SHAPLEY_H
 
-#include "model/model.h"
+#include "learners/predictor.h"
 
 enum { KF_MOST_EXACT_COLUMNS = 6 };
 
+/* A column is the features from `start[column]` up to the next column's start, in `feature`. */
+typedef struct {
+    size_t count;
+    size_t *start;
+    uint32_t *feature;
+} kf_players;
+
+/* `column_of` has a column below `columns` for each feature. Check the arena afterwards. */
+kf_players kf_players_of(const uint32_t *column_of, size_t features, size_t columns,
+                         kf_arena *arena);
+
 typedef struct {
     kf_predictor predictor;
-    const kf_schema *schema; /* says which features make up a column */
+    kf_players columns;
     size_t background_rows;
-    const double *background; /* [background_rows][features] */
-    const uint32_t *order;    /* [background_rows][columns] */
+    double *background;    /* [background_rows][features] */
+    const uint32_t *order; /* [background_rows][columns] */
 } kf_game;
 
 /* Draws the orders. Check the arena afterwards. */
-kf_game kf_game_of(kf_predictor predictor, const kf_schema *schema, const kf_rows *background,
+kf_game kf_game_of(kf_predictor predictor, kf_players players, const kf_rows *background,
                    uint64_t seed, kf_arena *arena);
 
 /* The most predictions that one background row takes. */
@@ -32,8 +43,7 @@ typedef struct kf_game_board kf_game_board;
 kf_game_board *kf_game_board_new(const kf_game *game, kf_arena *arena);
 
 /* Writes outputs x (columns + 1) numbers: each column's value, then the mean prediction for the
- * background. They depend on no other row of `rows`. */
-kf_status kf_shapley(kf_game_board *board, const kf_rows *rows, size_t row, kf_job *job,
-                     double *values);
+ * background. */
+kf_status kf_shapley(kf_game_board *board, const double *row, kf_job *job, double *values);
 
 #endif

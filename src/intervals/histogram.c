@@ -60,9 +60,12 @@ static double reach(const kf_histogram *histogram, int sign, double tail) {
     return 0;
 }
 
+double kf_histogram_negative_share(const kf_histogram *histogram) {
+    return (weight_below(histogram, MIDDLE) + 0.5) / (kf_histogram_weight(histogram) + 1);
+}
+
 kf_range kf_histogram_range(const kf_histogram *histogram, double level) {
-    double negative =
-        (weight_below(histogram, MIDDLE) + 0.5) / (kf_histogram_weight(histogram) + 1);
+    double negative = kf_histogram_negative_share(histogram);
     /* A side with too few values to take half of the misses leaves the rest to the other. */
     double below = fmin(fmax((1 - level) / 2, negative - level), negative);
     return (kf_range){-reach(histogram, -1, below), reach(histogram, 1, 1 - level - below)};

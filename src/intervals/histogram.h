@@ -28,6 +28,9 @@ typedef struct {
  * misses equally often on both sides, if it can. The histogram must not be empty. */
 kf_range kf_histogram_range(const kf_histogram *histogram, double level);
 
+/* The chance that one more value is negative. */
+double kf_histogram_negative_share(const kf_histogram *histogram);
+
 void kf_histogram_save(const kf_histogram *histogram, kf_writer *out);
 void kf_histogram_load(kf_reader *in, kf_histogram *histogram);
 

@@ -292,6 +292,13 @@ kf_status kf_intervals_predict(const kf_intervals *intervals, const kf_answers *
     return status;
 }
 
+/* This undoes how kf_histogram_range shares the misses between the two sides. */
+kf_interval_end kf_intervals_end_at(const kf_intervals *intervals, double quantile) {
+    double excess = quantile - kf_histogram_negative_share(&intervals->scores);
+    double central = excess > 0 ? 2 * quantile - 1 : 1 - 2 * quantile;
+    return (kf_interval_end){fmax(central, fabs(excess)), excess > 0};
+}
+
 /* ---- The file ------------------------------------------------------------------------------- */
 
 void kf_intervals_save(const kf_intervals *intervals, kf_writer *out) {

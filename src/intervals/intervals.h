@@ -38,6 +38,13 @@ kf_status kf_intervals_merge(kf_intervals_context context, const kf_intervals_pa
 kf_status kf_intervals_predict(const kf_intervals *intervals, const kf_answers *answers,
                                double level, kf_job *job, double *out);
 
+/* Which interval has a quantile as one of its ends. */
+typedef struct {
+    double level;
+    bool upper;
+} kf_interval_end;
+kf_interval_end kf_intervals_end_at(const kf_intervals *intervals, double quantile);
+
 void kf_intervals_save(const kf_intervals *intervals, kf_writer *out);
 
 /* Check the reader and the arena afterwards. */

@@ -23,6 +23,9 @@ typedef struct {
     /* [features]: 1 if the last output may only rise with it, -1 if it may only fall; or NULL. */
     const int8_t *direction;
 
+    /* [rows]: for each row, the first of those that it must be held back with; or NULL. */
+    const uint32_t *held_with;
+
     /* For an update. */
     uint64_t rows_seen; /* before this batch */
     /* Leave no row pending. With a memory, `rows` may then be empty. If none is pending either, the

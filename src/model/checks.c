@@ -244,11 +244,16 @@ kf_status kf_check_batch(kf_updating *update) {
     return update->runs_checks && !update->failed_check ? check_signal(update) : KF_OK;
 }
 
+/* Rows that a batch has passed, or brought within reach, would be forecast by different means
+ * before and after it. Then the table models are compared. */
 static kf_status figures_on_check_rows(kf_updating *update, const kf_model *model,
                                        kf_figures *figures) {
     kf_answers answers;
-    KF_TRY(kf_answer(kf_model_predictor(model), &update->check_rows, &update->scratch, update->job,
+    KF_TRY(kf_answer(kf_table_predictor(model), &update->check_rows, &update->scratch, update->job,
                      &answers));
+    if (model->forecaster &&
+        kf_reach_alike(update->old->forecaster, update->model->forecaster, &update->check_rows))
+        KF_TRY(kf_add_history(model->forecaster, &update->scratch, update->job, &answers));
     *figures = kf_figures_of(update, model, &answers);
     return kf_arena_check(&update->scratch, update->job->error);
 }

@@ -3,12 +3,14 @@
 #include "kernels/kernels.h"
 #include "model/decision.h"
 #include "model/format.h"
+#include "model/series.h"
 
 void kf_model_write_identity(const kf_model *model, kf_json *json) {
     kf_json_text(json, "learner", kf_learner_of(model->settings)->name);
     kf_schema_describe(model->schema, json);
     kf_json_text(json, "metric", kf_metric_name(kf_metric_of(model->settings)));
     kf_decision_write(model->schema, model->decision, json);
+    kf_describe_series(model, json);
 }
 
 void kf_model_write_size(const kf_model *model, kf_json *json) {

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-/* Adds "learner", the schema's keys and "metric" to an open object. */
+/* Adds "learner", the schema's keys, "metric" and "series" to an open object. */
 void kf_model_write_identity(const kf_model *model, kf_json *json);
 
 /* Adds the "metric" of the score, and its "running" value. */

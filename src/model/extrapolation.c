@@ -122,15 +122,10 @@ static kf_status widen(widening *work, double level, kf_job *job, double *out) {
     return KF_OK;
 }
 
-kf_status kf_bracket(const kf_model *model, const kf_answers *answers, double level, kf_job *job,
-                     double *out) {
-    KF_TRY(kf_intervals_predict(model->intervals, answers, level, job, out));
+kf_status kf_widen_outside(const kf_model *model, const kf_answers *answers, double level,
+                           kf_job *job, double *out) {
     widening work = {model, answers};
     kf_status status = widen(&work, level, job, out);
     kf_arena_free(&work.scratch);
-    int loss = kf_metric_of(model->settings).loss;
-    kf_bounds bounds = kf_target_bounds(&model->profile);
-    if ((bounds.hold && bounds.least >= 0) || loss == KF_LOSS_POISSON || loss == KF_LOSS_TWEEDIE)
-        kf_keep_within((kf_bounds){true, 0, DBL_MAX}, out, 3 * answers->rows.count);
     return status;
 }

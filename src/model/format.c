@@ -140,6 +140,15 @@ static kf_status load_guards(kf_reader *in, kf_model *model, kf_error *error) {
     return KF_OK;
 }
 
+static void save_series(const kf_model *model, bool slim, kf_writer *out) {
+    kf_forecaster_save(model->forecaster, slim, out);
+}
+
+static kf_status load_series(kf_reader *in, kf_model *model, kf_error *error) {
+    return kf_forecaster_load(in, kf_table_predictor(model), &model->arena, error,
+                              &model->forecaster);
+}
+
 /* In the order of the file. Loading one may need those before it. */
 static const struct section {
     const char *name;
@@ -147,15 +156,11 @@ static const struct section {
     kf_status (*load)(kf_reader *in, kf_model *model, kf_error *error);
     uint32_t since; /* the format version that brought it, if not the first */
 } SECTIONS[] = {
-    {"settings", save_settings, load_settings},
-    {"schema", save_schema, load_schema},
-    {"history", save_ledger, load_ledger},
-    {"profile", save_profile, load_profile},
-    {"intervals", save_intervals, load_intervals},
-    {"learner", save_learner, load_learner},
-    {"decision", save_decision, load_decision, 2},
-    {"guards", save_guards, load_guards, 2},
-    {0},
+    {"settings", save_settings, load_settings},    {"schema", save_schema, load_schema},
+    {"history", save_ledger, load_ledger},         {"profile", save_profile, load_profile},
+    {"intervals", save_intervals, load_intervals}, {"learner", save_learner, load_learner},
+    {"decision", save_decision, load_decision, 2}, {"guards", save_guards, load_guards, 2},
+    {"series", save_series, load_series, 3},       {0},
 };
 
 static kf_writer write_sections(const kf_model *model, bool slim) {

@@ -1,6 +1,7 @@
 /* kf_learn_row: one row as a table of its own. */
 #include <math.h>
 
+#include "cells/cell.h"
 #include "model/update.h"
 
 static kf_status add_cell(kf_table *table, const char *name, kf_type type, const double *number,
@@ -18,10 +19,10 @@ static kf_status add_cells(const kf_model *model, const double *numbers, const c
                            size_t columns, const double *weight, kf_table *table, kf_error *error) {
     const kf_schema *schema = model->schema;
     for (size_t j = 0; j < columns; j++) {
-        kf_column_kind kind = kf_schema_column_kind(schema, j);
-        bool is_time = kind == KF_COLUMN_DATE || kind == KF_COLUMN_TIME;
-        KF_TRY(add_cell(table, kf_schema_column_name(schema, j), is_time ? KF_TIME : KF_FLOAT64,
-                        numbers ? numbers + j : NULL, texts ? texts + j : NULL, error));
+        kf_type type =
+            kf_type_of_cell(kf_schema_column_kind(schema, j), numbers ? numbers[j] : NAN);
+        KF_TRY(add_cell(table, kf_schema_column_name(schema, j), type, numbers ? numbers + j : NULL,
+                        texts ? texts + j : NULL, error));
     }
     const char *name = model->settings->weight;
     return name ? add_cell(table, name, KF_FLOAT64, weight, NULL, error) : KF_OK;

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "forecast/learning.h"
 #include "intervals/intervals.h"
 #include "model/constraints.h"
 #include "model/decision.h"
@@ -167,6 +168,21 @@ static kf_status settle_decision(merging *work, const kf_part *parts) {
     return kf_settle_decision(merged, NULL, &work->notices, work->job->error);
 }
 
+/* The table models have been merged as `parts`. */
+static kf_status merge_series(merging *work, kf_part *parts, const kf_fit_input *input) {
+    kf_model *merged = work->merged;
+    bool has_series = false;
+    for (size_t i = 0; i < work->count; i++) {
+        parts[i].state = work->models[i]->forecaster;
+        has_series = has_series || parts[i].state;
+    }
+    if (!has_series)
+        return KF_OK;
+    kf_job last = kf_job_part(work->job, 1, 1);
+    return kf_forecaster_merge(parts, work->count, input, kf_table_predictor(merged),
+                               &merged->arena, &last, &merged->forecaster);
+}
+
 static kf_status merge(merging *work, char **report) {
     kf_model *merged = work->merged;
     kf_error *error = work->job->error;
@@ -181,6 +197,7 @@ static kf_status merge(merging *work, char **report) {
     KF_TRY(
         kf_learner_of(merged->settings)
             ->merge(parts, work->count, &input, kf_state_arena(merged), work->job, &merged->state));
+    KF_TRY(merge_series(work, parts, &input));
     KF_TRY(settle_decision(work, parts));
     kf_ledger_add_event(&merged->ledger, (kf_event){KF_EVENT_MERGED, .before = NAN, .after = NAN,
                                                     .rows = merged->ledger.rows_seen,

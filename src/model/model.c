@@ -27,9 +27,14 @@ kf_status kf_model_hand_over(kf_model *model, kf_status status, kf_model **resul
     return status;
 }
 
-kf_predictor kf_model_predictor(const kf_model *model) {
+kf_predictor kf_table_predictor(const kf_model *model) {
     return (kf_predictor){kf_learner_of(model->settings), model->state, kf_model_shape(model),
                           kf_target_bounds(&model->profile)};
+}
+
+kf_predictor kf_model_predictor(const kf_model *model) {
+    return model->forecaster ? kf_forecaster_predictor(model->forecaster)
+                             : kf_table_predictor(model);
 }
 
 kf_status kf_model_require_whole(const kf_model *model, const char *what, kf_error *error) {

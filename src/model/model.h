@@ -3,6 +3,7 @@
 #define KF_MODEL_MODEL_H
 
 #include "base/random.h"
+#include "forecast/forecaster.h"
 #include "guards/keys.h"
 #include "guards/outliers.h"
 #include "guards/overlap.h"
@@ -22,7 +23,8 @@ struct kf_model {
     kf_shared_arena *state_arena; /* a later model with the same state holds it too */
     kf_ledger ledger;
     kf_profile profile; /* only its ranges in a slim model, and empty in one of format 1 */
-    const kf_intervals *intervals; /* or NULL */
+    const kf_intervals *intervals;   /* or NULL */
+    const kf_forecaster *forecaster; /* NULL unless the rows are series */
     kf_decision decision;
     kf_odds_histogram odds; /* these six are empty in a slim model */
     kf_running running;
@@ -34,6 +36,8 @@ struct kf_model {
     bool throwaway; /* see kf_model_train */
 };
 
+/* The first is the learner's alone. The second blends it with the history of any series. */
+kf_predictor kf_table_predictor(const kf_model *model);
 kf_predictor kf_model_predictor(const kf_model *model);
 
 /* An empty model with a copy of `settings`, or with the defaults if that is NULL. */

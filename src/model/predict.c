@@ -1,6 +1,7 @@
-/* The public calls that predict. */
-#include "base/number.h"
+#include "model/predict.h"
+
 #include "model/extrapolation.h"
+#include "model/spread.h"
 #include "table/table.h"
 
 struct kf_workspace {
@@ -50,8 +51,8 @@ static kf_status check_capacity(const kf_model *model, size_t rows, size_t capac
                    rows, outputs);
 }
 
-static kf_status read_rows(const kf_model *model, const kf_table *table, kf_arena *scratch,
-                           kf_job *job, kf_rows *rows) {
+kf_status kf_read_to_predict(const kf_model *model, const kf_table *table, kf_arena *scratch,
+                             kf_job *job, kf_rows *rows) {
     kf_notices notices = {0};
     kf_status status = kf_schema_read(model->schema, table, KF_READ_TO_PREDICT, scratch,
                                       job->run.notice ? &notices : NULL, job, rows);
@@ -72,7 +73,7 @@ kf_status kf_predict(const kf_model *model, const kf_table *table, kf_workspace 
     job.stage = "predicting";
     kf_arena scratch = {0};
     kf_rows rows;
-    kf_status status = read_rows(model, table, &scratch, &job, &rows);
+    kf_status status = kf_read_to_predict(model, table, &scratch, &job, &rows);
     if (status == KF_OK)
         status = kf_predict_rows(kf_model_predictor(model), &rows,
                                  workspace ? &workspace->buffers : NULL, &job, out);
@@ -92,43 +93,36 @@ kf_status kf_predict_row(const kf_model *model, const double *numbers, const cha
     return KF_OK;
 }
 
-static kf_status check_interval_request(const kf_model *model, size_t rows, double level,
-                                        size_t capacity, kf_error *error) {
-    if (!(level > 0 && level < 1))
-        return kf_fail(error, KF_BAD_ARGUMENT,
-                       "an interval's level must lie between 0 and 1, as 0.9 does, but is %s",
-                       kf_format(level).text);
-    if (kf_model_shape(model)->classes)
-        return kf_fail(error, KF_UNSUPPORTED,
-                       "intervals are for regression, and this model predicts classes");
-    if (!model->intervals)
-        return kf_fail(error, KF_UNSUPPORTED,
-                       "this model has no intervals yet, since it has not been tried on rows that "
-                       "it had not learned: train it with validation rows, or update it");
-    if (rows > capacity / 3)
-        return kf_fail(error, KF_BAD_ARGUMENT,
-                       "the buffer holds %zu numbers, too few for %zu rows of 3", capacity, rows);
-    return KF_OK;
-}
-
-static kf_status predict_interval(const kf_model *model, const kf_table *table, double level,
-                                  kf_arena *scratch, kf_job *job, double *out) {
+static kf_status predict_spread(const kf_model *model, const kf_table *table,
+                                const kf_spread *spread, kf_arena *scratch, kf_job *job,
+                                double *out) {
     kf_rows rows;
     kf_answers answers;
-    KF_TRY(read_rows(model, table, scratch, job, &rows));
+    KF_TRY(kf_read_to_predict(model, table, scratch, job, &rows));
     KF_TRY(kf_answer(kf_model_predictor(model), &rows, scratch, job, &answers));
-    return kf_bracket(model, &answers, level, job, out);
+    return kf_spread_answers(model, &answers, spread, job, out);
+}
+
+kf_status kf_predict_spread(const kf_model *model, const kf_table *table, const kf_spread *spread,
+                            const kf_run *run, double *out, size_t capacity, kf_error *error) {
+    kf_spread own;
+    KF_TRY(kf_read_spread(model, spread, error, &own));
+    if (kf_table_rows(table) > capacity / kf_spread_width(&own))
+        return kf_fail(error, KF_BAD_ARGUMENT,
+                       "the buffer holds %zu numbers, too few for %zu rows of %zu", capacity,
+                       kf_table_rows(table), kf_spread_width(&own));
+    kf_job job = kf_job_start(run, error);
+    job.stage = "predicting";
+    kf_arena scratch = {0};
+    kf_status status = predict_spread(model, table, &own, &scratch, &job, out);
+    kf_arena_free(&scratch);
+    return status;
 }
 
 kf_status kf_predict_interval(const kf_model *model, const kf_table *table, double level,
                               const kf_run *run, double *out, size_t capacity, kf_error *error) {
-    KF_TRY(check_interval_request(model, kf_table_rows(table), level, capacity, error));
-    kf_job job = kf_job_start(run, error);
-    job.stage = "predicting";
-    kf_arena scratch = {0};
-    kf_status status = predict_interval(model, table, level, &scratch, &job, out);
-    kf_arena_free(&scratch);
-    return status;
+    kf_spread one = {sizeof one, &level, 1};
+    return kf_predict_spread(model, table, &one, run, out, capacity, error);
 }
 
 kf_status kf_new_categories(const kf_model *model, const kf_table *table, const kf_run *run,

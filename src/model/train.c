@@ -3,12 +3,14 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "forecast/learning.h"
 #include "guards/signal.h"
 #include "intervals/intervals.h"
 #include "model/decision.h"
 #include "model/describe.h"
 #include "model/fit_input.h"
 #include "model/screening.h"
+#include "model/series.h"
 #include "table/table.h"
 
 enum { FEWEST_SIGNAL_ROWS = 50 };
@@ -24,6 +26,8 @@ typedef struct {
     kf_notices *notices;
     kf_rows rows, valid;
     kf_screening screening;
+    bool has_series;
+    kf_panel panel;
     kf_outcome outcome;
     kf_answers held;
 } training;
@@ -70,6 +74,8 @@ static kf_status read_tables(training *work) {
     KF_TRY(read_labelled(work, work->table, KF_READ_BATCH, work->notices, &work->rows));
     KF_TRY(kf_screen(NULL, model, work->table, &work->rows, &work->scratch, work->notices,
                      work->job, &work->screening));
+    KF_TRY(kf_find_panel(model->schema, &work->rows, model->settings, work->job, &work->panel,
+                         &work->has_series));
     if (!work->valid_table)
         return KF_OK;
     KF_TRY(read_labelled(work, work->valid_table, KF_READ_LABELLED, NULL, &work->valid));
@@ -107,11 +113,17 @@ static kf_status learn(training *work) {
     kf_fit_input input;
     KF_TRY(kf_fit_input_prepare(model, &work->rows, valid, &work->scratch, work->notices, error,
                                 &input));
-    kf_job learning = kf_job_part(work->job, 0.02, 0.99);
+    kf_job learning = kf_job_part(work->job, 0.02, work->has_series ? 0.7 : 0.99);
+    kf_job forecasting = kf_job_part(work->job, 0.7, 0.99);
     KF_TRY(kf_learner_of(model->settings)
                ->train(&input, kf_state_arena(model), &learning, &model->state, &work->outcome));
+    if (work->has_series) {
+        KF_TRY(kf_forecaster_train(&work->panel, &input, kf_table_predictor(model), &model->arena,
+                                   &forecasting, &model->forecaster));
+        kf_announce_series(model, work->notices);
+    }
     if (valid && work->outcome.held_count == 0)
-        return kf_answer(kf_model_predictor(model), valid, &work->scratch, work->job, &work->held);
+        return kf_answer(kf_table_predictor(model), valid, &work->scratch, work->job, &work->held);
     return kf_held_answers(model, &work->outcome, valid ? valid : &work->rows, &work->scratch,
                            error, &work->held);
 }
@@ -127,7 +139,7 @@ static kf_status measure_signal(training *work) {
     else if (work->rows.count >= FEWEST_SIGNAL_ROWS)
         KF_TRY(kf_probe(shape, &work->rows, (uint64_t)model->settings->seed, &probing, &found));
     model->profile.signal = found.signal;
-    if (found.signal.rows > 0 && found.score < LEAST_SIGNAL)
+    if (found.signal.rows > 0 && found.score < LEAST_SIGNAL && !work->has_series)
         kf_notice(work->notices,
                   "On rows that were held back, predictions of \"%s\" are not clearly better than "
                   "chance. More rows may help, or columns that say more.",
@@ -166,7 +178,10 @@ static void write_held_back(training *work, kf_json *json) {
     kf_json_end_object(json);
 }
 
+/* Rows that were given for validation may lie ahead of their series, unlike those held back. */
 static kf_status write_report(training *work, char **report) {
+    if (work->valid_table && work->has_series && work->held.rows.count > 0)
+        KF_TRY(kf_add_history(work->model->forecaster, &work->scratch, work->job, &work->held));
     kf_json json = {0};
     kf_json_object(&json, NULL);
     kf_model_write_identity(work->model, &json);

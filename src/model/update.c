@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "forecast/learning.h"
 #include "model/checks.h"
 #include "model/constraints.h"
 #include "model/decision.h"
-#include "model/extrapolation.h"
 #include "model/fit_input.h"
+#include "model/spread.h"
 #include "model/update_report.h"
 #include "table/table.h"
 
@@ -61,8 +62,13 @@ static kf_status find_drift(kf_updating *update) {
 
 /* The guards, the intervals and the report share the result. */
 static kf_status score_batch(kf_updating *update) {
-    return kf_answer_batch(kf_model_predictor(update->old), &update->rows, &update->scratch,
-                           update->job, &update->old_answers);
+    KF_TRY(kf_answer_batch(kf_table_predictor(update->old), &update->rows, &update->scratch, update->job,
+                     &update->table_answers));
+    update->old_answers = update->table_answers;
+    if (!update->old->forecaster)
+        return KF_OK;
+    return kf_add_history(update->old->forecaster, &update->scratch, update->job,
+                          &update->old_answers);
 }
 
 static kf_status measure_coverage(kf_updating *update) {
@@ -137,6 +143,15 @@ static bool is_urgent(const kf_updating *update) {
            update->contradicts_columns || update->contradicts_target || update->disputes_change;
 }
 
+/* The table model has its new state already. */
+static kf_status teach_forecaster(kf_updating *update, const kf_fit_input *input, kf_job *job) {
+    kf_model *model = update->model;
+    if (!update->old->forecaster)
+        return KF_OK;
+    return kf_forecaster_update(update->old->forecaster, input, update->table_answers.predictions,
+                                kf_table_predictor(model), &model->arena, job, &model->forecaster);
+}
+
 /* `rows` is NULL if there are none but the pending ones. */
 static kf_status teach(kf_updating *update, const kf_rows *rows, kf_job *job) {
     kf_model *model = update->model;
@@ -148,11 +163,14 @@ static kf_status teach(kf_updating *update, const kf_rows *rows, kf_job *job) {
     input.rows = rows ? input.rows : &none;
     input.rows_seen = update->old->ledger.rows_seen;
     input.flush = is_urgent(update);
-    input.scored = update->old_answers.scored;
+    input.scored = update->table_answers.scored;
     input.former_range = restores_units(update) ? (double[]){former->low, former->high} : NULL;
-    return kf_learner_of(model->settings)
-        ->update(update->old->state, &input, kf_state_arena(model), job, &model->state,
-                 &update->outcome);
+    double share = update->old->forecaster ? 0.6 : 1;
+    kf_job learning = kf_job_part(job, 0, share), forecasting = kf_job_part(job, share, 1);
+    KF_TRY(kf_learner_of(model->settings)
+               ->update(update->old->state, &input, kf_state_arena(model), &learning, &model->state,
+                        &update->outcome));
+    return teach_forecaster(update, &input, &forecasting);
 }
 
 static void record_event(kf_updating *update, size_t rows) {
@@ -184,7 +202,7 @@ static kf_status take_stock(kf_updating *update) {
         return KF_OK;
     follow_running_score(update);
     return kf_intervals_learn(kf_intervals_context_of(model), update->old->intervals,
-                              &update->old_answers, &held, update->job->error, &model->intervals);
+                              &update->table_answers, &held, update->job->error, &model->intervals);
 }
 
 static void hear_batch(kf_updating *update) {
@@ -252,7 +270,9 @@ static kf_status keep_state(kf_updating *update) {
     model->state = old->state;
     model->state_arena = old->state_arena;
     kf_arena_hold(&model->arena, model->state_arena);
-    return kf_arena_check(&model->arena, update->job->error);
+    KF_TRY(kf_arena_check(&model->arena, update->job->error));
+    return teach_forecaster(update, &(kf_fit_input){model->settings, kf_model_shape(model)},
+                            update->job);
 }
 
 /* There is no row to learn, but pending rows may be due, outliers are counted, and settings hold
@@ -291,9 +311,10 @@ static kf_status run_update(kf_updating *update) {
         kf_notice(update->notices, "The batch has no row to learn.");
         return learn_no_row(update, update->screening.repeated > 0);
     }
+    if (!update->model->throwaway || update->old->forecaster)
+        KF_TRY(score_batch(update));
     if (update->model->throwaway)
         return learn(update);
-    KF_TRY(score_batch(update));
     KF_TRY(assess(update));
     kf_likeness likeness = update->options.force ? KF_NEW_BATCH : update->screening.likeness;
     if (likeness == KF_DUPLICATE_BATCH) {

@@ -19,6 +19,7 @@ typedef struct {
     kf_profile batch_profile;
     kf_screening screening;
     kf_answers old_answers;
+    kf_answers table_answers; /* the same, without the history of any series */
     kf_association old_association;
     kf_outcome outcome;
 

@@ -18,6 +18,7 @@ typedef struct {
     double swaps;       /* the share of a batch's cells that take the value of another row */
     double jitter;      /* the share of its knots by which a number is moved, at most */
     double fast_scale, fast_decay;
+    bool starts_smooth;
 } kf_descent;
 
 static inline float kf_feature_scale_of(const kf_descent *descent, size_t feature) {

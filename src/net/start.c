@@ -7,7 +7,7 @@
 
 /* Deviations at the start. That of a dense layer is well above the usual sqrt(2): a network that
  * starts far from linear finds sharp features within its short training. */
-static const double START_SPLINE = 3, START_BIAS = 0.5, START_DENSE = 2.5;
+static const double START_SPLINE = 3, START_BIAS = 0.5, START_DENSE = 2.5, START_SMOOTH = 0.7;
 
 /* Uniform, with mean 0 and this standard deviation. */
 static float noise(kf_random *random, double deviation) {
@@ -51,11 +51,12 @@ void kf_net_start(const kf_layout *layout, const kf_examples *examples, const kf
     start_table(layout, examples, descent, random, weights);
     for (size_t unit = 0; unit < layout->units; unit++)
         weights[layout->bias[0] + unit] = noise(random, START_BIAS);
+    double dense = descent->starts_smooth ? START_SMOOTH : START_DENSE;
     for (size_t layer = 1; layer < layout->depth; layer++)
         for (size_t in = 0; in < layout->units; in++)
             for (size_t out = 0; out < layout->units; out++)
                 weights[layout->weights[layer] + in * layout->width + out] =
-                    noise(random, START_DENSE / sqrt((double)layout->units));
+                    noise(random, dense / sqrt((double)layout->units));
     kf_net_orient(layout, weights);
 }
 

@@ -65,6 +65,9 @@ static kf_status assign_roles(kf_builder *b) {
     for (size_t i = 0; i < settings->categorical.count; i++)
         KF_TRY(assign_role(b, settings->categorical.items[i], KF_ROLE_LABELLED,
                            "named as categorical"));
+    for (size_t i = 0; b->is_first && !kf_series_are_off(settings) && i < settings->series.count;
+         i++)
+        KF_TRY(assign_role(b, settings->series.items[i], KF_ROLE_LABELLED, "named in series"));
     return KF_OK;
 }
 

@@ -72,6 +72,19 @@ bool kf_counts_rows(const kf_inference *inference, const kf_column *column) {
            holds_whole_numbers(inference, column, true);
 }
 
+/* Such as 20240227. A float cannot hold those, and two amounts may look so by chance. */
+static bool holds_compact_dates(const kf_inference *inference, const kf_column *column) {
+    size_t dates = 0;
+    for (size_t row = 0; row < kf_table_rows(inference->table); row++) {
+        kf_entry cell = kf_entry_at(column, row, inference->spelling);
+        double seconds;
+        if (kf_entry_quantity(&cell, KF_COLUMN_DATE, inference->spelling, &seconds) != KF_READABLE)
+            return false;
+        dates += isnan(seconds) == 0;
+    }
+    return dates > 2 && column->type != KF_FLOAT32 && !is_named_as_id(column->name);
+}
+
 /* Distinct numbers may well be timestamps or measurements, so only a name can make them an id. */
 static kf_status infer_numbers(const kf_inference *inference, const kf_column *column,
                                kf_arena *scratch, kf_inferred_type *inferred) {
@@ -222,7 +235,10 @@ kf_status kf_infer_column(const kf_inference *inference, const kf_column *column
     case KF_COLUMN_NUMBER:
         if ((has_commas ? survey->points : survey->commas) > 0)
             return check_cells(inference, column, KF_COLUMN_NUMBER, "categorical");
-        return infer_numbers(inference, column, scratch, inferred);
+        if (!holds_compact_dates(inference, column))
+            return infer_numbers(inference, column, scratch, inferred);
+        inferred->kind = KF_COLUMN_DATE;
+        return KF_OK;
     default:
         if (survey->dates == survey->present || survey->times == survey->present)
             return KF_OK;

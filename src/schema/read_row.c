@@ -38,7 +38,7 @@ kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
             features[field->first_feature] = number;
             continue;
         }
-        kf_type type = field->kind >= KF_COLUMN_DATE ? KF_TIME : KF_FLOAT64;
+        kf_type type = kf_type_of_cell(field->kind, number);
         kf_entry cell =
             text ? kf_entry_of_text(text, spelling) : kf_entry_of_number(number, type, spelling);
         kf_flaw flaw = kf_read_features(field, &cell, spelling, features + field->first_feature);

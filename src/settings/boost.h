@@ -37,6 +37,9 @@ typedef struct {
     int past;
     int64_t pending_rows;
     int fast_layer;
+
+    /* No public setting: a new network starts close to linear, which suits very noisy rows. */
+    bool starts_smooth;
 } kf_boost_settings;
 
 #endif

@@ -1,3 +1,5 @@
+#include <strings.h>
+
 #include "settings/table.h"
 
 #define NAMED(member) .name = #member, .field = KF_FIELD(member)
@@ -58,7 +60,20 @@ static const kf_setting SETTINGS[] = {
              "last 250,000 learned is skipped."},
     {NAMED(keep_versions), KF_INTEGER(0, 10000), .standard = "10", .since = 2,
      .help = "Earlier versions that an in-place update keeps beside the model, for a rollback."},
+    {NAMED(series), .type = KF_SETTING_LIST, .fixed = true, .since = 3,
+     .help = "A column that tells one series from another, such as the store. By default a "
+             "regression finds them itself. The value none turns forecasting from history off."},
+    {NAMED(time), .type = KF_SETTING_TEXT, .fixed = true, .since = 3,
+     .help = "The column that holds the dates of the series, or numbers such as years."},
+    {NAMED(horizon), KF_INTEGER(1, KF_LONGEST_HORIZON), .standard = "auto", .fixed = true,
+     .since = 3,
+     .help = "How many steps ahead a series is forecast from its history. Auto is 48 hours, 28 "
+             "days, 13 weeks, 18 months, 8 quarters or 6 years."},
     {0},
 };
 
 const kf_setting_group kf_general_group = {"general", SETTINGS, NULL};
+
+bool kf_series_are_off(const kf_settings *settings) {
+    return settings->series.count == 1 && strcasecmp(settings->series.items[0], "none") == 0;
+}

@@ -29,7 +29,7 @@ enum {
 /* Where a value came from. A source never overrides one that is later in this list. */
 typedef enum { KF_BY_DEFAULT, KF_BY_PRESET, KF_BY_NAME } kf_source;
 
-enum { KF_SETTINGS_BYTES = 1024 };
+enum { KF_SETTINGS_BYTES = 1024, KF_LONGEST_HORIZON = 10000 };
 
 typedef struct {
     const char **items;
@@ -50,6 +50,9 @@ struct kf_settings {
     const char *threshold, *positive; /* or NULL */
     int metric, new_classes, outliers;
     int64_t keep_versions;
+    kf_text_list series;
+    const char *time; /* a column name, or NULL */
+    int64_t horizon;  /* or KF_AUTO */
 
     kf_boost_settings boost;
     kf_dual_settings dual;
@@ -74,6 +77,9 @@ bool kf_keeps_less(const kf_settings *now, const kf_settings *before);
 /* Returns the settings that the chosen learner does not read to their defaults, so that a model in
  * memory holds just what its file does. A notice names each one that had another value. */
 void kf_settings_drop_unread(kf_settings *settings, kf_notices *notices);
+
+/* Whether `series` is the one word none. */
+bool kf_series_are_off(const kf_settings *settings);
 
 /* What a regression minimises, whichever the learner. */
 typedef struct {

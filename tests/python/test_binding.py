@@ -17,6 +17,9 @@ STRUCTS = {
     "kf_update_options": _header.UpdateOptions,
     "kf_replay": _header.ReplayOptions,
     "kf_explain_options": _header.ExplainOptions,
+    "kf_spread": _header.SpreadOptions,
+    "kf_forecast_options": _header.ForecastOptions,
+    "kf_forecasts": _header.Forecasts,
 }
 
 

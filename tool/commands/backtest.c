@@ -84,6 +84,42 @@ static void print_overall(const arguments *args, const json_t *report) {
         print_field("retrained", "starts afresh after each batch, on all rows so far");
 }
 
+static void add_forecast_row(grid *table, const json_t *scores, const char *metric,
+                             size_t contenders) {
+    static const char *const KEYS[] = {"updated", "seasonal_naive", "retrained"};
+    for (size_t c = 0; c < contenders; c++)
+        grid_add(table, "%s", rounded(number_at(json_object_get(scores, "mase"), KEYS[c])).text);
+    for (size_t c = 0; c < contenders; c++)
+        grid_add(table, "%s",
+                 metric_value(metric, number_at(json_object_get(scores, "error"), KEYS[c])).text);
+    grid_add(table, "%s", percent(number_at(scores, "coverage")).text);
+}
+
+static void print_forecasts(const arguments *args, const json_t *forecasts, const char *metric) {
+    static const char *const WHOSE[] = {"", " naive", " retrained"};
+    size_t contenders = option(args, "retrain") ? 3 : 2;
+    grid table = {.columns = 2 + 2 * contenders, .left_columns = 1};
+    grid_add(&table, "step");
+    for (size_t c = 0; c < 2 * contenders; c++)
+        grid_add(&table, "%s%s", c < contenders ? "MASE" : metric_name(metric),
+                 WHOSE[c % contenders]);
+    grid_add(&table, "covered");
+    for (size_t i = 0; i < length_at(forecasts, "steps"); i++) {
+        grid_add(&table, "%zu", i + 1);
+        add_forecast_row(&table, json_array_get(json_object_get(forecasts, "steps"), i), metric,
+                         contenders);
+    }
+    grid_add(&table, "all");
+    add_forecast_row(&table, forecasts, metric, contenders);
+    print_heading("Forecasts from %s, by the steps ahead:",
+                  counted(number_at(forecasts, "origins"), "origin", "origins").text);
+    grid_print(&table);
+    print_blank_line();
+    print_field("MASE", "the absolute error, over the series' usual change in a season");
+    print_field("naive", "repeats the last season");
+    print_field("covered", "the share of targets within their 90%% intervals");
+}
+
 static void print_summary(const arguments *args, const json_t *report) {
     const json_t *batches = json_object_get(report, "batches");
     const char *metric = text_at(report, "metric");
@@ -100,6 +136,8 @@ static void print_summary(const arguments *args, const json_t *report) {
     }
     if (number_at(json_object_get(report, "overall"), "rows") > 0)
         print_overall(args, report);
+    if (option(args, "horizon"))
+        print_forecasts(args, json_object_get(report, "forecasts"), metric);
 }
 
 static int backtest(const arguments *args) {
@@ -128,6 +166,7 @@ static const option_spec OPTIONS[] = {
     BATCH_BY_OPTION,
     {"period", "PERIOD", "that column holds dates, and each day, week or month is a batch"},
     BATCHES_OPTION,
+    {"horizon", "N", "also forecast N steps after each batch; --batches then counts the origins"},
     {"warm-up", "N", "learn the first N batches as one, and predict only the later ones"},
     {"test", "DATA", "also score these rows, and every earlier batch, after each batch", READS},
     {"retrain", NULL, "also score a model that is retrained on all rows so far"},
@@ -137,7 +176,7 @@ static const option_spec OPTIONS[] = {
 
 const command backtest_command = {
     .name = "backtest",
-    .usage = "DATA --target COL (--batch-by COL | --batches N)",
+    .usage = "DATA --target COL (--batch-by COL | --batches N | --horizon N)",
     .summary = "Replay a table in batches: predict each one, then learn it.",
     .least_operands = 1,
     .most_operands = 1,

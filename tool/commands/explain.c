@@ -28,13 +28,17 @@ static void summarise(const arguments *args, const json_t *report) {
     grid_print(&table);
 }
 
-static json_t *columns_of(const kf_model *model) {
-    char *text;
-    check(kf_model_describe(model, &text, &failure));
-    json_t *description = parse_report(text);
-    json_t *columns = json_incref(json_object_get(description, "columns"));
+/* The names of what contributes: the columns, and then the topics of any history. */
+static json_t *contributors_of(const kf_model *model, bool is_change) {
+    json_t *description = describe_model(model), *names = need(json_array());
+    for (size_t j = 0; j < length_at(description, "columns"); j++)
+        json_array_append(
+            names,
+            json_object_get(json_array_get(json_object_get(description, "columns"), j), "name"));
+    if (!is_change)
+        json_array_extend(names, json_object_get(json_object_get(description, "series"), "topics"));
     json_decref(description);
-    return columns;
+    return names;
 }
 
 static records *open_contributions(const arguments *args, const kf_model *model,
@@ -46,7 +50,7 @@ static records *open_contributions(const arguments *args, const kf_model *model,
     records_column(out, NUMBERS, option(args, "against") ? "change" : "prediction");
     records_column(out, NUMBERS, "base");
     for (size_t j = 0; j < json_array_size(columns); j++)
-        records_column(out, NUMBERS, "from_%s", text_at(json_array_get(columns, j), "name"));
+        records_column(out, NUMBERS, "from_%s", json_string_value(json_array_get(columns, j)));
     return out;
 }
 
@@ -79,7 +83,7 @@ static int explain(const arguments *args) {
     kf_model *model = load_model(args->operands[0]);
     kf_model *earlier = option(args, "against") ? load_model(option(args, "against")) : NULL;
     data *source = data_load(args, args->operands[1]);
-    json_t *columns = columns_of(model);
+    json_t *columns = contributors_of(model, earlier != NULL);
     records *out = path ? open_contributions(args, model, columns, source) : NULL;
 
     kf_explain_options options = {sizeof options, earlier};

@@ -37,6 +37,13 @@ static void print_size(const json_t *report) {
                     byte_size(number_at(report, "memory_bytes")).text);
 }
 
+static void print_history_size(const json_t *series) {
+    if (json_is_object(series))
+        print_field("kept", "the latest %s of each series, in %s",
+                    counted(number_at(series, "depth"), "value", "values").text,
+                    byte_size(number_at(series, "bytes")).text);
+}
+
 static void print_history(const json_t *history, const char *metric) {
     static const char *const TITLES[] = {"batch", "action", "rows", "before", "after", "networks"};
     grid table = {.columns = sizeof TITLES / sizeof *TITLES, .left_columns = 2};
@@ -67,6 +74,7 @@ static void print_summary(const arguments *args, const json_t *report) {
     print_settings(report);
     print_size(report);
     print_pending(report);
+    print_history_size(json_object_get(report, "series"));
     print_field("kernels", "%s, on this machine", text_at(report, "kernels"));
     if (length_at(report, "history") > 0)
         print_history(json_object_get(report, "history"), text_at(report, "metric"));
@@ -74,11 +82,9 @@ static void print_summary(const arguments *args, const json_t *report) {
 
 static int info(const arguments *args) {
     kf_model *model = load_model(args->operands[0]);
-    char *text;
-    check(kf_model_describe(model, &text, &failure));
     if (option(args, "report"))
         write_monitoring_page(args, NULL);
-    show_result(args, parse_report(text), print_summary);
+    show_result(args, describe_model(model), print_summary);
     kf_model_free(model);
     return EXIT_SUCCESS;
 }

@@ -3,8 +3,8 @@
 #include "fail.h"
 #include "models.h"
 #include "progress.h"
-#include "records.h"
 #include "result.h"
+#include "spread.h"
 
 /* With very many classes, fewer rows are predicted at a time. */
 enum { MOST_NUMBERS = 1 << 20 };
@@ -12,16 +12,16 @@ enum { MOST_NUMBERS = 1 << 20 };
 typedef struct {
     kf_model *model;
     kf_workspace *workspace;
-    double level;       /* of the interval, or 0 */
+    kf_spread spread;
     size_t width, rows; /* the shape of `numbers` */
     double *numbers;
     json_t *mentioned; /* the keys are the columns whose new categories have had a notice */
 } predictor;
 
-static predictor predictor_new(const char *path, double level) {
-    predictor p = {.model = load_model(path), .level = level, .mentioned = need(json_object())};
+static predictor predictor_new(const char *path, kf_spread spread) {
+    predictor p = {.model = load_model(path), .spread = spread, .mentioned = need(json_object())};
     check(kf_workspace_new(p.model, &p.workspace, &failure));
-    p.width = level > 0 ? 3 : kf_model_outputs(p.model);
+    p.width = kf_model_outputs(p.model) + spread_columns(&spread);
     p.rows = p.width * STREAM_ROWS <= MOST_NUMBERS ? STREAM_ROWS : MOST_NUMBERS / p.width + 1;
     p.numbers = need(calloc(p.rows * p.width, sizeof *p.numbers));
     return p;
@@ -29,6 +29,7 @@ static predictor predictor_new(const char *path, double level) {
 
 static void predictor_free(predictor *p) {
     json_decref(p->mentioned);
+    spread_free(&p->spread);
     free(p->numbers);
     kf_workspace_free(p->workspace);
     kf_model_free(p->model);
@@ -37,8 +38,8 @@ static void predictor_free(predictor *p) {
 static void predict_table(const predictor *p, const kf_table *table) {
     size_t capacity = p->rows * p->width;
     const kf_run *run = run_without_bar();
-    if (p->level > 0)
-        check(kf_predict_interval(p->model, table, p->level, run, p->numbers, capacity, &failure));
+    if (spread_columns(&p->spread) > 0)
+        check(kf_predict_spread(p->model, table, &p->spread, run, p->numbers, capacity, &failure));
     else
         check(kf_predict(p->model, table, p->workspace, run, p->numbers, capacity, &failure));
 }
@@ -62,10 +63,7 @@ static void name_columns(const predictor *p, records *out) {
     records_column(out, kf_model_class(p->model, 0) ? TEXTS : NUMBERS, "prediction");
     for (size_t k = 0; kf_model_class(p->model, k); k++)
         records_column(out, NUMBERS, "p_%s", kf_model_class(p->model, k));
-    if (p->level > 0) {
-        records_column(out, NUMBERS, "lower");
-        records_column(out, NUMBERS, "upper");
-    }
+    name_spread_columns(&p->spread, out);
 }
 
 static void write_rows(const predictor *p, const data *source, records *out) {
@@ -80,7 +78,7 @@ static void write_rows(const predictor *p, const data *source, records *out) {
 }
 
 static int predict(const arguments *args) {
-    predictor p = predictor_new(args->operands[0], option_number(args, "interval", 0, 1));
+    predictor p = predictor_new(args->operands[0], spread_from(args));
     data *source = data_open(args, args->operands[1]);
     records *out =
         records_open(option(args, "output"), option(args, "json") ? "predictions" : NULL);
@@ -103,7 +101,8 @@ static int predict(const arguments *args) {
 static const option_spec OPTIONS[] = {
     {"output", "OUT", "the CSV or .parquet file to write (default: standard output)", WRITES},
     {"keep", "COL", "copy this column of DATA to the output; may be repeated", REPEATS},
-    {"interval", "LEVEL", "add an interval that holds this share of targets, such as 0.9"},
+    INTERVAL_OPTION,
+    QUANTILE_OPTION,
     {0},
 };
 

@@ -20,8 +20,11 @@ static void print_summary(const arguments *args, const json_t *report) {
     const json_t *scores = json_object_get(report, "held_back");
     if (!json_is_object(scores))
         return;
+    const char *held = json_is_object(json_object_get(report, "series"))
+                           ? "held back from training, and predicted without history"
+                           : "held back from training";
     print_heading("On %s %s:", rows_at(scores, "rows").text,
-                  option(args, "valid") ? "of the validation file" : "held back from training");
+                  option(args, "valid") ? "of the validation file" : held);
     print_scores(&scores, NULL, 1);
 }
 

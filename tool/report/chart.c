@@ -99,6 +99,9 @@ static canvas lay_out(FILE *page, const chart *plot) {
             on.x = including(on.x, x_at(plot, i));
             on.y = including(on.y, y_at(plot, line, i));
         }
+    for (size_t i = 0; i < on.count; i++)
+        on.y = including(including(on.y, series_number(plot->band[0], i)),
+                         series_number(plot->band[1], i));
     on.y = plot->from_zero ? including(on.y, 0) : on.y;
     if (plot->diagonal)
         on.y = including(including(on.y, on.x.low), on.x.high);
@@ -170,6 +173,20 @@ static void draw_line(const canvas *on, size_t line) {
     fputs("'/></svg>\n", on->page);
 }
 
+/* Out along the lower end, and back along the upper. */
+static void draw_band(const canvas *on) {
+    fputs("<svg class='s1' viewBox='0 0 100 100' preserveAspectRatio='none'><polygon points='",
+          on->page);
+    for (size_t k = 0; k < 2 * on->count; k++) {
+        size_t i = k < on->count ? k : 2 * on->count - 1 - k;
+        double y = series_number(on->plot->band[k >= on->count], i);
+        if (fabs(y) < 1e300)
+            fprintf(on->page, "%.2f,%.2f ", percent_along(on->x, x_at(on->plot, i)),
+                    100 - percent_along(on->y, y));
+    }
+    fputs("'/></svg>\n", on->page);
+}
+
 static double radius_of(const chart *plot, size_t index) {
     double largest = 0;
     for (size_t i = 0; i < json_array_size(plot->sizes.list); i++)
@@ -222,6 +239,8 @@ void draw_chart(FILE *page, const chart *plot) {
     draw_x_ticks(&on);
     if (plot->diagonal)
         fputs("<line class='ideal' y1='100%' x2='100%'/>\n", page);
+    if (series_has_numbers(plot->band[0]))
+        draw_band(&on);
     for (size_t line = MOST_SERIES; line-- > 0;)
         if (series_has_numbers(plot->y[line]))
             draw_series(&on, line);

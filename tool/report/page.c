@@ -29,7 +29,7 @@ static const char STYLE[] =
     "text.on{fill:var(--card)}line{stroke:var(--rule)}line.ideal{stroke:var(--soft);"
     "stroke-dasharray:4 4}\n"
     ".s0{color:var(--s0)}.s1{color:var(--s1)}.s2{color:var(--s2)}.s3{color:var(--s3)}\n"
-    "rect,circle{fill:currentColor}\n"
+    "rect,circle,polygon{fill:currentColor}polygon{opacity:.2}\n"
     "path{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;"
     "vector-effect:non-scaling-stroke}\n"
     ".key{display:inline-block;margin-right:1rem;font-size:.85rem}.key::before{content:'';"

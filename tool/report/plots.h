@@ -28,6 +28,7 @@ typedef struct {
     const char *x_title, *y_title;
     series x; /* numbers or names; without a list, 1, 2, 3 and so on */
     series y[MOST_SERIES];
+    series band[2];                           /* if given, the ends of a band about the second */
     series sizes;                             /* if given, a dot's area follows these */
     bool from_zero, percentages, logarithmic; /* the vertical axis */
     bool diagonal;    /* both axes measure one thing, and the ideal is y = x */

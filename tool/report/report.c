@@ -9,7 +9,7 @@
 #include "output.h"
 #include "report/page.h"
 #include "report/plots.h"
-#include "result.h"
+#include "summary.h"
 
 enum { MOST_BARS = 30 };
 
@@ -132,12 +132,56 @@ static void show_contenders(FILE *page, const json_t *report) {
                    number_at(json_object_get(report, CONTENDERS[i][0]), "score"));
 }
 
+/* A `level` of NaN stands for no band. */
+static void series_cards(FILE *page, const json_t *examples, const char *target, double level) {
+    char *caption = format_text("The band is the %.4g%% interval.", 100 * level);
+    for (size_t i = 0; i < json_array_size(examples); i++) {
+        const json_t *labels = json_object_get(json_array_get(examples, i), "labels");
+        const json_t *points = json_object_get(json_array_get(examples, i), "points");
+        char *title = json_array_size(labels) ? join_names(labels, A_FEW_NAMES) : NULL;
+        chart_card(page, title ? title : target, isnan(level) ? NULL : caption,
+                   &(chart){"time",
+                            target,
+                            {points, "time"},
+                            {{points, "actual", "actual"}, {points, "prediction", "forecast"}},
+                            .band = {{points, "lower"}, {points, "upper"}}});
+        free(title);
+    }
+    free(caption);
+}
+
+static void forecast_page(FILE *page, const json_t *report) {
+    const json_t *panel = json_object_get(report, "series");
+    show_count(page, "series", panel, "count");
+    page_figure(page, "latest value", text_at(panel, "latest"));
+    page_figure(page, "horizon", text_at(panel, "horizon_in_words"));
+    series_cards(page, json_object_get(report, "examples"), text_at(report, "target"),
+                 number_at(report, "level"));
+}
+
+static void rolling_cards(FILE *page, const json_t *forecasts, const char *target) {
+    const json_t *overall = json_object_get(forecasts, "mase");
+    json_t *mase = members_of(json_object_get(forecasts, "steps"), "mase");
+    page_figure(page, "MASE", rounded(number_at(overall, "updated")).text);
+    page_figure(page, "MASE, seasonal naive", rounded(number_at(overall, "seasonal_naive")).text);
+    chart_card(page, "Error at each step",
+               "MASE is the absolute error, over the series' usual change in a season.",
+               &(chart){"steps ahead", "MASE", .from_zero = true,
+                        .y = {{mase, "updated", "updated at each batch"},
+                              {mase, "seasonal_naive", "seasonal naive"},
+                              {mase, "retrained", "retrained on all rows"}}});
+    json_decref(mase);
+    series_cards(page, json_object_get(forecasts, "examples"), target, 0.9);
+}
+
 static void backtest_page(FILE *page, const json_t *report) {
     const json_t *batches = json_object_get(report, "batches");
     const char *metric = text_at(report, "metric");
     json_t *scores = members_of(batches, "score");
     show_contenders(page, report);
     page_figure(page, "batches", whole((double)json_array_size(batches)).text);
+    if (json_is_object(json_object_get(report, "forecasts")))
+        rolling_cards(page, json_object_get(report, "forecasts"), text_at(report, "target"));
     chart plot = metric_chart(text_at(report, "score_metric"), "batch");
     plot.from_zero = true;
     plot.x = (series){batches, "name"};
@@ -227,6 +271,7 @@ static const struct page_kind {
 } PAGES[] = {
     {"train", "Learning", train_page},
     {"eval", "Predicting", eval_page},
+    {"forecast", "Forecasting", forecast_page},
     {"backtest", "Keeping up with", backtest_page},
     {"evolve", "Evolving settings for", evolve_page},
     {"explain", "Explaining", explain_page},

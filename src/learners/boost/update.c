@@ -60,6 +60,7 @@ static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *inp
     kf_fit_input all = *input;
     all.rows = &rows;
     all.rows_seen -= old->pending.count;
+    all.held_with = old->pending.count ? NULL : input->held_with;
     KF_TRY(kf_full_update(old, &all, batch, arena, job, state, outcome));
     drop_pending_from_outcome(old->pending.count, kf_shape_outputs(input->shape), outcome);
     return KF_OK;

@@ -66,7 +66,8 @@ static kf_descent descent_for(const kf_boost_settings *settings, const kf_tuned 
         .jagged = tuned->jagged,
         .feature_scale = tuned->feature_scale,
         .swaps = kf_constants.scarce_swaps * scarcity,
-        .jitter = tuned->jitter};
+        .jitter = tuned->jitter,
+        .starts_smooth = settings->starts_smooth};
 }
 
 static size_t batch_for(const kf_boost_settings *settings, size_t rows) {

@@ -70,7 +70,7 @@ static void draw_fold_keys(const kf_training_set *set, const kf_rehearsal *past,
     for (size_t i = 0; i < past->count; i++)
         fold_key[i] = (float)(kf_seed_for(set->seed, past->group[i]) >> 40) * 0x1p-24F;
     size_t real = set->rows.count - set->rehearsed;
-    const float *key = kf_draw_row_keys(set->original, real, set->seed, arena);
+    const float *key = kf_draw_row_keys(set->held_with, real, set->seed, arena);
     if (key)
         memcpy(fold_key + set->rehearsed, key, real * sizeof *key);
 }
@@ -162,6 +162,7 @@ kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past
     else
         set->rows = *input->rows;
     set->original = input->rows ? kf_find_originals(input->rows, arena) : NULL;
+    set->held_with = input->held_with ? input->held_with : set->original;
     set->rows_seen += set->rows.count - past->count;
     set->loss = inherited.loss ? *inherited.loss : kf_loss_for(settings, input->shape, &set->rows);
     set->loss.outputs = kf_shape_outputs(input->shape);

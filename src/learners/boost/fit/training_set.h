@@ -21,7 +21,8 @@ typedef struct {
     kf_labels calibration_labels; /* the same, but a rehearsed row has its teacher's */
     const float *base;            /* the best constant scores */
     const float *fold_key; /* in [0, 1) for each of `rows`: each chain holds back a range of keys */
-    const uint32_t *original; /* of each real row, among the real rows: see table/copies.h */
+    const uint32_t *original;  /* of each real row, among the real rows: see table/copies.h */
+    const uint32_t *held_with; /* for each real row, the first that shares its fold key */
     uint64_t seed;
     kf_fit_network *fit_network; /* NULL: on the loss itself, by kf_net_fit */
 
