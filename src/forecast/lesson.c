@@ -24,6 +24,7 @@ static kf_boost_settings history_settings(const kf_boost_settings *given) {
     kf_boost_settings own = *given;
     if (own.loss == KF_LOSS_POISSON || own.loss == KF_LOSS_TWEEDIE)
         own.loss = KF_LOSS_SQUARED;
+    own.link = KF_IDENTITY_LINK;
     own.huber_delta = 1;
     own.effort = KF_EFFORT_FAST;
     own.chains = own.max_networks = EFFORTS[given->effort].chains;

@@ -24,6 +24,8 @@ double kf_score_ratio(const kf_loss *from, const kf_loss *to) {
 }
 
 float kf_scaled_target(const kf_loss *loss, double target) {
+    if (loss->kind == KF_TWEEDIE && target < 0)
+        return 0;
     /* The bound keeps squared gradients within a float. */
     return (float)clamp((target / 2 - loss->centre / 2) / loss->scale * 2, 1e9);
 }

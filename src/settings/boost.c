@@ -8,6 +8,9 @@ static const kf_setting SETTINGS[] = {
     {NAMED(loss), KF_CHOICES("squared", "poisson", "tweedie", "huber", "quantile"),
      .standard = "squared", .fixed = true,
      .help = "What a regression minimises. Classification always minimises log loss."},
+    {NAMED(link), KF_CHOICES("auto", "identity"), .standard = "auto", .fixed = true, .since = 3,
+     .help = "With loss=squared and a memory, auto lets rows that are held back choose a log link "
+             "for a target that is never negative. Either link predicts the mean."},
     {NAMED(quantile), KF_REAL(0.001, 0.999), .standard = "0.5", .fixed = true,
      .help = "The quantile that loss=quantile predicts."},
     {NAMED(tweedie_power), KF_REAL(1.01, 1.99), .standard = "1.5", .fixed = true,

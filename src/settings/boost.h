@@ -9,6 +9,7 @@ enum { KF_MOST_CHAINS = 64 };
 
 enum { KF_EFFORT_FAST, KF_EFFORT_NORMAL, KF_EFFORT_BEST };
 enum { KF_LOSS_SQUARED, KF_LOSS_POISSON, KF_LOSS_TWEEDIE, KF_LOSS_HUBER, KF_LOSS_QUANTILE };
+enum { KF_CHOSEN_LINK, KF_IDENTITY_LINK };
 enum { KF_FIRST_LAYER_TABLE, KF_FIRST_LAYER_DENSE };
 enum { KF_CATEGORIES_ONE_HOT, KF_CATEGORIES_LABEL };
 enum { KF_OPTIMIZER_ADAM, KF_OPTIMIZER_SGD };
@@ -18,7 +19,7 @@ enum { KF_PAST_AUTO, KF_PAST_KEEP, KF_PAST_FORGET };
 
 typedef struct {
     int effort;
-    int loss;
+    int loss, link;
     double quantile, tweedie_power, huber_delta;
 
     int64_t depth, width;

@@ -14,6 +14,7 @@
 #include "head/learn.h"
 #include "learners/boost/assessment.h"
 #include "learners/boost/fit/calibration.h"
+#include "learners/boost/link.h"
 #include "learners/boost/online.h"
 #include "learners/boost/update/rehearsal.h"
 #include "learners/boost/update/retrain.h"
@@ -26,7 +27,7 @@ typedef struct {
     const kf_boost_state *old;
     const kf_boost_settings *settings;
     kf_scored_rows scored; /* the rows, by the old networks */
-    bool has_new_head;
+    bool has_new_head, leaves_log_link;
     kf_assessment assessment;
     kf_memory past;
     kf_rehearsal rehearsal;
@@ -84,6 +85,11 @@ static bool has_new_constraints(const updating *work) {
            (grid->monotone && has_new_classes(work));
 }
 
+/* The networks and the head are of no use for what follows. */
+static bool starts_over(const updating *work) {
+    return work->past.distrusts_model || work->leaves_log_link;
+}
+
 /* Rebuilding both changes and adds networks, so it needs leave for both. */
 static bool may_rebuild(const updating *work) {
     return kf_memory_bytes(&work->past) && work->settings->retrain && work->settings->extend;
@@ -113,7 +119,7 @@ static step decide(const updating *work) {
     const kf_boost_settings *settings = work->settings;
     const kf_boost_state *old = work->old;
     size_t most_networks = kf_most_networks(settings);
-    if (settings->past == KF_PAST_FORGET || has_new_constraints(work) || work->past.distrusts_model)
+    if (settings->past == KF_PAST_FORGET || has_new_constraints(work) || starts_over(work))
         return REBUILD;
     bool frozen = !settings->retrain && !settings->extend;
     bool fits =
@@ -264,13 +270,13 @@ static kf_status renew_head(updating *work, kf_error *error) {
     if (work->settings->past == KF_PAST_FORGET)
         return KF_OK;
     work->has_new_head =
-        has_new_classes(work) || has_new_constraints(work) || work->past.distrusts_model;
+        has_new_classes(work) || has_new_constraints(work) || starts_over(work);
     if (work->has_new_head) {
         kf_basis basis = {old->basis.loss};
         basis.loss.outputs = kf_shape_outputs(context->input->shape);
         context->head = kf_head_new(context->input->shape, basis, context->head_arena);
         KF_TRY(kf_arena_check(context->head_arena, error));
-        if (work->past.distrusts_model)
+        if (starts_over(work))
             context->left_out = NULL;
         else
             kf_head_absorb(context->head, old, NULL);
@@ -296,10 +302,21 @@ static kf_status learn_batch(updating *work, kf_job *job) {
     return kf_settle_new_head(context, !context->left_out, job);
 }
 
+static kf_status settle_link(updating *work, kf_job *job) {
+    kf_fit_context *context = &work->context;
+    if (work->settings->past == KF_PAST_FORGET)
+        return kf_choose_link(context->input, job, &context->log_link);
+    bool had_log_link = kf_chose_log_link(work->settings, &work->old->ensemble);
+    work->leaves_log_link = had_log_link && kf_rules_out_log_link(context->input->rows);
+    context->log_link = had_log_link && !work->leaves_log_link;
+    return KF_OK;
+}
+
 static kf_status update(updating *work, const kf_scored_rows *batch, kf_job *job) {
     kf_fit_context *context = &work->context;
     const kf_boost_state *old = work->old;
     kf_boost_state *state = context->state;
+    kf_job choosing = kf_job_part(job, 0, 0.05);
     kf_job learning = kf_job_part(job, 0.05, 0.95);
     kf_job remembering = kf_job_part(job, 0.95, 1);
     memcpy(state->tuned.jagged, old->tuned.jagged, old->features * sizeof(bool));
@@ -308,6 +325,7 @@ static kf_status update(updating *work, const kf_scored_rows *batch, kf_job *job
     state->usual_loss = old->usual_loss;
     KF_TRY(kf_ensemble_score(&old->ensemble, context->input->rows, batch, &context->scratch, job,
                              &work->scored));
+    KF_TRY(settle_link(work, &choosing));
     KF_TRY(teach_head(work, batch, job));
     KF_TRY(kf_assess(old, context->input, &work->scored, context->left_out, &context->scratch, job,
                      &work->assessment));

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "head/handover.h"
+#include "learners/boost/link.h"
 #include "learners/boost/online.h"
 #include "learners/boost/update/rehearsal.h"
 #include "settings/constants.h"
@@ -113,12 +114,26 @@ static void join_tuned(const kf_part *parts, size_t count, kf_tuned *tuned) {
     }
 }
 
+/* The link with which most rows were learned. */
+static bool takes_log_link(const kf_part *parts, size_t count, const kf_boost_settings *settings,
+                           const kf_rehearsal *all) {
+    double majority = 0;
+    for (size_t p = 0; p < count; p++) {
+        const kf_boost_state *state = parts[p].state;
+        majority += (kf_chose_log_link(settings, &state->ensemble) ? 1 : -1) *
+                    (double)state->memory.rows_seen;
+    }
+    return majority >= 0 && !kf_rules_out_log_link(&(kf_rows){all->count, .target = all->value});
+}
+
 /* No real row is there to hold back, so the usual loss is that of the parts. */
 static double usual_loss(const kf_part *parts, size_t count, const kf_loss *loss) {
     double mean = 0;
     double rows = 0;
     for (size_t p = 0; p < count; p++) {
         const kf_boost_state *state = parts[p].state;
+        if (state->ensemble.loss.kind != loss->kind)
+            continue;
         double own = state->usual_loss * kf_loss_ratio(&state->ensemble.loss, loss);
         rows += (double)state->memory.rows_seen;
         mean += (own - mean) * (double)state->memory.rows_seen / rows;
@@ -146,6 +161,7 @@ static kf_status merge(kf_fit_context *context, const kf_part *parts, size_t cou
     KF_TRY(rehearse_parts(context, parts, count, job, &rehearsal));
     KF_TRY(join_memories(context, parts, count, job->error, &joined));
     join_tuned(parts, count, &context->state->tuned);
+    context->log_link = takes_log_link(parts, count, &context->input->settings->boost, &rehearsal);
     KF_TRY(join_heads(context, parts, count, job->error));
     KF_TRY(kf_build(context, &rehearsal, NULL, &building));
     kf_boost_state *state = context->state;

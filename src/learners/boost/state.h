@@ -30,6 +30,7 @@ typedef struct {
     kf_arena *head_arena;
     kf_arena scratch;
 
+    bool log_link;         /* of the networks that are to be built: see link.h */
     kf_head *head;         /* on whose levels the networks are to learn */
     const float *left_out; /* those levels for the input's rows, if it has learned them; or NULL */
 } kf_fit_context;

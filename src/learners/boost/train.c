@@ -4,7 +4,7 @@
 #include "learners/boost/fit/calibration.h"
 #include "learners/boost/fit/scaling.h"
 #include "learners/boost/fit/search.h"
-#include "learners/boost/state.h"
+#include "learners/boost/link.h"
 #include "learners/mann/residuals.h"
 
 kf_status kf_fit_context_start(const kf_fit_input *input, kf_arena *arena, kf_outcome *outcome,
@@ -64,7 +64,7 @@ static const kf_grid *slots_to_keep(const kf_grid *former, kf_arena *arena) {
 
 static kf_status build(kf_fit_context *context, const kf_rehearsal *past, const kf_grid *former,
                        kf_arena *arena, kf_job *job) {
-    kf_inheritance inherited = {.grid = former ? slots_to_keep(former, arena) : NULL};
+    kf_inheritance inherited = {.grid = former ? slots_to_keep(former, arena) : NULL, .log_link = context->log_link};
     kf_training_set set;
     KF_TRY(kf_training_set_of(context->input, past, inherited, arena, job, &set));
     set.fit_network = kf_network_fitter(&context->input->settings->boost);
@@ -86,10 +86,12 @@ kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, const kf_g
 }
 
 static kf_status train(kf_fit_context *context, kf_job *job) {
-    kf_job building = kf_job_part(job, 0, 0.95);
+    kf_job choosing = kf_job_part(job, 0, 0.02);
+    kf_job building = kf_job_part(job, 0.02, 0.95);
     kf_job remembering = kf_job_part(job, 0.95, 1);
     kf_memory nothing = kf_memory_empty(context->input->shape, &context->scratch);
     KF_TRY(kf_arena_check(&context->scratch, job->error));
+    KF_TRY(kf_choose_link(context->input, &choosing, &context->log_link));
     KF_TRY(kf_build(context, NULL, NULL, &building));
     context->state->head = context->head;
     return kf_remember(context, &nothing, &(kf_rehearsal){0}, &remembering);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "learners/boost/fit/scaling.h"
+#include "learners/boost/link.h"
 #include "learners/boost/online.h"
 #include "settings/constants.h"
 
@@ -17,6 +18,8 @@ static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
     if (settings->past == KF_PAST_FORGET || has_new_classes(old, input) ||
         !kf_grid_is_directed(&old->ensemble.layout.grid, input->direction) ||
         input->shape->features > old->features || (!settings->retrain && !settings->extend))
+        return false;
+    if (kf_chose_log_link(settings, &old->ensemble) && kf_rules_out_log_link(input->rows))
         return false;
     double learned = (double)input->rows_seen - (double)old->pending.count;
     double room = fmin((double)settings->pending_rows, learned);

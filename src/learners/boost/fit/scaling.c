@@ -73,11 +73,11 @@ static void scale_by_quantiles(const kf_rows *rows, double level, kf_loss *loss)
     loss->scale = spread > 0 ? spread : loss->scale;
 }
 
-static void scale_value_loss(const kf_boost_settings *settings, const kf_rows *rows,
+static void scale_value_loss(const kf_boost_settings *settings, bool log_link, const kf_rows *rows,
                              kf_loss *loss) {
     loss->kind = KF_SQUARED;
     find_moments(rows, &loss->centre, &loss->scale);
-    if (has_log_link(settings)) {
+    if (log_link || has_log_link(settings)) {
         double power = settings->loss == KF_LOSS_POISSON ? 1 : settings->tweedie_power;
         *loss = (kf_loss){KF_TWEEDIE, 1, power, .scale = loss->centre};
     } else if (settings->loss == KF_LOSS_QUANTILE) {
@@ -94,9 +94,9 @@ static void scale_value_loss(const kf_boost_settings *settings, const kf_rows *r
         loss->parameter = fmin(settings->huber_delta / loss->scale, 1e30);
 }
 
-kf_loss kf_loss_for(const kf_boost_settings *settings, const kf_shape *shape, const kf_rows *rows) {
+kf_loss kf_loss_for(const kf_boost_settings *settings, bool log_link, const kf_shape *shape, const kf_rows *rows) {
     kf_loss loss = {.kind = KF_SOFTMAX, .outputs = kf_shape_outputs(shape), .scale = 1};
     if (!shape->classes)
-        scale_value_loss(settings, rows, &loss);
+        scale_value_loss(settings, log_link, rows, &loss);
     return loss;
 }

@@ -58,6 +58,7 @@ typedef struct {
     const kf_loss *loss;
     const kf_grid *grid;
     const float *base;
+    bool log_link; /* for a loss that is fitted anew: see kf_loss_for */
 } kf_inheritance;
 
 /* `past` may be NULL. Without an inheritance, the loss and the knots are fitted to these rows. */
