@@ -20,7 +20,7 @@ except ImportError as error:
 OPSET, IR_VERSION = 17, 8
 FLOAT, DOUBLE, INT64 = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT64
 DAY, HOUR = 86400.0, 3600.0
-MOST_LOG_MEAN = 30.0
+MOST_LOG_MEAN, FARTHEST_SCALED = 30.0, 20.0
 
 Cells = dict[tuple[str, int], str]  # by input and column
 ReadTables = Callable[[Array], str]
@@ -88,14 +88,20 @@ def _position_on_knots(op: _Nodes, value: str, knots: Array, through_float: bool
     return op.through_float(position) if through_float else position
 
 
-def _number_position(op: _Nodes, graph: Report, feature: Report, number: str) -> str:
+def _is_missing(op: _Nodes, number: str, stand_ins: Sequence[float]) -> str:
     missing = op("IsNaN", number)
-    for stand_in in graph["missing_numbers"]:
+    for stand_in in stand_ins:
         missing = op("Or", missing, op("Equal", number, float(stand_in)))
         if stand_in % 1:  # as the core does, it also takes the float that is nearest
             missing = op("Or", missing, op("Equal", number, float(np.float32(stand_in))))
-    value = _read(op, op("Where", missing, 0.0, number), feature["reads"])
-    knots = np.array(feature["knots"], float)
+    return missing
+
+
+def _number_position(op: _Nodes, graph: Report, feature: Report, cells: Cells) -> str:
+    number, is_own = cells[_input_of(feature), feature["column"]], _input_of(feature) == "numbers"
+    missing = _is_missing(op, number, graph["missing_numbers"] if is_own else ())
+    value = _read(op, op("Where", missing, 0.0, number), feature["reads"] if is_own else "number")
+    knots = np.array(feature.get("knots", [0]), float)
     return op("Where", missing, 0.0, _position_on_knots(op, value, knots, graph["float_positions"]))
 
 
@@ -117,7 +123,8 @@ def _category_position(op: _Nodes, feature: Report, text: str) -> str:
 
 
 def _input_of(feature: Report) -> str:
-    return "texts" if feature["reads"] == "category" else "numbers"
+    others = {"category": "texts", "history": "history", "nothing": "nothing"}
+    return others.get(feature["reads"], "numbers")
 
 
 def _input_columns(graph: Report) -> dict[str, list[int]]:
@@ -142,7 +149,7 @@ def _positions(op: _Nodes, graph: Report, cells: Cells) -> str:
     own = [
         _category_position(op, feature, cells["texts", feature["column"]])
         if feature["reads"] == "category"
-        else _number_position(op, graph, feature, cells["numbers", feature["column"]])
+        else _number_position(op, graph, feature, cells)
         for feature in graph["features"]
     ]
     return op("Concat", *own, axis=1)
@@ -254,8 +261,7 @@ def _fade(op: _Nodes, graph: Report, cells: Cells, positions: str) -> str:
     return op("Where", missing, 1.0, share)
 
 
-def _scores(op: _Nodes, graph: Report) -> str:
-    cells = _cells(op, graph)
+def _scores(op: _Nodes, graph: Report, cells: Cells) -> str:
     positions = _positions(op, graph, cells)
     read = _read_tables(op, graph, positions)
     lead, slope = _sum_of(op, graph, graph["networks"], read), op("Identity", 1.0)
@@ -284,6 +290,82 @@ def _link(op: _Nodes, graph: Report, scores: str) -> str:
     if "least" not in graph:
         return value
     return op("Clip", value, float(graph["least"]), float(graph["most"]))
+
+
+def _find(op: _Nodes, values: Array, wanted: str) -> str:
+    """The index of each wanted number among rising `values`, or NaN, by bisection."""
+    bits = (len(values) - 1).bit_length()
+    table = op("Identity", np.pad(values, (0, 2**bits - len(values)), constant_values=np.nan))
+    index = op("Cast", op("IsNaN", wanted), to=INT64)
+    index = op("Sub", index, index)
+    for bit in reversed(range(bits)):
+        higher = op("Add", index, 2**bit)
+        index = op("Where", op("LessOrEqual", op("Gather", table, higher), wanted), higher, index)
+    is_found = op("Equal", op("Gather", table, index), wanted)
+    return op("Where", is_found, op("Cast", index, to=DOUBLE), np.nan)
+
+
+def _key_of(op: _Nodes, graph: Report, key: Report, cells: Cells) -> str:
+    """Minus infinity stands for a missing one."""
+    feature = graph["features"][key["feature"]]
+    cell = cells[_input_of(feature), feature["column"]]
+    if feature["reads"] != "category":
+        return op("Where", _is_missing(op, cell, graph["missing_numbers"]), -np.inf, cell)
+    values = np.fmax(np.array(key["label_values"], float), -np.inf).tolist()
+    return op("Cast", _look_up(op, cell, feature["labels"], values, -1), to=DOUBLE)
+
+
+def _series_index(op: _Nodes, graph: Report, cells: Cells) -> str:
+    """The series are in the order of their keys, so an index is a rank among those."""
+    index, ranks = op("Identity", 0.0), np.zeros(len(graph["series"]["origins"]))
+    for key in graph["series"]["keys"]:
+        every = np.fmax(np.array(key["values"], float), -np.inf)
+        values, own_ranks = np.unique(every, return_inverse=True)
+        pairs, ranks = np.unique(ranks * len(values) + own_ranks, return_inverse=True)
+        own = _find(op, values, _key_of(op, graph, key, cells))
+        index = _find(op, pairs.astype(float), op("Add", op("Mul", index, float(len(values))), own))
+    return index
+
+
+def _outlook(op: _Nodes, graph: Report, cells: Cells) -> tuple[str, str]:
+    """Whether history reaches each row, and the row of its frame and inputs."""
+    series, reach = graph["series"], float(len(graph["series"]["trust"]))
+    index = _series_index(op, graph, cells)
+    known = op("Cast", op("Where", op("IsNaN", index), 0.0, index), to=INT64)
+    time = cells["numbers", graph["features"][series["time"]]["column"]]
+    time = op("Where", _is_missing(op, time, graph["missing_numbers"]), np.nan, time)
+    steps = op("Div", op("Sub", time, float(series["anchor"])), float(series["period"]))
+    origin = op("Gather", np.array(series["origins"], float), known)
+    later = op("Sub", op("Floor", op("Add", steps, 0.5)), op("Add", origin, 1.0))
+    row = op("Add", op("Mul", index, reach), later)
+    is_near = op("And", op("GreaterOrEqual", later, 0.0), op("Less", later, reach))
+    is_reached = op("And", is_near, op("Not", op("IsNaN", row)))
+    return is_reached, op("Cast", op("Where", is_reached, row, 0.0), to=INT64)
+
+
+def _with_history(op: _Nodes, graph: Report, cells: Cells, plain: str) -> str:
+    series, own = graph["series"], graph["series"]["graph"]
+    is_reached, row = _outlook(op, graph, cells)
+    frames = np.array(series["frames"], float).reshape(-1, 3)
+    inputs = np.array(series["inputs"], np.float32).reshape(len(frames), -1)
+    nothing = op("Add", plain, np.nan)
+    cells = cells | {("nothing", column): nothing for column in range(len(graph["columns"]))}
+    for index, values in enumerate(inputs.T):
+        cells["history", index] = op("Cast", op("Gather", values, row), to=DOUBLE)
+    scaled = op("Clip", _link(op, own, _scores(op, own, cells)), -FARTHEST_SCALED, FARTHEST_SCALED)
+    if series["sinh"]:  # the runtime's own takes only floats
+        scaled = op("Div", op("Sub", op("Exp", scaled), op("Exp", op("Neg", scaled))), 2.0)
+    centre, scale, floor = (op("Gather", np.fmax(each, -np.inf), row) for each in frames.T)
+    forecast = op("Max", op("Add", centre, op("Mul", scale, scaled)), floor)
+    trust = op("Gather", np.array(series["trust"], float), op("Mod", row, len(series["trust"])))
+    blend = op("Add", op("Mul", op("Sub", 1.0, trust), plain), op("Mul", trust, forecast))
+    return op("Where", is_reached, op("Max", blend, float(series["least"])), plain)
+
+
+def _predictions(op: _Nodes, graph: Report) -> str:
+    cells = _cells(op, graph)
+    plain = _link(op, graph, _scores(op, graph, cells))
+    return _with_history(op, graph, cells, plain) if "series" in graph else plain
 
 
 def _assemble(op: _Nodes, graph: Report, output: str, width: int) -> ModelProto:
@@ -316,7 +398,7 @@ def to_onnx(fitted: Fitted, path: FilePath | None) -> ModelProto:
         raise ValueError("The model reads no column, so an ONNX model would have no input.")
     order = _output_of_each_class(fitted) if graph["classes"] else [0]
     output = "probabilities" if graph["classes"] else "prediction"
-    with_zeros = op("Pad", _link(op, graph, _scores(op, graph)), [0, 0, 0, 1])
+    with_zeros = op("Pad", _predictions(op, graph), [0, 0, 0, 1])
     op("Gather", with_zeros, order, axis=1, output=output)
     model = _assemble(op, graph, output, len(order))
     names: dict[str, Any] = {

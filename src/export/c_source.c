@@ -38,7 +38,7 @@ static void write_names(const kf_schema *schema, const char *list, size_t count,
 }
 
 static void write_sizes(const kf_graph *graph, kf_writer *out) {
-    const kf_shape *shape = kf_schema_shape(graph->schema);
+    const kf_shape *shape = graph->shape;
     kf_print(out,
              "\nenum { FEATURE_COUNT = %zu, NETWORKS = %zu, LAYER_COUNT = %zu, UNITS = %zu, "
              "OUTPUTS = %zu };\nenum { FLOAT_POSITIONS = %d };\n",
@@ -71,32 +71,32 @@ static size_t write_labels_of(const kf_graph *graph, size_t feature, kf_arena *s
                               kf_writer *out) {
     kf_graph_label *labels;
     size_t count = kf_graph_labels(graph, feature, scratch, &labels);
-    kf_print(out, "    /* column %zu */\n", kf_schema_column_of(graph->schema, feature));
+    kf_print(out, "    /* column %zu */\n", kf_graph_column(graph, feature));
     for (size_t i = 0; i < count; i++) {
         kf_print(out, "    {");
         write_literal(labels[i].text, out);
-        kf_print(out, ", %s, %s, %zu},\n", real(labels[i].number).text,
-                 real(labels[i].position).text, labels[i].level);
+        kf_print(out, ", %s, {%s, %zu, %s}},\n", real(labels[i].number).text,
+                 real(labels[i].position).text, labels[i].level, real(labels[i].category).text);
     }
     return count;
 }
 
 static void write_features(const kf_graph *graph, kf_arena *scratch, kf_writer *out) {
-    size_t features = kf_schema_shape(graph->schema)->features, used[2] = {0};
+    size_t features = graph->shape->features, used[2] = {0};
     size_t *count = KF_NEW(scratch, size_t, features);
     write_knots(graph, features, out);
     kf_print(out, "\nstatic const label LABELS[] = {\n");
     for (size_t j = 0; count && j < features; j++)
-        count[j] = graph->feature[j].knot ? graph->feature[j].knots
-                                          : write_labels_of(graph, j, scratch, out);
-    kf_print(out, "    {\"\", NAN, 0, 0}};\n\nstatic const feature FEATURES[] = {\n");
+        count[j] = !graph->feature[j].knot && graph->feature[j].source == KF_FROM_SCHEMA
+                       ? write_labels_of(graph, j, scratch, out)
+                       : graph->feature[j].knots;
+    kf_print(out, "    {\"\", NAN, {0, 0, 0}}};\n\nstatic const feature FEATURES[] = {\n");
     for (size_t j = 0; count && j < features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         size_t *first = &used[feature->knot != NULL];
-        kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s, %zu},\n",
-                 kf_schema_column_of(graph->schema, j), kf_graph_reading(graph, j),
-                 feature->first_slot, *first, count[j], real(feature->unseen_position).text,
-                 kf_graph_level(feature, 0));
+        kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s, %zu},\n", kf_graph_column(graph, j),
+                 kf_graph_reading(graph, j), feature->first_slot, *first, count[j],
+                 real(feature->unseen_position).text, kf_graph_level(feature, 0));
         *first += count[j];
     }
     kf_print(out, "    {0, READS_number, 0, 0, 0, 0, 0}};\n");
@@ -181,10 +181,67 @@ static void write_functions(const kf_graph *graph, kf_writer *out) {
     if (graph->bounds.hold)
         kf_print(out, "    *out = fmax(%s, fmin(*out, %s));\n", real(graph->bounds.least).text,
                  real(graph->bounds.most).text);
-    kf_print(out, "}\n\n%s\n%s", NETWORKS, PREDICT);
+    kf_print(out, "}\n\n%s\n%s", NETWORKS, EVALUATE);
 }
 
-void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) {
+static void write_arithmetic(const kf_graph *graph, kf_arena *scratch, kf_writer *out) {
+    write_sizes(graph, out);
+    write_missing_numbers(kf_schema_spelling(graph->schema), out);
+    write_features(graph, scratch, out);
+    write_layers(graph, out);
+    write_tables(graph, out);
+    write_head(graph, out);
+    write_functions(graph, out);
+}
+
+static void write_rows(const char *declaration, const double *values, size_t rows, size_t width,
+                       kf_writer *out) {
+    kf_print(out, "\nstatic const %s[%zu][%zu] = {\n", declaration, rows, width);
+    for (size_t i = 0; i < rows * width; i++)
+        kf_print(out, "%s%s%s", i % width ? "," : "{", real(values[i]).text,
+                 (i + 1) % width ? "" : "},\n");
+    kf_print(out, "};\n");
+}
+
+static void write_series(const kf_outlooks *outlooks, kf_writer *out) {
+    const kf_panel *panel = outlooks->panel;
+    kf_print(out, "\nenum { SERIES_COUNT = %zu, KEYS = %zu, TIME = %u, REACH = %zu, SINH = %d };\n",
+             outlooks->count, panel->keys, (unsigned)panel->time, outlooks->reach,
+             outlooks->forecaster->model.compresses);
+    kf_print(out, "static const double ANCHOR = %s, PERIOD = %s, LEAST = %s;\n",
+             real(panel->calendar.anchor).text, real(panel->calendar.period).text,
+             real(kf_forecaster_predictor(outlooks->forecaster).bounds.least).text);
+    kf_print(out, "static const int KEY_FEATURES[] = {");
+    for (size_t k = 0; k < panel->keys; k++)
+        kf_print(out, "%u, ", (unsigned)panel->label[k]);
+    kf_print(out, "0};\nstatic const double TRUST[REACH] = {");
+    for (int32_t ahead = 1; ahead <= (int32_t)outlooks->reach; ahead++)
+        kf_print(out, "%s,", real(kf_trust_at(&outlooks->forecaster->trust, ahead)).text);
+    kf_print(out, "};\n\n/* The keys of each series, and then the step of its origin. */\n"
+                  "static const double SERIES[SERIES_COUNT][KEYS + 1] = {\n");
+    for (size_t index = 0; index < outlooks->count; index++) {
+        kf_print(out, "{");
+        for (size_t k = 0; k < panel->keys; k++)
+            kf_print(out, "%s,", real(outlooks->series[index].key[k]).text);
+        kf_print(out, "%d},\n", (int)kf_origin(outlooks->series[index].past));
+    }
+    kf_print(out, "};\n");
+}
+
+static void write_history(const kf_outlooks *outlooks, kf_arena *scratch, kf_writer *out) {
+    size_t rows = outlooks->count * outlooks->reach;
+    write_series(outlooks, out);
+    write_rows("double FRAMES", outlooks->frames, rows, 3, out);
+    write_rows("double INPUTS", outlooks->values, rows, outlooks->inputs, out);
+    kf_print(out, "\n%s\n/* The history model is a second one of the same kind. */\n",
+             FIND_OUTLOOK);
+    for (size_t i = 0; i < sizeof OWN_NAMES / sizeof *OWN_NAMES; i++)
+        kf_print(out, "#define %s history_%s\n", OWN_NAMES[i], OWN_NAMES[i]);
+    write_arithmetic(&outlooks->graph, scratch, out);
+}
+
+void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
+                      kf_writer *out) {
     const kf_schema *schema = graph->schema;
     kf_print(out, "%s", OPENING);
     write_names(schema, "columns", kf_schema_columns(schema), kf_schema_column_name, out);
@@ -194,11 +251,8 @@ void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out) 
                  "\nconst int KEEPFIT_NAME(positive) = %zu;\nconst double KEEPFIT_NAME(threshold) "
                  "= %s;\n",
                  kf_positive_class(graph->decision), real(graph->decision.threshold).text);
-    write_sizes(graph, out);
-    write_missing_numbers(kf_schema_spelling(schema), out);
-    write_features(graph, scratch, out);
-    write_layers(graph, out);
-    write_tables(graph, out);
-    write_head(graph, out);
-    write_functions(graph, out);
+    write_arithmetic(graph, scratch, out);
+    if (outlooks)
+        write_history(outlooks, scratch, out);
+    kf_print(out, "\n%s", outlooks ? PREDICT_SERIES : PREDICT);
 }

@@ -8,16 +8,30 @@
 #include "base/number.h"
 #include "model/format.h"
 
-static kf_status graph_of(const kf_model *model, kf_arena *arena, kf_error *error,
-                          kf_graph *graph) {
-    const kf_shape *shape = kf_model_shape(model);
+/* `panel` is NULL unless the predictor is a history model. */
+static kf_status graph_of(const kf_schema *schema, kf_predictor predictor, const kf_panel *panel,
+                          kf_arena *arena, kf_error *error, kf_graph *graph) {
+    const kf_shape *shape = predictor.shape;
     kf_graph_feature *feature = KF_NEW(arena, kf_graph_feature, shape->features);
     KF_TRY(kf_arena_check(arena, error));
-    KF_TRY(
-        kf_learner_of(model->settings)->graph(model->state, shape, feature, arena, error, graph));
-    graph->schema = model->schema;
+    KF_TRY(predictor.learner->graph(predictor.state, shape, feature, arena, error, graph));
+    size_t inputs = panel ? kf_input_count(panel) : 0;
+    for (size_t j = 0; j < shape->features; j++) {
+        feature[j].index = j < inputs ? j : j - inputs;
+        if (panel && (j < inputs || !kf_shows_feature(panel, j - inputs)))
+            feature[j].source = j < inputs ? KF_FROM_HISTORY : KF_FROM_NOWHERE;
+    }
+    graph->schema = schema;
+    graph->shape = shape;
     graph->feature = feature;
+    graph->bounds = predictor.bounds;
     return kf_arena_check(arena, error);
+}
+
+size_t kf_graph_column(const kf_graph *graph, size_t feature) {
+    const kf_graph_feature *own = &graph->feature[feature];
+    return own->source == KF_FROM_HISTORY ? own->index
+                                          : kf_schema_column_of(graph->schema, own->index);
 }
 
 static int by_text(const void *a, const void *b) {
@@ -57,21 +71,23 @@ static double number_for(const char *text) {
 size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
                        kf_graph_label **labels) {
     const kf_spelling *spelling = kf_schema_spelling(graph->schema);
-    size_t column = kf_schema_column_of(graph->schema, feature);
-    size_t categories = kf_schema_shape(graph->schema)->feature[feature].categories;
+    size_t column = kf_graph_column(graph, feature);
+    size_t categories = graph->shape->feature[feature].categories;
     *labels = KF_NEW(arena, kf_graph_label,
                      1 + KF_USUAL_MISSING_WORDS + spelling->missing.count + categories);
     if (!*labels)
         return 0;
     const kf_graph_feature *own = &graph->feature[feature];
     size_t count = add_missing_labels(graph->schema, column, categories, *labels);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         (*labels)[i].level = kf_graph_level(own, 0);
+        (*labels)[i].category = NAN;
+    }
     for (size_t c = 0; c < categories; c++) {
         const char *text = kf_schema_category(graph->schema, column, c);
         if (!kf_is_named_missing(spelling, kf_span_of(text)))
             (*labels)[count++] = (kf_graph_label){text, number_for(text), own->position[c],
-                                                  kf_graph_level(own, 1 + c)};
+                                                  kf_graph_level(own, 1 + c), (double)c};
     }
     qsort(*labels, count, sizeof **labels, by_text);
     return count;
@@ -82,12 +98,15 @@ const char *kf_graph_reading(const kf_graph *graph, size_t feature) {
                                                           [KF_DATE_MONTH] = "month",
                                                           [KF_DATE_WEEKDAY] = "weekday",
                                                           [KF_DATE_HOUR] = "hour"};
-    size_t column = kf_schema_column_of(graph->schema, feature);
+    const kf_graph_feature *own = &graph->feature[feature];
+    if (own->source != KF_FROM_SCHEMA)
+        return own->source == KF_FROM_HISTORY ? "history" : "nothing";
+    size_t column = kf_graph_column(graph, feature);
     kf_column_kind kind = kf_schema_column_kind(graph->schema, column);
-    if (!graph->feature[feature].knot)
+    if (!own->knot)
         return "category";
     if (kind == KF_COLUMN_DATE)
-        return OF_DATE[feature - kf_schema_first_feature(graph->schema, column)];
+        return OF_DATE[own->index - kf_schema_first_feature(graph->schema, column)];
     return kind == KF_COLUMN_TIME ? "hour" : "number";
 }
 
@@ -110,7 +129,7 @@ void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer,
 }
 
 void kf_graph_write_rows(const kf_graph *graph, const float *table, size_t rows, kf_writer *out) {
-    size_t count = rows * kf_shape_outputs(kf_schema_shape(graph->schema));
+    size_t count = rows * kf_shape_outputs(graph->shape);
     for (size_t i = 0; i < count; i++)
         kf_print(out, "%s%s",
                  i == 0                ? ""
@@ -122,13 +141,18 @@ void kf_graph_write_rows(const kf_graph *graph, const float *table, size_t rows,
 static kf_status write_graph(const kf_model *model, const char *format, kf_arena *scratch,
                              kf_json *text, kf_error *error) {
     kf_graph graph;
-    KF_TRY(graph_of(model, scratch, error, &graph));
+    KF_TRY(graph_of(model->schema, kf_table_predictor(model), NULL, scratch, error, &graph));
     graph.decision = model->decision;
-    graph.bounds = kf_target_bounds(&model->profile);
+    kf_outlooks room, *outlooks = model->forecaster ? &room : NULL;
+    if (outlooks) {
+        KF_TRY(kf_tabulate_outlooks(model->forecaster, scratch, error, outlooks));
+        KF_TRY(graph_of(model->schema, kf_history_predictor(model->forecaster), outlooks->panel,
+                        scratch, error, &outlooks->graph));
+    }
     if (strcmp(format, "c") == 0)
-        kf_graph_write_c(&graph, scratch, &text->out);
+        kf_graph_write_c(&graph, outlooks, scratch, &text->out);
     else
-        kf_graph_write_json(&graph, scratch, text);
+        kf_graph_write_json(&graph, outlooks, scratch, text);
     return kf_arena_check(scratch, error);
 }
 

@@ -2,6 +2,7 @@
 #ifndef KF_EXPORT_EXPORT_H
 #define KF_EXPORT_EXPORT_H
 
+#include "export/series.h"
 #include "model/model.h"
 
 /* A spelling of a category, or of a missing one. */
@@ -9,7 +10,8 @@ typedef struct {
     const char *text;
     double number; /* that stands for it too, or NaN */
     float position;
-    size_t level; /* a row of the head's levels */
+    size_t level;    /* a row of the head's levels */
+    double category; /* its index, or NaN if it is missing */
 } kf_graph_label;
 
 /* Those of a categorical feature, in the order of strcmp. There are none if `arena` fails. */
@@ -24,15 +26,20 @@ static inline size_t kf_graph_level(const kf_graph_feature *feature, size_t slot
 /* Writes so many rows of one of the head's tables, with commas and line breaks between numbers. */
 void kf_graph_write_rows(const kf_graph *graph, const float *table, size_t rows, kf_writer *out);
 
-/* What a feature takes from its column: "number", "category", "month", "weekday" or "hour". */
+/* The column that a feature reads, or the input that it takes from history. */
+size_t kf_graph_column(const kf_graph *graph, size_t feature);
+
+/* What it takes: "number", "category", "month", "weekday", "hour", "history" or "nothing". */
 const char *kf_graph_reading(const kf_graph *graph, size_t feature);
 
 /* Writes the weights of a layer, or its `bias`, with commas and line breaks between them. */
 void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer, bool bias,
                             kf_writer *out);
 
-/* Check `out` and `scratch` afterwards. */
-void kf_graph_write_c(const kf_graph *graph, kf_arena *scratch, kf_writer *out);
-void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json);
+/* `outlooks` is NULL for a model without series. Check `out` and `scratch` afterwards. */
+void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
+                      kf_writer *out);
+void kf_graph_write_json(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
+                         kf_json *json);
 
 #endif

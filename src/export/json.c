@@ -28,15 +28,15 @@ static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratc
 
 static void write_features(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
     kf_json_array(json, "features");
-    for (size_t j = 0; j < kf_schema_shape(graph->schema)->features; j++) {
+    for (size_t j = 0; j < graph->shape->features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         kf_json_object(json, NULL);
-        kf_json_number(json, "column", (double)kf_schema_column_of(graph->schema, j));
+        kf_json_number(json, "column", (double)kf_graph_column(graph, j));
         kf_json_text(json, "reads", kf_graph_reading(graph, j));
         kf_json_number(json, "first_slot", (double)feature->first_slot);
         if (feature->knot)
             kf_json_numbers(json, "knots", feature->knot, feature->knots);
-        else
+        else if (feature->source == KF_FROM_SCHEMA)
             write_labels(graph, j, scratch, json);
         kf_json_end_object(json);
     }
@@ -72,7 +72,7 @@ static void write_link(const kf_graph *graph, kf_json *json) {
                                         [KF_LINK_SOFTMAX] = "softmax",
                                         [KF_LINK_SIGMOIDS] = "sigmoids"};
     kf_json_array(json, "base");
-    for (size_t k = 0; k < kf_shape_outputs(kf_schema_shape(graph->schema)); k++)
+    for (size_t k = 0; k < kf_shape_outputs(graph->shape); k++)
         kf_json_number(json, NULL, graph->base[k]);
     kf_json_end_array(json);
     kf_json_number(json, "factor", graph->factor);
@@ -123,13 +123,9 @@ static void write_part(const kf_graph *graph, size_t index, kf_json *json) {
     kf_json_end_object(json);
 }
 
-void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
+static void write_arithmetic(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
     static const char *const ACTIVATIONS[] = {
         [KF_SILU] = "silu", [KF_SIGMOID] = "sigmoid", [KF_SMELU] = "smelu"};
-    kf_json_object(json, NULL);
-    kf_json_number(json, "graph_version", GRAPH_VERSION);
-    kf_schema_describe(graph->schema, json);
-    kf_decision_write(graph->schema, graph->decision, json);
     write_missing_numbers(kf_schema_spelling(graph->schema), json);
     write_features(graph, scratch, json);
     kf_json_bool(json, "float_positions", graph->float_positions);
@@ -138,5 +134,69 @@ void kf_graph_write_json(const kf_graph *graph, kf_arena *scratch, kf_json *json
     write_networks(graph, 0, graph->networks - graph->head.networks, json);
     for (size_t part = 0; part < graph->head.parts; part++)
         write_part(graph, part, json);
+}
+
+static void write_key(const kf_graph *graph, const kf_outlooks *outlooks, size_t key,
+                      kf_arena *scratch, kf_json *json) {
+    size_t feature = outlooks->panel->label[key];
+    kf_json_object(json, NULL);
+    kf_json_number(json, "feature", (double)feature);
+    kf_json_array(json, "values");
+    for (size_t index = 0; index < outlooks->count; index++)
+        kf_json_number(json, NULL, outlooks->series[index].key[key]);
+    kf_json_end_array(json);
+    kf_graph_label *labels;
+    size_t count =
+        graph->feature[feature].knot ? 0 : kf_graph_labels(graph, feature, scratch, &labels);
+    kf_json_array(json, "label_values");
+    for (size_t i = 0; i < count; i++)
+        kf_json_number(json, NULL, labels[i].category);
+    kf_json_end_array(json);
+    kf_json_end_object(json);
+}
+
+static void write_outlooks(const kf_outlooks *outlooks, kf_json *json) {
+    size_t rows = outlooks->count * outlooks->reach;
+    kf_json_array(json, "origins");
+    for (size_t index = 0; index < outlooks->count; index++)
+        kf_json_number(json, NULL, kf_origin(outlooks->series[index].past));
+    kf_json_end_array(json);
+    kf_json_array(json, "trust");
+    for (int32_t ahead = 1; ahead <= (int32_t)outlooks->reach; ahead++)
+        kf_json_number(json, NULL, kf_trust_at(&outlooks->forecaster->trust, ahead));
+    kf_json_end_array(json);
+    kf_json_numbers(json, "frames", outlooks->frames, 3 * rows);
+    kf_json_numbers(json, "inputs", outlooks->values, rows * outlooks->inputs);
+}
+
+static void write_series(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
+                         kf_json *json) {
+    const kf_panel *panel = outlooks->panel;
+    kf_json_object(json, "series");
+    kf_json_number(json, "time", panel->time);
+    kf_json_number(json, "anchor", panel->calendar.anchor);
+    kf_json_number(json, "period", panel->calendar.period);
+    kf_json_array(json, "keys");
+    for (size_t key = 0; key < panel->keys; key++)
+        write_key(graph, outlooks, key, scratch, json);
+    kf_json_end_array(json);
+    write_outlooks(outlooks, json);
+    kf_json_bool(json, "sinh", outlooks->forecaster->model.compresses);
+    kf_json_number(json, "least", kf_forecaster_predictor(outlooks->forecaster).bounds.least);
+    kf_json_object(json, "graph");
+    write_arithmetic(&outlooks->graph, scratch, json);
+    kf_json_end_object(json);
+    kf_json_end_object(json);
+}
+
+void kf_graph_write_json(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
+                         kf_json *json) {
+    kf_json_object(json, NULL);
+    kf_json_number(json, "graph_version", GRAPH_VERSION);
+    kf_schema_describe(graph->schema, json);
+    kf_decision_write(graph->schema, graph->decision, json);
+    write_arithmetic(graph, scratch, json);
+    if (outlooks)
+        write_series(graph, outlooks, scratch, json);
     kf_json_end_object(json);
 }

@@ -124,7 +124,13 @@ static void predict(const void *state, const double *cells, size_t count, void *
     blend_in(forecaster, cells, count, forecaster->table.shape->features, scratch, out);
 }
 
-static const kf_learner BLEND = {.scratch_bytes = scratch_bytes, .predict = predict};
+/* Only the intervals of rows that are out of reach ask for it. */
+static double uncertainty(const void *state, const double *cells, double prediction) {
+    return kf_uncertainty(((const kf_forecaster *)state)->table, cells, prediction);
+}
+
+static const kf_learner BLEND = {
+    .scratch_bytes = scratch_bytes, .predict = predict, .uncertainty = uncertainty};
 
 /* A forecast may leave the range of the past, but a target that was never negative stays so. */
 kf_predictor kf_forecaster_predictor(const kf_forecaster *forecaster) {

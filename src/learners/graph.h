@@ -14,6 +14,9 @@
 #include "metrics/threshold.h"
 #include "schema/schema.h"
 
+/* Only the history model of series has features of the last two kinds. */
+typedef enum { KF_FROM_SCHEMA, KF_FROM_HISTORY, KF_FROM_NOWHERE } kf_graph_source;
+
 /* Positions count from the feature's first slot, which is for a missing value. */
 typedef struct {
     size_t first_slot;
@@ -23,6 +26,8 @@ typedef struct {
     float unseen_position;
     /* The head has so many rows of levels for it: for a missing value, then by category. */
     size_t first_level, levels;
+    kf_graph_source source;
+    size_t index; /* among the schema's features, or the inputs that history gives */
 } kf_graph_feature;
 
 typedef struct {
@@ -60,6 +65,7 @@ typedef enum { KF_LINK_LINEAR, KF_LINK_EXP, KF_LINK_SOFTMAX, KF_LINK_SIGMOIDS } 
 
 typedef struct {
     const kf_schema *schema;
+    const kf_shape *shape;
     const kf_graph_feature *feature;
     bool float_positions; /* a position is rounded to a float before it is used */
     size_t networks, layers;

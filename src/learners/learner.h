@@ -67,6 +67,7 @@ typedef struct {
     size_t networks;
     size_t memory_bytes; /* as saved; 0 without a memory */
     size_t pending_rows;
+    bool has_log_link;
     double mean_weight; /* of the rows that it has learned; 0 if that is not known */
 } kf_census;
 
@@ -93,7 +94,8 @@ typedef struct {
                       const void **state);
     kf_census (*census)(const void *state);
 
-    /* Fills `feature` and all of `graph` but its schema and features. It borrows from `state`. */
+    /* Fills `feature` and all of `graph` but what says where its features come from. It borrows
+     * from `state`. */
     kf_status (*graph)(const void *state, const kf_shape *shape, kf_graph_feature *feature,
                        kf_arena *arena, kf_error *error, kf_graph *graph);
 

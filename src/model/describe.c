@@ -43,6 +43,10 @@ kf_status kf_model_describe(const kf_model *model, char **json, kf_error *error)
     kf_json_number(&text, "batches_seen", (double)model->ledger.batches_seen);
     kf_json_number(&text, "bytes", (double)bytes);
     kf_json_number(&text, "memory_bytes", (double)kf_model_census(model).memory_bytes);
+    kf_json_text(&text, "link",
+                 kf_model_shape(model)->classes        ? NULL
+                 : kf_model_census(model).has_log_link ? "log"
+                                                       : "identity");
     kf_json_number(&text, "fallback_bytes", 0); /* a report never loses a key */
     kf_json_object(&text, "score");
     kf_model_write_running_score(model, &text);

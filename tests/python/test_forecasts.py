@@ -195,3 +195,36 @@ def test_later_rows_for_validation_are_scored_as_forecasts():
     X, y = examples(AHEAD)
     model = regressor().fit(*examples(PAST), X_val=X, y_val=y)
     assert model.report_["held_back"]["rmse"] == pytest.approx(model.evaluate(X, y)["rmse"], 0.02)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"loss": "quantile", "decreasing": "price"}])
+def test_exports_agree_with_predict_within_reach_and_beyond(keywords, exported):
+    def with_more(rows):
+        draw = np.random.default_rng(len(rows))
+        rows = rows.assign(price=draw.uniform(1, 2, len(rows)), till=rows.index % 2 * 10**9)
+        rows["shop"] = rows["shop"].replace({"s00": "s01", "s02": "", "s05": "s04"})
+        rows["weather"] = draw.choice(["sun", "rain"], len(rows))
+        rows["sales"] *= (draw.random(len(rows)) > 0.2 * (rows["shop"] == "s03")) / rows["price"]
+        return examples(rows)
+
+    model = regressor(horizon=4, series=["shop", "till"], **keywords).fit(*with_more(PAST))
+    model.update(*(part[:30] for part in with_more(AHEAD)))
+    X = with_more(shops(range(118, 134), count=14))[0]
+    X.loc[::7, "weather"], X.loc[5::31, "day"], X.loc[3::29, "till"] = "snow", pd.NaT, 5
+    expected = model.predict(X)
+    for found in exported(model, X.assign(day=(X["day"] - pd.Timestamp(0)).dt.total_seconds())):
+        assert_allclose(found[:, 0], expected, atol=1e-5 * expected.std())
+
+
+def test_a_single_series_is_exported_too(exported):
+    X = pd.DataFrame({"year": np.arange(1950.0, 2040)})
+    model = regressor(time="year").fit(X[:70], X["year"][:70] * 2)
+    assert model.predict(X[70:72]) == pytest.approx([4040, 4042], abs=1)
+    for found in exported(model, X):
+        assert_allclose(found[:, 0], model.predict(X), atol=1e-3)
+
+
+def test_too_many_outlooks_for_an_export_are_refused(tmp_path):
+    model = regressor(horizon=10_000, max_networks=1).fit(*examples(PAST[:240]))
+    with pytest.raises(Exception, match="Export it as slim"):
+        model.export(tmp_path / "model.c", "c")

@@ -49,11 +49,27 @@ static struct {
     size_t size;
 } given;
 
+/* Two series over the steps in "noise", from the step `first` on. */
+static void make_series(sample *data, size_t first) {
+    for (size_t i = 0; i < data->rows; i++) {
+        data->colour[i] = i % 2 ? "red" : "blue";
+        data->noise[i] = (double)first + floor((double)i / 2);
+    }
+}
+
+static const learner_case SERIES_CASE = {"series",
+                                         QUICK_BOOST "series=colour\ntime=noise\nhorizon=2\n"};
+
 static int set_up(void **state) {
     const learner_case *learner = *state;
     given.data = sample_new(55, learner->classes, 1);
     given.batch = sample_new(55, learner->classes, 2);
     given.few = sample_new(2, learner->classes, 3);
+    if (learner == &SERIES_CASE) {
+        make_series(given.data, 0);
+        make_series(given.batch, 28);
+        make_series(given.few, 28);
+    }
     given.batch->colour[0] = "pink";
     given.batch->label[0] = "new";
     given.settings = settings_of(learner->settings);
@@ -83,8 +99,8 @@ static int tear_down(void **state) {
 
 typedef kf_status fallible(kf_model **model, char **text);
 
-static void fail_each_allocation(fallible *call) {
-    for (long turn = 0;; turn++) {
+static void fail_every(long stride, fallible *call) {
+    for (long turn = 0;; turn += stride) {
         long blocks = live_blocks;
         kf_model *model = NULL;
         char *text = NULL;
@@ -105,6 +121,10 @@ static void fail_each_allocation(fallible *call) {
         if (status != KF_NO_MEMORY || last_error.status != KF_NO_MEMORY || !gave_nothing)
             fail_msg("failing allocation %ld gives status %d", turn, status);
     }
+}
+
+static void fail_each_allocation(fallible *call) {
+    fail_every(1, call);
 }
 
 static kf_status train(kf_model **model, char **report) {
@@ -226,6 +246,34 @@ static void in_explaining_and_exporting(void **state) {
         fail_each_allocation(export_twice);
 }
 
+static kf_status forecast_and_explain(kf_model **model, char **report) {
+    (void)model;
+    kf_spread spread = {sizeof spread, (double[]){0.9}, 1, (double[]){0.2}, 1};
+    kf_forecast_options options = {sizeof options, 0, given.batch->table, &spread, 3};
+    kf_forecasts *forecasts;
+    KF_TRY(kf_forecast(given.model, &options, &ALONE, &forecasts, &last_error));
+    kf_forecasts_free(forecasts);
+    return kf_explain(given.model, given.few->table, NULL, &ALONE, report, &last_error);
+}
+
+static kf_status roll_origins(kf_model **model, char **report) {
+    (void)model;
+    kf_replay replay = {sizeof replay, .batches = 1, .horizon = 2};
+    return kf_backtest(given.data->table, &replay, given.settings, &ALONE, report, &last_error);
+}
+
+/* The settings cannot make a history model tiny, so most of its learning is passed over. */
+static void with_series(void **state) {
+    (void)state;
+    fail_each_allocation(load_and_describe);
+    fail_each_allocation(forecast_and_explain);
+    fail_each_allocation(export_twice);
+    fail_every(31, train);
+    fail_every(31, update);
+    fail_every(31, merge);
+    fail_every(61, roll_origins);
+}
+
 #define WITH_MODEL(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -236,5 +284,8 @@ int main(void) {
         WITH_MODEL(in_a_backtest_or_a_merge),
         WITH_MODEL(in_explaining_and_exporting),
     };
-    return run_for_each_learner(tests, sizeof tests / sizeof *tests);
+    const struct CMUnitTest series[] = {cmocka_unit_test_prestate_setup_teardown(
+        with_series, set_up, tear_down, (void *)&SERIES_CASE)};
+    return run_for_each_learner(tests, sizeof tests / sizeof *tests) +
+           cmocka_run_group_tests(series, NULL, NULL);
 }

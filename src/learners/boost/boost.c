@@ -106,7 +106,7 @@ static kf_census census(const void *opaque) {
     const kf_boost_state *state = opaque;
     return (kf_census){state->ensemble.chains * state->ensemble.rounds,
                        kf_memory_bytes(&state->memory), state->pending.count,
-                       state->head->mean_weight};
+                       state->ensemble.loss.kind == KF_TWEEDIE, state->head->mean_weight};
 }
 
 static const void *without_fast_layer(const void *opaque, kf_arena *arena) {

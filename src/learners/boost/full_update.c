@@ -269,8 +269,7 @@ static kf_status renew_head(updating *work, kf_error *error) {
     const kf_head *old = context->head ? context->head : work->old->head;
     if (work->settings->past == KF_PAST_FORGET)
         return KF_OK;
-    work->has_new_head =
-        has_new_classes(work) || has_new_constraints(work) || starts_over(work);
+    work->has_new_head = has_new_classes(work) || has_new_constraints(work) || starts_over(work);
     if (work->has_new_head) {
         kf_basis basis = {old->basis.loss};
         basis.loss.outputs = kf_shape_outputs(context->input->shape);

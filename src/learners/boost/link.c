@@ -1,8 +1,6 @@
 #include "learners/boost/link.h"
 
 #include <math.h>
-#include <stdio.h> //DEBUG
-#include <stdlib.h> //DEBUG
 
 #include "learners/boost/fit/scaling.h"
 
@@ -11,9 +9,10 @@ enum { FEWEST_ROWS = 200, MOST_TRIAL_ROWS = 8000, STRAY_ROWS = 3 };
 /* Targets whose deviation is a smaller share of their mean are much the same under either link. */
 static const double LEAST_VARIATION = 0.5;
 
-/* The log link must lower the squared error. Or else it must lower the deviance, in which small
- * values count, by far more than it costs the large ones. */
-static const double LOWER_SQUARES = 0.97, LOWER_DEVIANCE = 0.7, HIGHER_SQUARES = 1.2;
+/* In the deviance small values count too. The log link must lower its product with the squared
+ * error by more than chance, which is this many times one over the root of the rows. */
+static const double CHANCE = 4;
+static const double MOST_SQUARES = 1.2; /* what it may cost the large values, as a ratio */
 
 bool kf_rules_out_log_link(const kf_rows *rows) {
     size_t negative = 0;
@@ -95,11 +94,9 @@ static kf_status compare_links(const kf_fit_input *input, const kf_split *split,
     errors plain, logged;
     KF_TRY(try_link(&trial, false, &halves[0], &plain));
     KF_TRY(try_link(&trial, true, &halves[1], &logged));
-    if (getenv("LINK")) fprintf(stderr, "link: squares %.3f deviance %.3f\n", logged.squares / plain.squares, logged.deviance / plain.deviance); //DEBUG
-    *log_link = logged.squares < LOWER_SQUARES * plain.squares ||
-                (logged.deviance < LOWER_DEVIANCE * plain.deviance &&
-                 logged.squares < HIGHER_SQUARES * plain.squares);
-    if (getenv("FORCE")) *log_link = true; //DEBUG
+    double squares = logged.squares / plain.squares, deviance = logged.deviance / plain.deviance;
+    *log_link =
+        squares < MOST_SQUARES && squares * deviance < 1 - CHANCE / sqrt((double)split->held.count);
     return KF_OK;
 }
 

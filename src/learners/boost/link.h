@@ -12,7 +12,8 @@
 kf_status kf_choose_link(const kf_fit_input *input, kf_job *job, bool *log_link);
 
 /* Whether the log link of these networks was chosen, and not asked for by the loss. */
-static inline bool kf_chose_log_link(const kf_boost_settings *settings, const kf_ensemble *networks) {
+static inline bool kf_chose_log_link(const kf_boost_settings *settings,
+                                     const kf_ensemble *networks) {
     return settings->loss == KF_LOSS_SQUARED && networks->loss.kind == KF_TWEEDIE;
 }
 

@@ -144,7 +144,12 @@ static double usual_loss(const kf_part *parts, size_t count, const kf_loss *loss
 /* Of the heads only the levels of wide columns are joined. The rest is in the rehearsed rows. */
 static kf_status join_heads(kf_fit_context *context, const kf_part *parts, size_t count,
                             kf_error *error) {
-    kf_basis basis = {((const kf_boost_state *)parts->state)->ensemble.loss};
+    const kf_boost_settings *settings = &context->input->settings->boost;
+    const kf_boost_state *like = parts->state;
+    for (size_t p = 1;
+         p < count && kf_chose_log_link(settings, &like->ensemble) != context->log_link; p++)
+        like = parts[p].state;
+    kf_basis basis = {like->ensemble.loss};
     basis.loss.outputs = kf_shape_outputs(context->input->shape);
     context->head = kf_head_new(context->input->shape, basis, context->head_arena);
     for (size_t p = 0; context->head && p < count; p++)

@@ -64,7 +64,8 @@ static const kf_grid *slots_to_keep(const kf_grid *former, kf_arena *arena) {
 
 static kf_status build(kf_fit_context *context, const kf_rehearsal *past, const kf_grid *former,
                        kf_arena *arena, kf_job *job) {
-    kf_inheritance inherited = {.grid = former ? slots_to_keep(former, arena) : NULL, .log_link = context->log_link};
+    kf_inheritance inherited = {.grid = former ? slots_to_keep(former, arena) : NULL,
+                                .log_link = context->log_link};
     kf_training_set set;
     KF_TRY(kf_training_set_of(context->input, past, inherited, arena, job, &set));
     set.fit_network = kf_network_fitter(&context->input->settings->boost);

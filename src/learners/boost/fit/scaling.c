@@ -94,7 +94,8 @@ static void scale_value_loss(const kf_boost_settings *settings, bool log_link, c
         loss->parameter = fmin(settings->huber_delta / loss->scale, 1e30);
 }
 
-kf_loss kf_loss_for(const kf_boost_settings *settings, bool log_link, const kf_shape *shape, const kf_rows *rows) {
+kf_loss kf_loss_for(const kf_boost_settings *settings, bool log_link, const kf_shape *shape,
+                    const kf_rows *rows) {
     kf_loss loss = {.kind = KF_SOFTMAX, .outputs = kf_shape_outputs(shape), .scale = 1};
     if (!shape->classes)
         scale_value_loss(settings, log_link, rows, &loss);

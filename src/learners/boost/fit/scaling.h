@@ -12,6 +12,7 @@ kf_status kf_check_targets(const kf_boost_settings *settings, const kf_shape *sh
 
 /* A score of 0 is then the best constant for a value, and errors are of about size 1. With
  * `log_link`, the Tweedie loss takes the place of the squared one. */
-kf_loss kf_loss_for(const kf_boost_settings *settings, bool log_link, const kf_shape *shape, const kf_rows *rows);
+kf_loss kf_loss_for(const kf_boost_settings *settings, bool log_link, const kf_shape *shape,
+                    const kf_rows *rows);
 
 #endif

@@ -164,7 +164,9 @@ kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past
     set->original = input->rows ? kf_find_originals(input->rows, arena) : NULL;
     set->held_with = input->held_with ? input->held_with : set->original;
     set->rows_seen += set->rows.count - past->count;
-    set->loss = inherited.loss ? *inherited.loss : kf_loss_for(settings, inherited.log_link, input->shape, &set->rows);
+    set->loss = inherited.loss
+                    ? *inherited.loss
+                    : kf_loss_for(settings, inherited.log_link, input->shape, &set->rows);
     set->loss.outputs = kf_shape_outputs(input->shape);
     KF_TRY(label_set(set, past, inherited, arena, job->error));
     kf_grid_plan plan = kf_grid_plan_for(settings, input->shape);
