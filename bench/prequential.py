@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # importing it needs every peer
 
 LEVEL = 0.9
 FLOOR = 1e-4  # of a probability, so that one unseen class does not decide the log loss
+DELAY = 3  # of the labels, in parts, for `late_loss`
 
 
 def follow(
@@ -21,13 +22,16 @@ def follow(
     """A system that `retrains` is given all rows so far. Cutting the rows is never timed."""
     learning: Figures = {}
     predicting: Figures = {}
-    predictions, intervals = [], []
-    for start, end in pairwise([0, *ends]):
+    predictions, intervals, late = [], [], []
+    parts = list(pairwise([0, *ends]))
+    for index, (start, end) in enumerate(parts):
         part, learned = rows[start:end], rows[0 if retrains else start : end]
         if start:
             with timed(predicting):
                 predictions.append(system.predict(part))
             intervals.append(system.intervals(part, LEVEL))
+        if start and index + DELAY < len(parts):
+            late.append(system.predict(rows[slice(*parts[index + DELAY])]))
         with timed(learning):
             system.learn(learned)
     with timed(learning):
@@ -37,4 +41,6 @@ def follow(
     figures = scores(predicted, np.concatenate(predictions), FLOOR) | learning
     if given := [part for part in intervals if part is not None]:
         figures |= coverage(predicted, np.concatenate(given), series)
+    if late:
+        figures["late_loss"] = scores(rows[ends[DELAY] :], np.concatenate(late), FLOOR)["loss"]
     return figures | {"predict_seconds": predicting["cpu_seconds"]}

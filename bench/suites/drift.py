@@ -82,16 +82,19 @@ def own_goals(results: Results, suite: str) -> Iterator[Goal]:
 
 def batch_goals(results: Results) -> Iterator[Goal]:
     ratios = partial(results.ratios, "drift", "lightgbm-stopped")
-    yield Goal("error against lightgbm-stopped", ratios("loss"), 0.97)
+    yield Goal("error against lightgbm-stopped", ratios("loss"), 0.94)
     yield Goal("streams with a lower error", ratios("loss"), at_least=8, over_cases=wins)
-    yield Goal("error on the worst stream", ratios("loss"), 1.06, over_cases=max)
+    yield Goal("error on the worst stream", ratios("loss"), 1.03, over_cases=max)
+    late = results.ratios("drift", "keepfit-frozen", "late_loss")
+    text = "worst error against keepfit-frozen, with labels three batches late"
+    yield Goal(text, late, 1.01, over_cases=max, shown=True)
     yield Goal("time against lightgbm-stopped", ratios("cpu_seconds"), 0.5)
     yield from own_goals(results, "drift")
 
 
 def step_goals(results: Results) -> Iterator[Goal]:
     ratios = partial(results.ratios, "drift-steps", "lightgbm")
-    yield Goal("error against lightgbm", ratios("loss"), 0.96)
+    yield Goal("error against lightgbm", ratios("loss"), 0.89)
     yield Goal("error on the worst stream", ratios("loss"), 1.05, over_cases=max)
     yield Goal("time against lightgbm", ratios("cpu_seconds"), 0.3)
     ratios = partial(results.ratios, "drift-steps", "river-forest")

@@ -164,8 +164,6 @@ kf_status kf_export(const kf_model *model, const char *format, void **bytes, siz
     if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0)
         return kf_fail(error, KF_BAD_ARGUMENT,
                        "\"%s\" is not a format to export to: choose c, slim or graph", format);
-    if (model->forecaster)
-        return kf_fail(error, KF_UNSUPPORTED, "a model of series can only be exported as slim");
     kf_arena scratch = {0};
     kf_json text = {0};
     kf_status status = write_graph(model, format, &scratch, &text, error);

@@ -6,6 +6,9 @@
 /* A row counts as no more than so many ordinary ones, among about so many recent rows. */
 static const double MOST_WEIGHT = 20, ROWS_WEIGHED = 10000;
 
+/* So many slots take about as long to sweep as a row takes to learn. */
+enum { SLOTS_FOR_A_ROW = 64 };
+
 static const float LEAST_VARIANCE = 1e-12F, MOST_VARIANCE = 1e6F;
 
 kf_head_pass kf_head_pass_new(const kf_head *head, kf_arena *scratch) {
@@ -120,12 +123,12 @@ static void age_group(kf_head *head, kf_head_group *group) {
     group->unswept_fade = 1;
 }
 
-void kf_head_age(kf_head *head, float kept) {
+void kf_head_age(kf_head *head, float kept, size_t batch_rows) {
     if (kept >= 1)
         return;
     for (kf_head_group *group = head->group; group < head->group + head->groups; group++) {
         kf_scale_weights(&group->unswept_fade, 1, kept);
-        if (!group->is_wide)
+        if (group->slots.count <= SLOTS_FOR_A_ROW * (batch_rows + 4))
             age_group(head, group);
     }
     kf_units_age(&head->units, head->basis.loss.outputs, kept);
@@ -153,8 +156,11 @@ static float estimate_variance(const kf_head *head, const kf_head_group *group) 
 }
 
 /* What the rows said of each slot stays, and is weighed against the new prior. That is a Kalman
- * step too, on a row that says 0 with the difference of the two precisions. */
-static void replace_prior(kf_head *head, kf_head_group *group, float variance) {
+ * step too, on a row that says 0 with the difference of the two precisions.
+ *
+ * Only in a new head do the weights follow from their evidence alone. Later, one may have been handed
+ * over or its evidence forgotten, and a wider prior would multiply it without bound. */
+static void replace_prior(kf_head *head, kf_head_group *group, float variance, bool is_new) {
     size_t outputs = head->basis.loss.outputs;
     float *record = kf_records_edit(&group->slots, head->arena);
     for (size_t slot = 0; record && slot < group->slots.count; slot++) {
@@ -162,9 +168,11 @@ static void replace_prior(kf_head *head, kf_head_group *group, float variance) {
         float ratio = 1 / (fmaxf(1 - own / group->variance[KF_LASTING], 0) + own / variance);
         float pull = record[KF_COVARIANCE] / own * (ratio - 1);
         float *lasting = record + KF_FIRST_WEIGHT;
-        for (size_t k = 0; k < outputs; k++)
-            lasting[outputs + k] += pull * lasting[k];
-        kf_scale_weights(lasting, outputs, ratio);
+        if (is_new || ratio < 1) {
+            for (size_t k = 0; k < outputs; k++)
+                lasting[outputs + k] += pull * lasting[k];
+            kf_scale_weights(lasting, outputs, ratio);
+        }
         record[KF_FADING_VARIANCE] =
             fmaxf(record[KF_FADING_VARIANCE] + pull * record[KF_COVARIANCE], 0);
         record[KF_COVARIANCE] *= ratio;
@@ -175,13 +183,13 @@ static void replace_prior(kf_head *head, kf_head_group *group, float variance) {
 }
 
 /* So seldom that it costs a row no more than a few slots of each group. */
-void kf_head_sweep(kf_head *head, bool all) {
+void kf_head_sweep(kf_head *head, bool is_new) {
     for (kf_head_group *group = head->group + KF_SLOPES; group < head->group + head->groups;
          group++) {
-        if (!(all || group->is_wide) || ++group->unswept_rows < 32 + group->slots.count / 16)
+        if (!(is_new || group->is_wide) || ++group->unswept_rows < 32 + group->slots.count / 16)
             continue;
         group->unswept_rows = 0;
         age_group(head, group);
-        replace_prior(head, group, estimate_variance(head, group));
+        replace_prior(head, group, estimate_variance(head, group), is_new);
     }
 }

@@ -26,11 +26,12 @@ void kf_head_weigh(kf_head *head, const kf_rows *rows);
 /* Learns the row that was read, from its parabola. */
 void kf_head_step(kf_head *head, kf_head_pass *pass, float weight);
 
-/* Lets time pass, which leaves a share of the fading weights. */
-void kf_head_age(kf_head *head, float kept);
+/* Lets time pass, which leaves a share of the fading weights. A group that is too long for a batch
+ * of so many rows catches up at its next sweep. */
+void kf_head_age(kf_head *head, float kept, size_t batch_rows);
 
 /* To be called after each row. It sweeps the groups that are due: a wide one catches up with time,
- * and estimates the variance of its levels from them. With `all`, every column's group does. */
-void kf_head_sweep(kf_head *head, bool all);
+ * and estimates the variance of its levels from them. In a new head, every column's group does. */
+void kf_head_sweep(kf_head *head, bool is_new);
 
 #endif

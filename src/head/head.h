@@ -36,7 +36,8 @@ enum { KF_FIRST_FEATURE_GROUP = KF_CURVE };
 
 /* From so many categories on, a column is wide. Networks would lose its rarer ones in rehearsal, so
  * the head keeps its levels, and they learn on top of those. */
-enum { KF_WIDE = 64 };
+#include <stdlib.h>
+#define KF_WIDE ((size_t)(getenv("WIDE")?atoi(getenv("WIDE")):64)) //DEBUG
 
 typedef struct {
     kf_group_kind kind;

@@ -43,7 +43,7 @@ static kf_status learn_part(kf_head *head, const kf_scored_rows *batch, const ui
     kf_head_review(head, &errors, &pass, scratch);
     KF_TRY(kf_arena_check(scratch, job->error));
     for (size_t i = 0; i < count; i++) {
-        kf_head_age(head, kf_present_pass(&head->present, &batch->rows, rows[i]));
+        kf_head_age(head, kf_present_pass(&head->present, &batch->rows, rows[i]), count);
         kf_head_read_scored(head, batch, rows[i], &pass.row);
         if (errors.error[i].is_old)
             hide_networks(head, &pass.row);
@@ -131,11 +131,37 @@ kf_status kf_head_learn_lasting(kf_head *head, const kf_scored_rows *scored, kf_
     return finish(head, status, &scratch, job->error);
 }
 
+/* Every group follows the latest rows a little. With many groups, their sum has a level that is far
+ * noisier than the mean of all rows. One Newton step on the constant takes that out. */
+static kf_status centre(kf_head *head, const kf_scored_rows *scored, kf_arena *scratch,
+                        kf_job *job) {
+    const kf_loss *loss = &head->basis.loss;
+    kf_head_pass pass = kf_head_pass_new(head, scratch);
+    double *descent = KF_NEW(scratch, double, loss->outputs), curvature = 1;
+    KF_TRY(kf_arena_check(scratch, job->error));
+    for (size_t i = 0; i < scored->rows.count; i++) {
+        kf_head_read(head, kf_gather_row(head, scored, i, &pass.row), 0, &pass.row);
+        if (!kf_head_compare(head, kf_target(&scored->rows, i), &pass))
+            continue;
+        float weight = kf_head_weight(head, &scored->rows, i);
+        curvature += weight * pass.parabola.curvature;
+        for (size_t k = 0; k < loss->outputs; k++)
+            descent[k] += weight * pass.parabola.descent[k];
+        KF_TRY(poll_at(i, job));
+    }
+    float *constant = kf_record_edit(&head->group[KF_CONSTANT].slots, 0, head->arena);
+    for (size_t k = 0; constant && k < loss->outputs; k++)
+        constant[KF_FIRST_WEIGHT + k] += (float)(descent[k] / curvature);
+    return KF_OK;
+}
+
 kf_status kf_head_fit(kf_head *head, const kf_scored_rows *scored, const uint32_t *order,
                       kf_job *job, float *before) {
     kf_arena scratch = {0};
     kf_status status =
         learn_lasting(head, scored, order, scored->rows.count, &scratch, job, before);
+    if (status == KF_OK)
+        status = centre(head, scored, &scratch, job);
     return finish(head, status, &scratch, job->error);
 }
 

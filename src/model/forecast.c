@@ -280,7 +280,8 @@ kf_status kf_forecast(const kf_model *model, const kf_forecast_options *options,
     kf_job job = kf_job_start(run, error);
     job.stage = "forecasting";
     kf_notices notices = {0};
-    forecasting work = {model, &model->forecaster->history, .job = &job, .notices = job.run.notice ? &notices : NULL};
+    forecasting work = {model, &model->forecaster->history, .job = &job,
+                        .notices = job.run.notice ? &notices : NULL};
     kf_read_struct(&work.options, sizeof work.options, options);
     kf_status status = forecast(&work, forecasts);
     kf_notices_free(&notices);

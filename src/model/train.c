@@ -62,9 +62,8 @@ static kf_status drop_unseen_classes(training *work) {
     return kf_arena_check(&work->scratch, work->job->error);
 }
 
-static kf_status read_tables(training *work) {
+static kf_status read_table(training *work) {
     kf_model *model = work->model;
-    KF_TRY(kf_progress(work->job, "reading", 0));
     KF_TRY(kf_schema_infer(work->table, model->settings, &model->arena, work->notices, work->job,
                            &model->schema));
     bool classifies = kf_model_shape(model)->classes > 0;
@@ -74,12 +73,36 @@ static kf_status read_tables(training *work) {
     KF_TRY(read_labelled(work, work->table, KF_READ_BATCH, work->notices, &work->rows));
     KF_TRY(kf_screen(NULL, model, work->table, &work->rows, &work->scratch, work->notices,
                      work->job, &work->screening));
-    KF_TRY(kf_find_panel(model->schema, &work->rows, model->settings, work->job, &work->panel,
-                         &work->has_series));
+    return kf_find_panel(model->schema, &work->rows, model->settings, work->job, &work->panel,
+                         &work->has_series);
+}
+
+static bool has_nameless_series(const training *work) {
+    const kf_shape *shape = kf_model_shape(work->model);
+    for (size_t k = 0; work->has_series && k < work->panel.keys; k++) {
+        size_t feature = work->panel.label[k];
+        for (size_t row = 0; shape->feature[feature].categorical && row < work->rows.count; row++)
+            if (kf_cell(&work->rows, row, feature) == KF_UNSEEN)
+                return true;
+    }
+    return false;
+}
+
+/* A label of a single row has a name only in a column that is known to tell series apart. So once
+ * such columns have been found, the table may have to be read again. */
+static kf_status read_tables(training *work) {
+    KF_TRY(kf_progress(work->job, "reading", 0));
+    size_t said = work->notices ? work->notices->sentences.size : 0;
+    KF_TRY(read_table(work));
+    if (has_nameless_series(work)) {
+        if (work->notices)
+            work->notices->sentences.size = said;
+        KF_TRY(read_table(work));
+    }
     if (!work->valid_table)
         return KF_OK;
     KF_TRY(read_labelled(work, work->valid_table, KF_READ_LABELLED, NULL, &work->valid));
-    return classifies ? drop_unseen_classes(work) : KF_OK;
+    return kf_model_shape(work->model)->classes > 0 ? drop_unseen_classes(work) : KF_OK;
 }
 
 /* The metric needs the delta too, so it is settled here, once: a quarter of the interquartile

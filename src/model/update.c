@@ -62,8 +62,8 @@ static kf_status find_drift(kf_updating *update) {
 
 /* The guards, the intervals and the report share the result. */
 static kf_status score_batch(kf_updating *update) {
-    KF_TRY(kf_answer_batch(kf_table_predictor(update->old), &update->rows, &update->scratch, update->job,
-                     &update->table_answers));
+    KF_TRY(kf_answer_batch(kf_table_predictor(update->old), &update->rows, &update->scratch,
+                           update->job, &update->table_answers));
     update->old_answers = update->table_answers;
     if (!update->old->forecaster)
         return KF_OK;

@@ -128,8 +128,12 @@ static const kf_column *column_named(const kf_builder *b, const char *name) {
     return name ? kf_schema_locate(b->schema, b->inference.table, name) : NULL;
 }
 
-/* Past the limit, sealing the schema is to fail. */
-static bool names_every_label(const kf_label_counts *counts) {
+/* A series is forecast from its first value on. Past the limit, sealing the schema is to fail. */
+static bool names_every_label(const kf_builder *b, const kf_column *column,
+                              const kf_label_counts *counts) {
+    for (size_t i = 0; !kf_series_are_off(b->settings) && i < b->settings->series.count; i++)
+        if (column_named(b, b->settings->series.items[i]) == column)
+            return true;
     return counts->labels.count > KF_MOST_CATEGORIES;
 }
 
@@ -141,7 +145,7 @@ static kf_status take_labels(kf_builder *b, const kf_column *column, const kf_la
                                  column_named(b, b->schema->target),
                                  column_named(b, b->settings->weight),
                                  column_named(b, b->settings->key),
-                                 names_every_label(counts)};
+                                 names_every_label(b, column, counts)};
     mention_spellings(b, column->name, counts);
     return kf_learn_categories(&source, &counts->labels, field, b->arena, news);
 }

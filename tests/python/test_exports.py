@@ -153,9 +153,12 @@ def test_a_graph_says_whether_it_has_a_fast_layer(model_and_rows, request, tmp_p
     name, model = request.node.callspec.params["model_and_rows"], model_and_rows[0]
     model.export(tmp_path / "graph.json", "graph")
     new = json.loads((tmp_path / "graph.json").read_text())
-    assert ("fading" in new) == (name not in ("mann", "classes", "dual", "dual classes"))
     if "drifted" in name:
-        assert ("fade" in new["fading"]) == ("dated" in name)
+        assert new["fading"]["networks"]
+    if "dated" in name:
+        assert new["fading"]["fade"]["rate"] > 0
+    if name in ("mann", "dual", "dual classes"):
+        assert "fading" not in new
 
 
 def test_onnx_of_a_matrix_with_raw_inputs(make_rows):

@@ -65,7 +65,8 @@ def test_predict_names_the_columns_that_are_far_out(line, caplog, X, named):
 @pytest.mark.parametrize("learner", ["boost", "dual"])
 def test_no_answer_is_negative_until_a_target_is(make_rows, exported, learner, tmp_path):
     X, y = make_rows(1000)
-    model = KeepfitRegressor(learner=learner).fit(X, np.maximum(y - 2, 0) ** 2)
+    model = KeepfitRegressor(learner=learner, settings={"link": "identity"})
+    model.fit(X, np.maximum(y - 2, 0) ** 2)
     model.partial_fit(X, np.maximum(y - 2, 0) ** 2).export(tmp_path / "slim.kf", "slim")
     slim = keepfit.load(tmp_path / "slim.kf")
     one_by_one = [model.predict_one(row) for row in X.to_dict("records")]

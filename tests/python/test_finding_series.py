@@ -75,7 +75,9 @@ def test_up_to_three_columns_tell_the_series_apart():
 def test_the_finding_is_told(caplog):
     with caplog.at_level("INFO", "keepfit"):
         regressor(max_networks=1).fit(*examples(shops(range(30))))
-    assert '"shop"' in caplog.text and "28 days" in caplog.text and "series to none" in caplog.text
+    assert '"shop"' in caplog.text
+    assert "28 days" in caplog.text
+    assert "series to none" in caplog.text
 
 
 @pytest.mark.parametrize(

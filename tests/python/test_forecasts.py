@@ -116,14 +116,16 @@ def test_negative_values_and_zeros_are_values_like_any_other():
 
     model = regressor(horizon=14).fit(examples(PAST)[0], shifted(PAST))
     error = model.predict(examples(AHEAD)[0]) - shifted(AHEAD.assign(sales=AHEAD["mean"]))
-    assert np.mean(abs(error)) < NOISE and abs(error[AHEAD["shop"] == "s00"]).max() < 0.02
+    assert np.mean(abs(error)) < NOISE
+    assert abs(error[AHEAD["shop"] == "s00"]).max() < 0.02
 
 
 def test_counts_that_are_mostly_zero_are_never_forecast_below_it():
     X = examples(PAST)[0]
     y = np.random.default_rng(0).poisson(0.3, len(X))
     mean = regressor().fit(X, y).forecast(interval=0.9)
-    assert mean["lower"].min() >= 0 and mean["prediction"].mean() == pytest.approx(0.3, abs=0.06)
+    assert mean["lower"].min() >= 0
+    assert mean["prediction"].mean() == pytest.approx(0.3, abs=0.06)
     assert regressor(loss="quantile").fit(X, y).forecast()["prediction"].mean() < 0.03
 
 
@@ -144,7 +146,8 @@ def test_intervals_widen_with_the_step_and_the_series():
     assert [step["coverage"] for step in scores["steps"]] == pytest.approx([0.9] * 8, abs=0.06)
     ahead = regressor(horizon=8).fit(X, y).forecast(interval=0.9)
     width = (ahead["upper"] - ahead["lower"]).reshape(40, 8)
-    assert np.median(width[:, 7] / width[:, 0]) > 1.7 and width[-1, 0] > 30 * width[0, 0]
+    assert np.median(width[:, 7] / width[:, 0]) > 1.7
+    assert width[-1, 0] > 30 * width[0, 0]
 
 
 def test_a_backtest_rolls_the_origin_beside_seasonal_naive():

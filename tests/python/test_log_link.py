@@ -30,7 +30,8 @@ def model(quick):
 
 
 def test_small_categories_keep_their_level_through_updates_and_merges(model, quick):
-    assert model.info()["link"] == "log" and miss_on_small_ones(model) < 0.15
+    assert model.info()["link"] == "log"
+    assert miss_on_small_ones(model) < 0.15
     for seed, count in enumerate([500, 20, 4000], 1):
         model.update(*products(count, seed)[:2])
         assert miss_on_small_ones(model) < 0.15
@@ -63,7 +64,8 @@ def test_the_setting_keeps_the_identity_link(quick):
 def test_a_refund_leaves_the_link_but_a_negative_level_ends_it(model):
     X, y, _ = products(1500, seed=1)
     model.update(X, np.r_[-5, y[1:]])
-    assert model.info()["link"] == "log" and miss_on_small_ones(model) < 0.15
+    assert model.info()["link"] == "log"
+    assert miss_on_small_ones(model) < 0.15
     X, y, _ = products(1500, seed=2)
     is_new = X["item"] == "k0"
     model.update(X.mask(is_new, X.assign(item="returns")), np.where(is_new, -3000, y))

@@ -155,7 +155,9 @@ def test_rows_that_may_come_again_by_chance_are_learned_with_a_notice(make_rows)
 
 
 @pytest.mark.parametrize(
-    "column", [pa.array, lambda cells: pa.chunked_array([pa.array(cells)]), pd.Series], ids=repr
+    "column",
+    [pa.array, lambda cells: pa.chunked_array([pa.array(cells)]), pd.Series],
+    ids=["array", "chunked", "series"],
 )
 @pytest.mark.parametrize("labels", [["low", "high"], [3, 7]], ids=str)
 def test_null_labels_are_no_class(make_rows, column, labels):

@@ -61,7 +61,7 @@ def test_training_and_info_tell_of_the_series(keepfit, write_csv):
     data = write_csv("past.csv", sales(range(40)))
     said = keepfit("train", data, "--target", "sales", "-o", "model.kf", *keepfit.quick)
     assert "set series to none" in said.stderr
-    assert "3 series" in keepfit("info", "model.kf").stdout
+    assert "3, by shop, up to 2024-02-09" in keepfit("info", "model.kf").stdout
     plain = keepfit.train(data, "sales", "--set", "series=none", model="plain.kf")
     assert "no series to forecast" in keepfit("forecast", plain, status=1).stderr
 

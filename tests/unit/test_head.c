@@ -59,7 +59,7 @@ static void it_matches_an_exact_kalman_filter(void **state) {
         double shop = (double)kf_random_below(&random, SHOPS);
         double target = shop + sin((double)i / 30) + kf_random_normal(&random);
         float fade = (float)kf_random_uniform(&random), weight = 0.5F + (float)(i % 3);
-        kf_head_age(head, 0.97F);
+        kf_head_age(head, 0.97F, 1);
         age_exactly(&exact, 0.97F, fading);
         kf_head_read(head, (kf_network_row){&shop, NULL, &zero}, fade, &pass.row);
         double predicted = learn_exactly(&exact, (size_t)shop, fade, target, weight);

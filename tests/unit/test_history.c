@@ -136,8 +136,7 @@ static void assert_examples_see_only_their_past(stream *rows) {
     assert_true(drawn.count > all.count / 4);
 
     static const kf_feature NUMBERS[MOST_INPUTS];
-    kf_history_model model = {
-        .shape = {kf_input_count(&rows->panel), NUMBERS}};
+    kf_history_model model = {.shape = {kf_input_count(&rows->panel), NUMBERS}};
     kf_forecast_examples examples;
     assert_ok(kf_make_examples(&model, &timed, drawn, &rows->arena, &rows->job, &examples));
     for (size_t i = 0; i < drawn.count; i++) {

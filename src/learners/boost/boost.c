@@ -130,7 +130,6 @@ static kf_status recall(const void *opaque, size_t count, uint64_t seed, kf_aren
 }
 
 const kf_learner kf_boost = {.name = "boost",
-
                              .train = kf_boost_train,
                              .update = kf_boost_update,
                              .scratch_bytes = scratch_bytes,
