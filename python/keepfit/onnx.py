@@ -329,7 +329,7 @@ def _series_index(op: _Nodes, graph: Report, cells: Cells) -> str:
 
 def _outlook(op: _Nodes, graph: Report, cells: Cells) -> tuple[str, str]:
     """Whether history reaches each row, and the row of its frame and inputs."""
-    series, reach = graph["series"], float(len(graph["series"]["trust"]))
+    series, reach = graph["series"], float(graph["series"]["reach"])
     index = _series_index(op, graph, cells)
     known = op("Cast", op("Where", op("IsNaN", index), 0.0, index), to=INT64)
     time = cells["numbers", graph["features"][series["time"]]["column"]]
@@ -346,7 +346,7 @@ def _outlook(op: _Nodes, graph: Report, cells: Cells) -> tuple[str, str]:
 def _with_history(op: _Nodes, graph: Report, cells: Cells, plain: str) -> str:
     series, own = graph["series"], graph["series"]["graph"]
     is_reached, row = _outlook(op, graph, cells)
-    frames = np.array(series["frames"], float).reshape(-1, 3)
+    frames = np.array(series["frames"], float).reshape(-1, 4)
     inputs = np.array(series["inputs"], np.float32).reshape(len(frames), -1)
     nothing = op("Add", plain, np.nan)
     cells = cells | {("nothing", column): nothing for column in range(len(graph["columns"]))}
@@ -355,9 +355,8 @@ def _with_history(op: _Nodes, graph: Report, cells: Cells, plain: str) -> str:
     scaled = op("Clip", _link(op, own, _scores(op, own, cells)), -FARTHEST_SCALED, FARTHEST_SCALED)
     if series["sinh"]:  # the runtime's own takes only floats
         scaled = op("Div", op("Sub", op("Exp", scaled), op("Exp", op("Neg", scaled))), 2.0)
-    centre, scale, floor = (op("Gather", np.fmax(each, -np.inf), row) for each in frames.T)
+    centre, scale, floor, trust = (op("Gather", np.fmax(each, -np.inf), row) for each in frames.T)
     forecast = op("Max", op("Add", centre, op("Mul", scale, scaled)), floor)
-    trust = op("Gather", np.array(series["trust"], float), op("Mod", row, len(series["trust"])))
     blend = op("Add", op("Mul", op("Sub", 1.0, trust), plain), op("Mul", trust, forecast))
     return op("Where", is_reached, op("Max", blend, float(series["least"])), plain)
 

@@ -214,10 +214,7 @@ static void write_series(const kf_outlooks *outlooks, kf_writer *out) {
     kf_print(out, "static const int KEY_FEATURES[] = {");
     for (size_t k = 0; k < panel->keys; k++)
         kf_print(out, "%u, ", (unsigned)panel->label[k]);
-    kf_print(out, "0};\nstatic const double TRUST[REACH] = {");
-    for (int32_t ahead = 1; ahead <= (int32_t)outlooks->reach; ahead++)
-        kf_print(out, "%s,", real(kf_trust_at(&outlooks->forecaster->trust, ahead)).text);
-    kf_print(out, "};\n\n/* The keys of each series, and then the step of its origin. */\n"
+    kf_print(out, "0};\n\n/* The keys of each series, and then the step of its origin. */\n"
                   "static const double SERIES[SERIES_COUNT][KEYS + 1] = {\n");
     for (size_t index = 0; index < outlooks->count; index++) {
         kf_print(out, "{");
@@ -231,7 +228,7 @@ static void write_series(const kf_outlooks *outlooks, kf_writer *out) {
 static void write_history(const kf_outlooks *outlooks, kf_arena *scratch, kf_writer *out) {
     size_t rows = outlooks->count * outlooks->reach;
     write_series(outlooks, out);
-    write_rows("double FRAMES", outlooks->frames, rows, 3, out);
+    write_rows("double FRAMES", outlooks->frames, rows, KF_FRAME_NUMBERS, out);
     write_rows("double INPUTS", outlooks->values, rows, outlooks->inputs, out);
     kf_print(out, "\n%s\n/* The history model is a second one of the same kind. */\n",
              FIND_OUTLOOK);

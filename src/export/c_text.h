@@ -254,13 +254,13 @@ static const char PREDICT_SERIES[] =
     "    if (outlook < 0)\n"
     "        return;\n"
     "    place at[FEATURE_COUNT];\n"
-    "    double scaled, trust = TRUST[outlook % REACH];\n"
+    "    double scaled;\n"
     "    locate(numbers, texts, INPUTS[outlook], at);\n"
     "    evaluate(at, &scaled);\n"
     "    scaled = fmax(-20, fmin(scaled, 20));\n"
-    "    const double *frame = FRAMES[outlook]; /* the centre, the scale and any floor */\n"
+    "    const double *frame = FRAMES[outlook]; /* the centre, scale, any floor and trust */\n"
     "    double forecast = fmax(frame[0] + frame[1] * (SINH ? sinh(scaled) : scaled), frame[2]);\n"
-    "    *out = fmax((1 - trust) * *out + trust * forecast, LEAST);\n"
+    "    *out = fmax((1 - frame[3]) * *out + frame[3] * forecast, LEAST);\n"
     "}\n";
 
 static const char SOFTMAX[] =

@@ -161,11 +161,8 @@ static void write_outlooks(const kf_outlooks *outlooks, kf_json *json) {
     for (size_t index = 0; index < outlooks->count; index++)
         kf_json_number(json, NULL, kf_origin(outlooks->series[index].past));
     kf_json_end_array(json);
-    kf_json_array(json, "trust");
-    for (int32_t ahead = 1; ahead <= (int32_t)outlooks->reach; ahead++)
-        kf_json_number(json, NULL, kf_trust_at(&outlooks->forecaster->trust, ahead));
-    kf_json_end_array(json);
-    kf_json_numbers(json, "frames", outlooks->frames, 3 * rows);
+    kf_json_number(json, "reach", (double)outlooks->reach);
+    kf_json_numbers(json, "frames", outlooks->frames, KF_FRAME_NUMBERS * rows);
     kf_json_numbers(json, "inputs", outlooks->values, rows * outlooks->inputs);
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int by_keys(const void *a, const void *b) {
     const double *ours = ((const kf_exported_series *)a)->key;
@@ -39,17 +40,18 @@ kf_status kf_tabulate_outlooks(const kf_forecaster *forecaster, kf_arena *arena,
                               .reach = reach,
                               .inputs = inputs,
                               .series = KF_NEW(arena, kf_exported_series, history->series),
-                              .frames = KF_NEW(arena, double, 3 * rows),
+                              .frames = KF_NEW(arena, double, KF_FRAME_NUMBERS *rows),
                               .values = kf_alloc(arena, rows, inputs * sizeof(double))};
     KF_TRY(kf_arena_check(arena, error));
     sort_series(history, outlooks->series);
     for (size_t row = 0; row < rows; row++) {
         kf_timeline past = outlooks->series[row / reach].past;
-        kf_frame frame = kf_inputs_of(panel, past, kf_origin(past) + 1 + (int32_t)(row % reach),
-                                      outlooks->values + row * inputs);
-        outlooks->frames[3 * row] = frame.centre;
-        outlooks->frames[3 * row + 1] = frame.scale;
-        outlooks->frames[3 * row + 2] = frame.floor;
+        int32_t ahead = 1 + (int32_t)(row % reach);
+        kf_frame frame =
+            kf_inputs_of(panel, past, kf_origin(past) + ahead, outlooks->values + row * inputs);
+        double numbers[KF_FRAME_NUMBERS] = {frame.centre, frame.scale, frame.floor,
+                                            kf_trust_at(&forecaster->trust, ahead, frame.scale)};
+        memcpy(outlooks->frames + KF_FRAME_NUMBERS * row, numbers, sizeof numbers);
     }
     return KF_OK;
 }

@@ -5,7 +5,7 @@
 
 #include "forecast/forecaster.h"
 
-enum { KF_MOST_EXPORTED_ROWS = 200000 };
+enum { KF_MOST_EXPORTED_ROWS = 200000, KF_FRAME_NUMBERS = 4 };
 
 typedef struct {
     double key[KF_MOST_LABELS]; /* a number or a category's index; minus infinity if missing */
@@ -20,7 +20,7 @@ typedef struct {
     kf_exported_series *series; /* in the order of their keys */
 
     /* For each series, and then for each step ahead. */
-    double *frames; /* [3]: the centre, the scale and the floor */
+    double *frames; /* [KF_FRAME_NUMBERS]: the centre, the scale, the floor and the trust */
     double *values; /* [inputs] */
 } kf_outlooks;
 

@@ -33,6 +33,7 @@ static kf_status grade(kf_lesson *lesson, const kf_exam *exam, kf_lookbacks look
         kf_frame frame = result->examples.frame[i];
         result->verdict[i] = (kf_verdict){
             .ahead = (int32_t)kf_cell(rows, i, KF_INPUT_AHEAD),
+            .scale = frame.scale,
             .target = scaled(frame, kf_target(lesson->timed.rows, row)),
             .table = scaled(frame, exam->table[row]),
             .history = scaled(frame, kf_history_value(model, frame, answers.predictions[i])),
@@ -51,7 +52,7 @@ static kf_status learn_intervals(kf_lesson *lesson, const kf_forecaster *old, co
     KF_TRY(kf_arena_check(&lesson->scratch, error));
     for (size_t i = 0; i < answers.rows.count; i++) {
         const kf_verdict *row = &drawn->verdict[i];
-        blend[i] = kf_blend(row->table, row->history, kf_trust_at(trust, row->ahead));
+        blend[i] = kf_blend(row->table, row->history, kf_trust_at(trust, row->ahead, row->scale));
         target[i] = row->target;
     }
     answers.rows.features = KF_ERROR_INPUTS;

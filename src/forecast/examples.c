@@ -85,6 +85,12 @@ static int32_t step_of(const making *work, size_t example) {
     return work->timed->places[work->lookbacks.lookback[example].row].step;
 }
 
+/* Until a series has been through a season, that season is all error. It would drown the rest. */
+static double maturity(const kf_panel *panel, kf_timeline past) {
+    size_t season = kf_most(kf_seasons_of(&panel->calendar).length[0], 2);
+    return pow(fmin((double)past.count / (double)season, 1), 2);
+}
+
 static kf_status make_some(void *context, size_t index, size_t worker, kf_job *job) {
     const making *work = context;
     const kf_rows *rows = work->timed->rows;
@@ -97,11 +103,11 @@ static kf_status make_some(void *context, size_t index, size_t worker, kf_job *j
         kf_rows_gather(rows, lookback.row, 1, cells);
         double *features = work->features + i * shape->features;
         kf_show_cells(panel, shape, cells, features);
-        work->frame[i] =
-            kf_inputs_of(panel, past_of(work->timed, lookback), step_of(work, i), features);
+        kf_timeline past = past_of(work->timed, lookback);
+        work->frame[i] = kf_inputs_of(panel, past, step_of(work, i), features);
         work->target[i] =
             kf_history_target(work->model, work->frame[i], kf_target(rows, lookback.row));
-        work->weight[i] = kf_weight(rows, lookback.row);
+        work->weight[i] = kf_weight(rows, lookback.row) * maturity(panel, past);
     }
     return kf_poll(job);
 }

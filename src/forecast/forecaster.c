@@ -64,8 +64,9 @@ kf_outlook kf_outlook_of(const kf_forecaster *forecaster, const double *cells, d
     if (past.count == 0)
         return (kf_outlook){NAN};
     kf_show_cells(&history->panel, &forecaster->model.shape, cells, features);
-    return (kf_outlook){kf_trust_at(&forecaster->trust, place.step - kf_origin(past)),
-                        kf_inputs_of(&history->panel, past, place.step, features)};
+    kf_frame frame = kf_inputs_of(&history->panel, past, place.step, features);
+    int32_t ahead = place.step - kf_origin(past);
+    return (kf_outlook){kf_trust_at(&forecaster->trust, ahead, frame.scale), frame};
 }
 
 static bool reaches(const kf_history *history, const kf_rows *rows, size_t row) {

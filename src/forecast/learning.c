@@ -35,7 +35,9 @@ static kf_status teach(kf_lesson *lesson, const kf_history_model *old, kf_lookba
     kf_fit_input input = kf_history_input(lesson, &examples);
     KF_TRY(kf_arena_check(&lesson->scratch, job->error));
     input.rows_seen = old ? old->examples : 0;
-    input.flush = must_flush(lesson);
+    input.flush = lesson->input->flush;
+    if (must_flush(lesson) && lesson->settings.boost.pending_rows > 0)
+        lesson->settings.boost.pending_rows = 1; /* no row waits, but retraining still may */
     model->examples = input.rows_seen + lookbacks.count;
     const kf_learner *learner = lesson->made->table.learner;
     kf_arena *arena = kf_shared_arena_get(model->arena);

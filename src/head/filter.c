@@ -63,18 +63,49 @@ static void step_slot(float *record, size_t outputs, gain own, const float *step
     record[KF_COVARIANCE] -= precision * own.lasting * own.fading;
 }
 
+/* The precision that rows have given a slot's lasting weight. */
+static float evidence_of(const kf_head_group *group, const float *record) {
+    return fmaxf(1 / record[KF_LASTING_VARIANCE] - 1 / group->variance[KF_LASTING], 0);
+}
+
+static bool is_centred(const kf_head_group *group) {
+    return group->kind >= KF_CURVE && !group->is_wide;
+}
+
+void kf_count_evidence(const kf_head *head, kf_head_pass *pass, kf_arena *scratch) {
+    pass->evidence = KF_NEW(scratch, float, head->groups);
+    for (size_t g = 0; pass->evidence && g < head->groups; g++) {
+        const kf_head_group *group = &head->group[g];
+        for (size_t slot = 0; is_centred(group) && slot < group->slots.count; slot++)
+            pass->evidence[g] += evidence_of(group, kf_record(&group->slots, slot));
+    }
+}
+
+/* A slot's step also moves the mean over all rows, by its share of them. With many columns that
+ * mean would follow the latest rows many times too fast, so the constant takes those moves back. */
 static void step_terms(kf_head *head, const kf_head_pass *pass, float precision) {
     const kf_head_row *row = &pass->row;
     size_t outputs = head->basis.loss.outputs;
+    float mean_gain = 0;
     for (const kf_term *term = row->term; term < row->term + row->terms; term++) {
         kf_head_group *group = &head->group[term->group];
         float *record =
             group->is_idle ? NULL : kf_record_edit(&group->slots, term->slot, head->arena);
-        gain own = gain_of(term->record, row->fade);
-        if (record)
-            step_slot(record, outputs, (gain){term->input * own.lasting, term->input * own.fading},
-                      pass->step, outputs, precision);
+        if (!record)
+            continue;
+        gain own = gain_of(record, row->fade);
+        own = (gain){term->input * own.lasting, term->input * own.fading};
+        float before = evidence_of(group, record);
+        step_slot(record, outputs, own, pass->step, outputs, precision);
+        if (!pass->evidence || !is_centred(group))
+            continue;
+        float *total = &pass->evidence[term->group];
+        mean_gain += before > 0 ? own.lasting * before / fmaxf(*total, before) : 0;
+        *total += evidence_of(group, record) - before;
     }
+    float *constant = kf_record_edit(&head->group[KF_CONSTANT].slots, 0, head->arena);
+    for (size_t k = 0; constant && k < outputs; k++)
+        constant[KF_FIRST_WEIGHT + k] -= mean_gain * pass->step[k];
 }
 
 /* With g the descent, h the curvature and t the variance of the row's score, each weight moves by
@@ -158,8 +189,8 @@ static float estimate_variance(const kf_head *head, const kf_head_group *group) 
 /* What the rows said of each slot stays, and is weighed against the new prior. That is a Kalman
  * step too, on a row that says 0 with the difference of the two precisions.
  *
- * Only in a new head do the weights follow from their evidence alone. Later, one may have been handed
- * over or its evidence forgotten, and a wider prior would multiply it without bound. */
+ * Only in a new head do the weights follow from their evidence alone. Later, one may have been
+ * handed over or its evidence forgotten, and a wider prior would multiply it without bound. */
 static void replace_prior(kf_head *head, kf_head_group *group, float variance, bool is_new) {
     size_t outputs = head->basis.loss.outputs;
     float *record = kf_records_edit(&group->slots, head->arena);
@@ -186,7 +217,8 @@ static void replace_prior(kf_head *head, kf_head_group *group, float variance, b
 void kf_head_sweep(kf_head *head, bool is_new) {
     for (kf_head_group *group = head->group + KF_SLOPES; group < head->group + head->groups;
          group++) {
-        if (!(is_new || group->is_wide) || ++group->unswept_rows < 32 + group->slots.count / 16)
+        if (!(group->is_wide || (is_new && !head->levels_only)) ||
+            ++group->unswept_rows < 32 + group->slots.count / 16)
             continue;
         group->unswept_rows = 0;
         age_group(head, group);

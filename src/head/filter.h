@@ -9,7 +9,11 @@ typedef struct {
     kf_head_row row;
     kf_parabola parabola; /* of the row's loss */
     float *step;          /* [outputs] */
+    float *evidence;      /* [groups]: the sum over the slots, or NULL */
 } kf_head_pass;
+
+/* From here on, the steps of the pass leave the lasting level of all rows to the constant. */
+void kf_count_evidence(const kf_head *head, kf_head_pass *pass, kf_arena *scratch);
 
 /* Check the scratch afterwards. */
 kf_head_pass kf_head_pass_new(const kf_head *head, kf_arena *scratch);

@@ -46,6 +46,13 @@ static kf_head_group blank_group(const kf_head *head, const kf_shape *shape, siz
     return group;
 }
 
+void kf_head_scale_fading_variance(kf_head *head, kf_head_group *group, float factor) {
+    group->variance[KF_FADING] *= factor;
+    float *all = kf_records_edit(&group->slots, head->arena);
+    for (size_t slot = 0; all && slot < group->slots.count; slot++)
+        all[slot * group->slots.width + KF_FADING_VARIANCE] *= factor;
+}
+
 /* The paper's recipe reads a category's index as a number, and has no levels. A monotone curve has
  * no fading part, since a weighted sum of two could not be held monotone. */
 static void suit_axis(kf_head *head, size_t index) {
@@ -54,12 +61,8 @@ static void suit_axis(kf_head *head, size_t index) {
     group->is_wide =
         group->kind == KF_LEVELS && group->slots.count > KF_WIDE && !(axis && axis->knot);
     group->is_idle = group->is_month && axis && !kf_spans_a_year(axis - 1);
-    if (!axis || !axis->direction || group->variance[KF_FADING] == 0)
-        return;
-    group->variance[KF_FADING] = 0;
-    float *all = kf_records_edit(&group->slots, head->arena);
-    for (size_t slot = 0; all && slot < group->slots.count; slot++)
-        all[slot * group->slots.width + KF_FADING_VARIANCE] = 0;
+    if (axis && axis->direction && group->variance[KF_FADING] > 0)
+        kf_head_scale_fading_variance(head, group, 0);
 }
 
 void kf_head_bind(kf_head *head, kf_basis basis) {

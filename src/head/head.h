@@ -36,8 +36,7 @@ enum { KF_FIRST_FEATURE_GROUP = KF_CURVE };
 
 /* From so many categories on, a column is wide. Networks would lose its rarer ones in rehearsal, so
  * the head keeps its levels, and they learn on top of those. */
-#include <stdlib.h>
-#define KF_WIDE ((size_t)(getenv("WIDE")?atoi(getenv("WIDE")):64)) //DEBUG
+enum { KF_WIDE = 500 };
 
 typedef struct {
     kf_group_kind kind;
@@ -130,6 +129,9 @@ void kf_head_reset_group(kf_head *head, kf_head_group *group, float lasting_vari
 
 /* Multiplies one part of a group's weights. */
 void kf_head_scale(kf_head *head, kf_head_group *group, size_t part, float factor);
+
+/* For a group whose fading weights have learned nothing. */
+void kf_head_scale_fading_variance(kf_head *head, kf_head_group *group, float factor);
 
 /* Drops every weight but the lasting levels of wide columns. */
 void kf_head_keep_levels(kf_head *head);

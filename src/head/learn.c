@@ -41,6 +41,7 @@ static kf_status learn_part(kf_head *head, const kf_scored_rows *batch, const ui
         return KF_OK;
     kf_find_shifts(head, &errors, scratch);
     kf_head_review(head, &errors, &pass, scratch);
+    kf_count_evidence(head, &pass, scratch);
     KF_TRY(kf_arena_check(scratch, job->error));
     for (size_t i = 0; i < count; i++) {
         kf_head_age(head, kf_present_pass(&head->present, &batch->rows, rows[i]), count);
@@ -77,7 +78,8 @@ kf_status kf_head_learn(kf_head *head, const kf_shape *shape, const kf_scored_ro
 }
 
 static kf_status learn_lasting(kf_head *head, const kf_scored_rows *scored, const uint32_t *order,
-                               size_t count, kf_arena *scratch, kf_job *job, float *before) {
+                               size_t count, bool is_new, kf_arena *scratch, kf_job *job,
+                               float *before) {
     const kf_rows *rows = &scored->rows;
     size_t outputs = head->basis.loss.outputs;
     kf_head_pass pass = kf_head_pass_new(head, scratch);
@@ -91,7 +93,7 @@ static kf_status learn_lasting(kf_head *head, const kf_scored_rows *scored, cons
         head->noise =
             kf_bounded_noise(head->noise + (pass.parabola.square - head->noise) / NOISE_ROWS);
         kf_head_step(head, &pass, kf_head_weight(head, rows, order[i]));
-        kf_head_sweep(head, before != NULL);
+        kf_head_sweep(head, is_new);
         KF_TRY(poll_at(i, job));
     }
     return KF_OK;
@@ -119,15 +121,16 @@ kf_status kf_head_catch_up(kf_head *head, const kf_scored_rows *scored, kf_job *
         kf_find_errors(head, scored, order, kf_least(count, MOST_ROWS), &pass, &scratch);
     kf_status status = kf_arena_check(&scratch, job->error);
     if (status == KF_OK && !kf_are_picked_by_class(head, &errors))
-        status = learn_lasting(head, scored, order, count, &scratch, job, NULL);
+        status = learn_lasting(head, scored, order, count, false, &scratch, job, NULL);
     return finish(head, status, &scratch, job->error);
 }
 
-kf_status kf_head_learn_lasting(kf_head *head, const kf_scored_rows *scored, kf_job *job) {
+kf_status kf_head_learn_lasting(kf_head *head, const kf_scored_rows *scored, bool is_new,
+                                kf_job *job) {
     kf_arena scratch = {0};
     size_t count = scored->rows.count;
     const uint32_t *order = shuffle_last(count, count, &scratch);
-    kf_status status = learn_lasting(head, scored, order, count, &scratch, job, NULL);
+    kf_status status = learn_lasting(head, scored, order, count, is_new, &scratch, job, NULL);
     return finish(head, status, &scratch, job->error);
 }
 
@@ -159,7 +162,7 @@ kf_status kf_head_fit(kf_head *head, const kf_scored_rows *scored, const uint32_
                       kf_job *job, float *before) {
     kf_arena scratch = {0};
     kf_status status =
-        learn_lasting(head, scored, order, scored->rows.count, &scratch, job, before);
+        learn_lasting(head, scored, order, scored->rows.count, true, &scratch, job, before);
     if (status == KF_OK)
         status = centre(head, scored, &scratch, job);
     return finish(head, status, &scratch, job->error);

@@ -12,8 +12,10 @@ kf_status kf_head_learn(kf_head *head, const kf_shape *shape, const kf_scored_ro
  * They are the last of `scored`. */
 kf_status kf_head_catch_up(kf_head *head, const kf_scored_rows *scored, kf_job *job);
 
-/* Learns rows that have no order in time into the lasting weights. */
-kf_status kf_head_learn_lasting(kf_head *head, const kf_scored_rows *scored, kf_job *job);
+/* Learns rows that have no order in time into the lasting weights. `is_new` says that the levels
+ * of wide columns have learned nothing before. */
+kf_status kf_head_learn_lasting(kf_head *head, const kf_scored_rows *scored, bool is_new,
+                                kf_job *job);
 
 /* The same for a new head, which also estimates the variances of those weights as it goes. `before`
  * gets each row's scores from before it was learned. */

@@ -84,10 +84,13 @@ static double squared_descent(const search *work, const float *sums) {
     return square;
 }
 
-/* The square of the slot's mean error, in standard errors. */
+/* The square of the slot's mean error, in standard errors. A few rows of a rare class are far more
+ * likely than a normal tail says, so for classes chance is widened as in Bernstein's inequality. */
 static double surprise(const search *work, const float *sums) {
+    double square = squared_descent(work, sums);
     double chance = fmax(sums[CHANCE], sums[SQUARES] / (WIDEST_ROW * WIDEST_ROW));
-    return chance > 0 && sums[CURVATURE] > 0 ? squared_descent(work, sums) / chance : 0;
+    chance += kf_classifies(&work->head->basis.loss) ? sqrt(2 * square) / 3 : 0;
+    return chance > 0 && sums[CURVATURE] > 0 ? square / chance : 0;
 }
 
 static bool is_untaught(const kf_head_group *group, uint32_t slot) {

@@ -45,6 +45,14 @@ static void describe_panel(const kf_schema *schema, const kf_panel *panel, kf_js
     kf_json_number(json, "depth", (double)kf_history_depth(panel));
 }
 
+static void describe_trust(const kf_forecaster *forecaster, const char *name, double scale,
+                           kf_json *json) {
+    kf_json_array(json, name);
+    for (int32_t ahead = 1; ahead <= kf_reach(&forecaster->history.panel); ahead++)
+        kf_json_number(json, NULL, kf_trust_at(&forecaster->trust, ahead, scale));
+    kf_json_end_array(json);
+}
+
 void kf_describe_series(const kf_model *model, kf_json *json) {
     if (!model->forecaster) {
         kf_json_raw(json, "series", "null");
@@ -56,10 +64,8 @@ void kf_describe_series(const kf_model *model, kf_json *json) {
     describe_panel(model->schema, &history->panel, json);
     kf_json_text(json, "latest", kf_spell_step(&history->panel.calendar, history->present).text);
     kf_json_number(json, "bytes", (double)kf_history_bytes(history));
-    kf_json_array(json, "trust");
-    for (int32_t ahead = 1; ahead <= kf_reach(&history->panel); ahead++)
-        kf_json_number(json, NULL, kf_trust_at(&model->forecaster->trust, ahead));
-    kf_json_end_array(json);
+    describe_trust(model->forecaster, "trust", 0, json);
+    describe_trust(model->forecaster, "trust_if_large", INFINITY, json);
     kf_json_array(json, "topics");
     for (size_t topic = 0; topic < KF_TOPICS; topic++)
         kf_json_text(json, NULL, kf_topic_name(topic));

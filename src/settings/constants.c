@@ -61,8 +61,8 @@ const kf_learning_constants kf_constants = {
 
     .largest_pending_share = 0.4,
     .most_renewal = 0.45,
-    .most_put_off = 0.05,
-    .put_off_tolerance = 0.05,
+    .most_put_off = 0.08,
+    .put_off_tolerance = 0.1,
     .usual_rows = 200,
     .retraining_run = 0.5,
     .surprise = 0.2,
@@ -103,7 +103,7 @@ const kf_learning_constants kf_constants = {
     .shift_deviations = 5,
     .least_shift = 0.5,
     .most_lacking_rows = 10,
-    .probe_weight = 0.5F,
+    .probe_weight = 1,
 
     .bend_step = 0.02,
     .slope_share = 0.05,

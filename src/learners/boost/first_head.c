@@ -12,6 +12,8 @@ enum { NEWTON_STEPS = 4 };
 /* Less would gain nothing that is worth the time of predicting with it. */
 static const double LEAST_SHARE = 0.05, MOST_SHARE = 0.95;
 
+static const double LEAST_FADING_SHARE = 0.03;
+
 static kf_scored_rows at_base(const kf_head *head, const kf_rows *rows, kf_arena *arena) {
     size_t outputs = head->basis.loss.outputs;
     float *scores = kf_alloc(arena, rows->count, outputs * sizeof *scores);
@@ -148,8 +150,8 @@ static double curve_variance(const kf_head *head, size_t feature) {
 
 /* A slot that no row has taught may turn out as large as any in its column. That is what makes the
  * head unsure of a new category, or of a first blank, and quick to learn it. The others hold only
- * what the networks have left over. */
-static void settle_variances(kf_head *head, size_t index, double noise_ratio) {
+ * what the networks have left over. Returns the variance of the column's effect. */
+static double settle_variances(kf_head *head, size_t index, double noise_ratio) {
     kf_head_group *group = &head->group[index];
     float prior = group->variance[KF_LASTING], usual = kf_constants.lasting_variance;
     size_t feature = index - KF_FIRST_FEATURE_GROUP;
@@ -165,6 +167,15 @@ static void settle_variances(kf_head *head, size_t index, double noise_ratio) {
         *own = may_be_new && *own > 0.9F * prior ? (float)spread
                                                  : fminf(*own, group->variance[KF_LASTING]);
     }
+    return spread;
+}
+
+/* Where the columns explain little, little can drift. `signal` is the variance of their effects. */
+static void suit_fading(kf_head *head, double signal) {
+    float share = (float)fmax(fmin(signal, 1), LEAST_FADING_SHARE);
+    for (kf_head_group *group = head->group; group < head->group + head->groups; group++)
+        kf_head_scale_fading_variance(head, group, share);
+    head->units.variance *= share;
 }
 
 /* The mixture is base + (1 - share) * (the networks' score - base) + share * the additive terms. */
@@ -172,8 +183,12 @@ static void take_share(kf_head *head, double share, double noise, bool relearns_
     const kf_loss *loss = &head->basis.loss;
     double noise_ratio = kf_variance_unit(loss, head->noise) / kf_variance_unit(loss, noise);
     head->noise = noise;
-    for (size_t g = KF_SLOPES; g < head->groups; g++)
-        settle_variances(head, g, noise_ratio);
+    double signal = 0;
+    for (size_t g = KF_SLOPES; g < head->groups; g++) {
+        double own = settle_variances(head, g, noise_ratio);
+        signal += g == KF_SLOPES ? 0 : own;
+    }
+    suit_fading(head, signal * kf_variance_unit(loss, noise));
     for (kf_head_group *group = head->group; group < head->group + head->groups; group++) {
         if (!group->is_wide)
             kf_head_scale(head, group, KF_LASTING, (float)share);

@@ -107,9 +107,8 @@ static bool is_outgrown(const updating *work) {
 /* A few rows that hold no surprise would barely move the networks. The head serves for them,
  * and the memory keeps their residuals until retraining is worth its time. */
 static bool is_explained(const updating *work) {
-    return kf_uses_fast_layer(work->settings) && kf_memory_bytes(&work->past) &&
-           work->settings->pending_rows > 0 && !work->context.input->flush &&
-           work->new_share < kf_constants.most_put_off &&
+    return kf_memory_bytes(&work->past) && work->settings->pending_rows > 0 &&
+           !work->context.input->flush && work->new_share < kf_constants.most_put_off &&
            kf_is_usual(work->old, work->assessment.corrected_loss, kf_constants.put_off_tolerance);
 }
 
@@ -256,7 +255,7 @@ static kf_status teach_head(updating *work, const kf_scored_rows *batch, kf_job 
         if (settings->keep || !settings->retrain || !kf_head_has_levels(context->head))
             return KF_OK;
         kf_head_weigh(context->head, &work->scored.rows);
-        KF_TRY(kf_head_learn_lasting(context->head, &work->scored, job));
+        KF_TRY(kf_head_learn_lasting(context->head, &work->scored, false, job));
     }
     KF_TRY(kf_head_catch_up(context->head, &work->scored, job));
     return kf_leave_levels_out(context, &work->scored, job);

@@ -79,7 +79,7 @@ static kf_status learn_levels(kf_fit_context *context, kf_job *job) {
         memcpy(scored.scores + i * outputs, row.scores, outputs * sizeof(float));
     }
     head->levels_only = true;
-    KF_TRY(kf_head_learn_lasting(head, &scored, job));
+    KF_TRY(kf_head_learn_lasting(head, &scored, context->input->rows_seen == 0, job));
     head->levels_only = levels_only;
     return KF_OK;
 }
@@ -115,7 +115,9 @@ static const float *scores_in(const kf_loss *loss, const kf_head *head,
     return scratch->failed ? NULL : scores;
 }
 
-/* Compares the old networks and the head with the new networks, on the last rows of both. */
+/* Compares the old networks and the head with the new networks, on the last rows of both. Where
+ * neighbouring rows err alike, networks fit the last ones far better than they will the next. A
+ * gain that is small beside the usual loss, as on rows that lack a rare class, does not count. */
 static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old,
                               const kf_scored_rows *scored, kf_job *job, bool *overtaken) {
     const kf_ensemble *now = &context->state->ensemble;
@@ -138,7 +140,9 @@ static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old
         new_loss += kf_loss_at(&now->loss, scores, kf_target(&last, i));
     }
     double usual = (double)count * old->usual_loss * kf_loss_ratio(&old->ensemble.loss, &now->loss);
-    *overtaken = ratio == 0 || !(old_loss <= fmin(OVERTAKEN * new_loss, OVERWHELMED * usual));
+    bool is_beaten = old_loss > OVERTAKEN * old->head->dispersion * new_loss &&
+                     old_loss - new_loss > usual / OVERTAKEN;
+    *overtaken = ratio == 0 || is_beaten || !(old_loss <= OVERWHELMED * usual);
     return KF_OK;
 }
 
