@@ -189,8 +189,8 @@ static float estimate_variance(const kf_head *head, const kf_head_group *group) 
 /* What the rows said of each slot stays, and is weighed against the new prior. That is a Kalman
  * step too, on a row that says 0 with the difference of the two precisions.
  *
- * Only in a new head do the weights follow from their evidence alone. Later, one may have been
- * handed over or its evidence forgotten, and a wider prior would multiply it without bound. */
+ * Except in a new head, a weight with little evidence may have been handed over, or its evidence
+ * forgotten. A wider prior would multiply that without bound, so it only shrinks. */
 static void replace_prior(kf_head *head, kf_head_group *group, float variance, bool is_new) {
     size_t outputs = head->basis.loss.outputs;
     float *record = kf_records_edit(&group->slots, head->arena);
@@ -199,7 +199,7 @@ static void replace_prior(kf_head *head, kf_head_group *group, float variance, b
         float ratio = 1 / (fmaxf(1 - own / group->variance[KF_LASTING], 0) + own / variance);
         float pull = record[KF_COVARIANCE] / own * (ratio - 1);
         float *lasting = record + KF_FIRST_WEIGHT;
-        if (is_new || ratio < 1) {
+        if (is_new || ratio < 1 || own < group->variance[KF_LASTING] / 2) {
             for (size_t k = 0; k < outputs; k++)
                 lasting[outputs + k] += pull * lasting[k];
             kf_scale_weights(lasting, outputs, ratio);

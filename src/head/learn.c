@@ -64,6 +64,7 @@ kf_status kf_head_learn(kf_head *head, const kf_shape *shape, const kf_scored_ro
     double weight = 0;
     for (size_t i = 0; i < rows->count; i++)
         weight += kf_head_weight(head, rows, i);
+    kf_fade before = head->present.fade;
     const uint32_t *order =
         kf_present_meet(&head->present, shape, &head->basis.grid, rows, weight, &scratch);
     kf_status status = kf_arena_check(&scratch, job->error);
@@ -74,6 +75,7 @@ kf_status kf_head_learn(kf_head *head, const kf_shape *shape, const kf_scored_ro
                             &own, job);
         kf_arena_free(&own);
     }
+    kf_present_confine(&head->present, before, &head->basis.grid, rows);
     return finish(head, status, &scratch, job->error);
 }
 

@@ -1,5 +1,7 @@
 #include "head/present.h"
 
+#include <float.h>
+
 #include "base/sizes.h"
 #include "base/sort.h"
 #include "schema/schema.h"
@@ -13,6 +15,10 @@ static const double STEPS = 64;
 static const double FAR = 8;
 
 static const double MOST_SUPPORT = 1000, LATENESS_ROWS = 2000, MOST_LATENESS_STEP = 0.25;
+
+/* Outside a region, the fading weights fall by e over so small a part of the number's range. */
+static const double REGION_RATE = 30;
+enum { FEWEST_IN_A_REGION = 32, OUTER_PARTS = 5 };
 
 static double fading_time(const kf_present *present) {
     return kf_constants.fading_strides * present->stride;
@@ -148,6 +154,8 @@ const uint32_t *kf_present_meet(kf_present *present, const kf_shape *shape, cons
     uint32_t date = choose_date(present, shape, grid, rows);
     if (date != present->date || present->stride == 0)
         follow(present, date, rows, scratch);
+    if (present->date == KF_NO_DATE)
+        present->fade = (kf_fade){KF_NO_DATE};
     present->waited += (double)rows->count;
     if (present->date != KF_NO_DATE) {
         meet_dates(present, grid, rows, scratch);
@@ -172,4 +180,43 @@ float kf_present_pass(kf_present *present, const kf_rows *rows, size_t row) {
         return 1;
     move_to(present, time);
     return expf((float)fmax((before - present->now) / fading_time(present), -30));
+}
+
+/* ---- A new region --------------------------------------------------------------------------- */
+
+/* If the rows reach beyond the knots and keep to the outer part of them, a fade for that side. The
+ * knots are at quantiles of the past. It ends at a knot, and so gives away no row's value. */
+static kf_fade region_of(const kf_axis *axis, const kf_rows *rows, uint32_t feature) {
+    double least = NAN, most = NAN;
+    for (size_t i = 0; i < rows->count; i++) {
+        least = fmin(least, kf_cell(rows, i, feature));
+        most = fmax(most, kf_cell(rows, i, feature));
+    }
+    size_t last = axis->slots - KF_FIRST_KNOT_SLOT - 1, outer = last / OUTER_PARTS;
+    double rate = REGION_RATE / (axis->knot[last] - axis->knot[0]);
+    size_t below = last, above = 0;
+    while (below > 0 && axis->knot[below] > least)
+        below--;
+    while (above < last && axis->knot[above] < most)
+        above++;
+    if (isfinite(rate) && most > axis->knot[last] && below >= last - outer)
+        return (kf_fade){feature, axis->knot[below], DBL_MAX, rate};
+    if (isfinite(rate) && least < axis->knot[0] && above <= outer)
+        return (kf_fade){feature, -DBL_MAX, axis->knot[above], rate};
+    return (kf_fade){KF_NO_DATE};
+}
+
+void kf_present_confine(kf_present *present, kf_fade before, const kf_grid *grid,
+                        const kf_rows *rows) {
+    if (present->date != KF_NO_DATE)
+        return;
+    bool stays = rows->count < FEWEST_IN_A_REGION && before.feature != KF_NO_DATE;
+    for (size_t i = 0; stays && i < rows->count; i++)
+        stays = !(kf_cell(rows, i, before.feature) < before.from) &&
+                !(kf_cell(rows, i, before.feature) > before.to);
+    kf_fade found = stays ? before : (kf_fade){KF_NO_DATE};
+    for (uint32_t j = 0; rows->count >= FEWEST_IN_A_REGION && j < grid->features; j++)
+        if (found.feature == KF_NO_DATE && grid->axis[j].knot && !grid->axis[j].direction)
+            found = region_of(&grid->axis[j], rows, j);
+    present->fade = found;
 }

@@ -51,6 +51,15 @@ const uint32_t *kf_present_meet(kf_present *present, const kf_shape *shape, cons
  * left. */
 float kf_present_pass(kf_present *present, const kf_rows *rows, size_t row);
 
+/* Without a date, rows from a new region at one end of some number confine the fading weights to
+ * that region. A few rows only decide whether the fade from `before` them still holds. */
+void kf_present_confine(kf_present *present, kf_fade before, const kf_grid *grid,
+                        const kf_rows *rows);
+
+static inline bool kf_is_confined(const kf_present *present) {
+    return present->date == KF_NO_DATE && present->fade.feature != KF_NO_DATE;
+}
+
 /* Whether the feature is the date that tells the time, or a part of it. */
 bool kf_tells_time(const kf_present *present, size_t feature);
 

@@ -46,9 +46,10 @@ static void judge(const reviewing *work, bool is_constant, kf_agreement *agreeme
         sum -= is_constant ? 0 : own[k] * work->mean[k] * parabola->curvature;
         work->total[KF_FADING * work->outputs + k] += own[k];
     }
+    /* Under heavy tails, a row's own square says more of chance than the usual noise does. */
+    double usual = work->head->noise * kf_parabola_curvature(parabola, own, own);
     agreement->sum += work->weight * sum;
-    agreement->chance +=
-        work->weight * work->head->noise * kf_parabola_curvature(parabola, own, own);
+    agreement->chance += work->weight * fmax(usual, sum * sum / 2);
 }
 
 static void judge_terms(const reviewing *work) {

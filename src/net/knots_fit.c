@@ -123,13 +123,26 @@ static bool spans(const kf_axis *axis, double least, double most) {
            most <= axis->knot[axis->slots - KF_FIRST_KNOT_SLOT - 1];
 }
 
+/* A few dates that lie further ahead than all others span are likely mistyped. A knot there would
+ * leave the years to come without any. */
+static size_t drop_stray_dates(const double *sorted, size_t size) {
+    for (size_t kept = size - 1 - size / 50; size >= 50 && kept < size; kept++) {
+        double span = sorted[kept - 1] - sorted[0];
+        if (span > 0 && sorted[kept] - sorted[kept - 1] > span)
+            return kept;
+    }
+    return size;
+}
+
 /* Values that recur often each get a knot, even beyond the number wanted: they may be codes. */
-static kf_axis fit_number(const kf_rows *rows, size_t feature, kf_grid_plan plan,
+static kf_axis fit_number(const kf_rows *rows, size_t feature, bool is_date, kf_grid_plan plan,
                           const kf_axis *old, double *sample, double *sorted, kf_arena *arena) {
     size_t wanted = plan.knots;
     size_t size = sample_values(rows, feature, sample);
     if (plan.keep_old && wanted && old && old->knot)
         size = add_knots(sample, size, old);
+    if (is_date)
+        size = drop_stray_dates(sample, size);
     size_t distinct = count_distinct(sample, size);
     bool few = wanted && distinct <= kf_most(wanted, kf_least(plan.codes, size / 32));
     memcpy(sorted, sample, size * sizeof *sample);
@@ -209,9 +222,10 @@ static kf_status fit_axis(void *context, size_t j, size_t worker, kf_job *job) {
     } else {
         size_t room = kf_least(work->rows->count, SAMPLE) + KF_MOST_KNOTS;
         double *sample = KF_NEW(&scratch, double, 2 * room);
+        bool is_date = j + 1 < work->shape->features && work->shape->feature[j + 1].is_month;
         if (sample)
             work->axes[j] =
-                fit_number(work->rows, j, work->plan, old, sample, sample + room, arena);
+                fit_number(work->rows, j, is_date, work->plan, old, sample, sample + room, arena);
     }
     if (work->plan.direction)
         work->axes[j].direction = work->plan.direction[j];

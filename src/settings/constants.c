@@ -79,7 +79,7 @@ const kf_learning_constants kf_constants = {
 
     .lasting_variance = 0.01F,
     .fading_variance = 0.003F,
-    .unit_variance = 0.1F,
+    .unit_variance = 0.05F,
     .wide_variance = 0.3F,
     .score_variance_ratio = 6,
     .variance_prior_slots = 2,
@@ -103,7 +103,6 @@ const kf_learning_constants kf_constants = {
     .shift_deviations = 5,
     .least_shift = 0.5,
     .most_lacking_rows = 10,
-    .probe_weight = 1,
 
     .bend_step = 0.02,
     .slope_share = 0.05,

@@ -121,7 +121,6 @@ typedef struct {
     double shift_deviations;     /* standard errors, from which a slot's mean error is a shift */
     double least_shift;          /* its square must also be this share of the noise */
     double most_lacking_rows;    /* expected of the classes that a batch lacks */
-    float probe_weight;          /* of a row on which the head is matched to new networks */
 
     /* ---- The memory */
     /* A feature counts in grouping rows by how much the model bends along it, over this share of

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
+from panels import NOISE, miss, regressor, shops
 
 import keepfit
 import keepfit.dask
@@ -47,6 +48,14 @@ def test_a_frame_gives_the_merge_of_its_partitions(frames, make_rows, quick, sav
     predictions = keepfit.dask.predict(model, table).compute()
     assert_array_equal(predictions, model.predict(pd.concat(frames)))
     assert predictions.index.equals(pd.concat(frames).index)
+
+
+def test_series_that_each_lie_in_one_partition_keep_their_history():
+    past = shops(range(120)).drop(columns="mean")
+    halves = [past[past["shop"] < "s06"], past[past["shop"] >= "s06"]]
+    model = keepfit.dask.fit(regressor(horizon=14), partitioned(halves), "sales")
+    assert set(model.forecast(1)["shop"]) == set(past["shop"])
+    assert miss(model, shops(range(120, 134))) < NOISE
 
 
 def test_partitions_may_be_sorted_by_class_or_empty(make_rows, quick):

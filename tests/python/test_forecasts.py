@@ -231,3 +231,11 @@ def test_too_many_outlooks_for_an_export_are_refused(tmp_path):
     model = regressor(horizon=10_000, max_networks=1).fit(*examples(PAST[:240]))
     with pytest.raises(Exception, match="Export it as slim"):
         model.export(tmp_path / "model.c", "c")
+
+
+def test_a_series_of_one_row_is_forecast_under_its_own_name():
+    last = PAST[PAST["day"] == PAST["day"].max()]
+    opened = last[:2].assign(shop=["new", "newer"], sales=[5.0, 5000.0])
+    model = regressor(horizon=2).fit(*examples(pd.concat([PAST, opened])))
+    ahead = pd.DataFrame(model.forecast(1)).set_index("shop")["prediction"]
+    assert ahead["new"] < 50 < 2500 < ahead["newer"]

@@ -135,6 +135,18 @@ def test_a_row_counts_by_its_weight_relative_to_the_past(stream, shift, unit):
     assert moved[0] < 0.2 < 0.6 < moved[1]
 
 
+def test_networks_that_met_a_wrong_date_go_on_following_a_trend(quick):
+    stream, errors = Stream(10, True, 0), []
+    for date in "2024-01-01", "2099-01-01":
+        model = KeepfitRegressor(**quick, settings={"series": "none", "fast_layer": "off"})
+        for batch in range(6):
+            X, y = stream.rows(60 * batch, 60, shift=10 * batch)
+            X.loc[0, "day"] = pd.Timestamp(date) if batch == 0 else X["day"][0]
+            model.partial_fit(X, y)
+        errors.append(model.evaluate(*stream.rows(360, 60, shift=50))["rmse"])
+    assert errors[1] < 1.2 * errors[0]
+
+
 @FEW
 @given(streams(), SHIFTS)
 def test_predictions_do_not_jump_when_the_networks_take_over(stream, shift):
@@ -216,3 +228,21 @@ def test_intervals_from_25_rows_hold(level, least):
         model = KeepfitRegressor(effort="fast", n_jobs=1).fit(X[:25], y[:25])
         shares.append(coverage(model, X[25:], y[25:], level))
     assert np.mean(shares) > least
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_what_is_learned_in_a_new_region_leaves_the_old_ones_alone(quick, direction):
+    def stones(count, seed):
+        random = np.random.default_rng(seed)
+        size, grade = np.sort(random.uniform(0.2, 3, count)), random.integers(0, 5, count)
+        X = pd.DataFrame({"size": direction * size, "grade": [f"g{n}" for n in grade]})
+        return X, 100 * size**2 * (1 + grade / 4) + random.normal(0, 10, count)
+
+    X, y = stones(8000, 0)
+    errors = []
+    for fast_layer in "on", "off":
+        model = KeepfitRegressor(**quick, settings={"fast_layer": fast_layer, "link": "identity"})
+        for start in range(0, len(y), 1000):
+            model.partial_fit(X[start : start + 1000], y[start : start + 1000])
+        errors.append(model.flush().evaluate(*stones(2000, 1))["rmse"])
+    assert errors[0] < 1.15 * errors[1]

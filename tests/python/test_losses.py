@@ -53,7 +53,8 @@ def rows(draw):
 def test_a_loss_wins_on_its_own_metric_before_and_after_an_update(metric, quick):
     parameters, draw, measure = CASES[metric]
     X, y = rows(draw)
-    own, squared = (KeepfitRegressor(**quick, **chosen) for chosen in (parameters, {}))
+    own = KeepfitRegressor(**quick, **parameters)
+    squared = KeepfitRegressor(**quick, settings={"link": "identity"})
     X_test, y_test = X[LEARNED:], y[LEARNED:]
     for batch in np.split(np.arange(LEARNED), 2):
         own.partial_fit(X[batch], y[batch])

@@ -188,7 +188,7 @@ def test_growth_that_the_networks_have_learned_does_not_count_twice(model, make_
 
 def test_retraining_is_put_off_while_batches_hold_no_surprise(make_rows, quick):
     model = KeepfitRegressor(**quick, settings={"pending_rows": 100}).fit(*make_rows(10_000))
-    reports = [model.update(*make_rows(200, seed)) for seed in (1, 2, 3)]
+    reports = [model.update(*make_rows(350, seed)) for seed in (1, 2, 3)]
     assert [report["action"] for report in reports] == ["kept", "kept", "retrained"]
     assert [report["pending_rows"] for report in reports] == [0, 0, 0]
     assert reports[1]["before"] == pytest.approx(0.2, rel=0.2)

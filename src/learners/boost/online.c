@@ -116,8 +116,9 @@ static const float *scores_in(const kf_loss *loss, const kf_head *head,
 }
 
 /* Compares the old networks and the head with the new networks, on the last rows of both. Where
- * neighbouring rows err alike, networks fit the last ones far better than they will the next. A
- * gain that is small beside the usual loss, as on rows that lack a rare class, does not count. */
+ * neighbouring rows err alike, networks fit the last ones far better than they will the next. In a
+ * new region they err alike only because the old networks are wrong there. A gain that is small
+ * beside the usual loss, as on rows that lack a rare class, does not count. */
 static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old,
                               const kf_scored_rows *scored, kf_job *job, bool *overtaken) {
     const kf_ensemble *now = &context->state->ensemble;
@@ -140,8 +141,9 @@ static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old
         new_loss += kf_loss_at(&now->loss, scores, kf_target(&last, i));
     }
     double usual = (double)count * old->usual_loss * kf_loss_ratio(&old->ensemble.loss, &now->loss);
-    bool is_beaten = old_loss > OVERTAKEN * old->head->dispersion * new_loss &&
-                     old_loss - new_loss > usual / OVERTAKEN;
+    double dispersion = kf_is_confined(&context->head->present) ? 1 : old->head->dispersion;
+    bool is_beaten =
+        old_loss > OVERTAKEN * dispersion * new_loss && old_loss - new_loss > usual / OVERTAKEN;
     *overtaken = ratio == 0 || is_beaten || !(old_loss <= OVERWHELMED * usual);
     return KF_OK;
 }
