@@ -41,7 +41,7 @@ def build() -> str:
     """Tells one library, and one Python package around it, from another."""
     files = [
         Path(keepfit._header.library._name),
-        *sorted(Path(keepfit.__file__).parent.glob("*.py")),
+        *sorted(Path(keepfit.__file__).parent.rglob("*.py")),
     ]
     return cache.digest([cache.digest_of_file(path) for path in files])
 

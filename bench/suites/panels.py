@@ -31,7 +31,7 @@ def auto_ets_seconds(panel: Panel) -> float:
     past = panel.values_before(panel.length - panel.horizon).interpolate(limit_area="inside")
     sample = [past[code].dropna().tolist() for code in past.columns[::TIMED_SHARE]]
     task = json.dumps({"series": sample, "season": panel.season, "horizon": panel.horizon})
-    command = [ETS_PYTHON, "-m", "bench.auto_ets"]
+    command = [str(ETS_PYTHON), "-m", "bench.auto_ets"]
     seconds = subprocess.check_output(command, input=task, text=True, cwd=data.ROOT)
     return float(seconds) * len(past.columns) / len(sample)
 

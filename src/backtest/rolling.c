@@ -188,9 +188,9 @@ static kf_status score_origin(kf_rolling *work, const kf_model *const models[NAI
     KF_TRY(gather_rows(work, ahead, job->error));
     if (ahead->count == 0)
         return KF_OK;
-    for (size_t c = 0; c < NAIVE; c++)
-        if (models[c])
-            KF_TRY(forecast(models[c], ahead, job, &ahead->lines[c]));
+    KF_TRY(forecast(models[UPDATED], ahead, job, &ahead->lines[UPDATED]));
+    if (models[RETRAINED])
+        KF_TRY(forecast(models[RETRAINED], ahead, job, &ahead->lines[RETRAINED]));
     for (size_t at = 0; at <= work->horizon; at++)
         for (size_t c = 0; c < CONTENDERS; c++)
             work->tallies[at].scores[c].metric = kf_model_metric(models[UPDATED]);

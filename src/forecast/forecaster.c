@@ -104,10 +104,10 @@ static void blend_in(const kf_forecaster *forecaster, const double *cells, size_
     kf_outlook outlook[KF_PREDICT_BLOCK];
     size_t row[KF_PREDICT_BLOCK], reached = 0;
     for (size_t i = 0; i < count; i++) {
-        row[reached] = i;
         outlook[reached] = kf_outlook_of(forecaster, cells + i * stride,
                                          features + reached * model->shape.features);
-        reached += kf_is_reached(outlook[reached]);
+        if (kf_is_reached(outlook[reached]))
+            row[reached++] = i;
     }
     if (reached == 0)
         return;

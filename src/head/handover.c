@@ -72,7 +72,8 @@ static void loosen(kf_head *head, kf_head_group *group, bool fading_only) {
             float least_shift = USUAL_SQUARE * fmaxf(usual, kf_constants.lasting_variance);
             for (size_t k = 0; group->variance[part] > 0 && k < loss->outputs; k++)
                 determined += fmaxf(weights[k] * weights[k] / unit - least_shift, 0);
-            record[part] = part == KF_LASTING && (fading_only || group->is_wide) ? 0 : fminf(determined, 1e6F);
+            record[part] =
+                part == KF_LASTING && (fading_only || group->is_wide) ? 0 : fminf(determined, 1e6F);
         }
         record[KF_COVARIANCE] = 0;
         record += group->slots.width;
@@ -97,7 +98,8 @@ static void take_weights(kf_head *head, const kf_head *from) {
         float *all = kf_records_edit(slots, head->arena);
         for (size_t slot = 0; all && slot < slots->count; slot++)
             take_slot(all + slot * slots->width + KF_FIRST_WEIGHT,
-                      kf_record(&from->group[g].slots, slot) + KF_FIRST_WEIGHT, outputs, g == KF_CONSTANT);
+                      kf_record(&from->group[g].slots, slot) + KF_FIRST_WEIGHT, outputs,
+                      g == KF_CONSTANT);
     }
     if (head->units.weights)
         memcpy(head->units.weights, from->units.weights, outputs * KF_HEAD_UNITS * sizeof(float));
@@ -125,7 +127,8 @@ static const float *wanted_for(const kf_head *head, const kf_scored_rows *probes
 
 /* The probes are no new evidence, so a copy learns them, and only its weights are kept. */
 static kf_status regress(kf_head *head, const kf_shape *shape, const kf_scored_rows *probes,
-                         size_t past, const float *wanted, bool fading_only, kf_arena *scratch, kf_job *job) {
+                         size_t past, const float *wanted, bool fading_only, kf_arena *scratch,
+                         kf_job *job) {
     const kf_loss *loss = &head->basis.loss;
     kf_head *copy = kf_head_copy(head, shape, scratch);
     kf_head_pass pass = kf_head_pass_new(head, scratch);

@@ -83,12 +83,12 @@ static void copy_end(const spreading *work, const part *some, bool upper, size_t
 static kf_status spread_part(spreading *work, const part *some) {
     const kf_spread *spread = work->spread;
     size_t column = 1;
-    for (size_t k = 0; some->answers.rows.count > 0 && k < spread->level_count; k++) {
+    for (size_t k = 0; k < spread->level_count; k++) {
         KF_TRY(bracket(work, some, spread->levels[k]));
         copy_end(work, some, false, column++);
         copy_end(work, some, true, column++);
     }
-    for (size_t k = 0; some->answers.rows.count > 0 && k < spread->quantile_count; k++) {
+    for (size_t k = 0; k < spread->quantile_count; k++) {
         kf_interval_end end = kf_intervals_end_at(some->intervals, spread->quantiles[k]);
         KF_TRY(bracket(work, some, end.level));
         copy_end(work, some, end.upper, column++);
@@ -125,8 +125,9 @@ static kf_status spread_answers(spreading *work, const kf_answers *answers) {
     forecast.judged = reached.scaled;
     forecast.frame = reached.frame;
     KF_TRY(kf_arena_check(&work->scratch, work->job->error));
-    KF_TRY(spread_part(work, &plain));
-    return spread_part(work, &forecast);
+    if (others)
+        KF_TRY(spread_part(work, &plain));
+    return reached.count ? spread_part(work, &forecast) : KF_OK;
 }
 
 kf_status kf_spread_answers(const kf_model *model, const kf_answers *answers,

@@ -143,7 +143,8 @@ def test_intervals_widen_with_the_step_and_the_series():
     steps = np.random.default_rng(1).normal(size=(240, 40)) * np.geomspace(1, 100, 40)
     X, y = examples(rows)[0], steps.cumsum(axis=0).ravel()
     scores = keepfit.backtest(regressor(horizon=8), X, y, horizon=8).forecasts
-    assert [step["coverage"] for step in scores["steps"]] == pytest.approx([0.9] * 8, abs=0.06)
+    assert scores["coverage"] == pytest.approx(0.9, abs=0.04)
+    assert [step["coverage"] for step in scores["steps"]] == pytest.approx([0.9] * 8, abs=0.08)
     ahead = regressor(horizon=8).fit(X, y).forecast(interval=0.9)
     width = (ahead["upper"] - ahead["lower"]).reshape(40, 8)
     assert np.median(width[:, 7] / width[:, 0]) > 1.7

@@ -95,7 +95,7 @@ static void assert_plain_inputs(const stream *rows, size_t series, int32_t origi
 
 static void assert_latest_values(const stream *rows, const kf_history *history) {
     assert_int_equal(history->series, SERIES);
-    for (size_t index = 0; index < SERIES; index++) {
+    for (size_t index = 0; index < history->series; index++) {
         kf_point room[STEPS];
         size_t series = (size_t)history->labels[index], depth = kf_history_depth(&rows->panel);
         kf_timeline all = plain_past(rows, series, STEPS - 1, room);

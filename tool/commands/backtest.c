@@ -84,9 +84,9 @@ static void print_overall(const arguments *args, const json_t *report) {
         print_field("retrained", "starts afresh after each batch, on all rows so far");
 }
 
-static void add_forecast_row(grid *table, const json_t *scores, const char *metric,
-                             size_t contenders) {
+static void add_forecast_row(grid *table, const json_t *scores, const char *metric, bool retrain) {
     static const char *const KEYS[] = {"updated", "seasonal_naive", "retrained"};
+    size_t contenders = retrain ? 3 : 2;
     for (size_t c = 0; c < contenders; c++)
         grid_add(table, "%s", rounded(number_at(json_object_get(scores, "mase"), KEYS[c])).text);
     for (size_t c = 0; c < contenders; c++)
@@ -97,7 +97,8 @@ static void add_forecast_row(grid *table, const json_t *scores, const char *metr
 
 static void print_forecasts(const arguments *args, const json_t *forecasts, const char *metric) {
     static const char *const WHOSE[] = {"", " naive", " retrained"};
-    size_t contenders = option(args, "retrain") ? 3 : 2;
+    bool retrain = option(args, "retrain");
+    size_t contenders = retrain ? 3 : 2;
     grid table = {.columns = 2 + 2 * contenders, .left_columns = 1};
     grid_add(&table, "step");
     for (size_t c = 0; c < 2 * contenders; c++)
@@ -107,10 +108,10 @@ static void print_forecasts(const arguments *args, const json_t *forecasts, cons
     for (size_t i = 0; i < length_at(forecasts, "steps"); i++) {
         grid_add(&table, "%zu", i + 1);
         add_forecast_row(&table, json_array_get(json_object_get(forecasts, "steps"), i), metric,
-                         contenders);
+                         retrain);
     }
     grid_add(&table, "all");
-    add_forecast_row(&table, forecasts, metric, contenders);
+    add_forecast_row(&table, forecasts, metric, retrain);
     print_heading("Forecasts from %s, by the steps ahead:",
                   counted(number_at(forecasts, "origins"), "origin", "origins").text);
     grid_print(&table);
