@@ -195,7 +195,7 @@ def test_an_overlap_without_a_key_is_named(model, prices):
 
 def test_the_check_sees_harm_that_leaves_the_error_rate_alone(detector):
     (X, y), (X_check, y_check) = frauds(6000, 1), frauds(4000, 2)
-    report = detector.update(X, 0 * y, X_check=X_check, y_check=y_check)
+    report = detector.update(X, y * (X.index % 4 == 0), X_check=X_check, y_check=y_check)
     assert "log_loss on the check rows rises" in report["refusal"]["message"]
     assert report["check"]["after"] < 1.05 * report["check"]["before"]
 
