@@ -66,7 +66,7 @@ kf_outlook kf_outlook_of(const kf_forecaster *forecaster, const double *cells, d
     kf_show_cells(&history->panel, &forecaster->model.shape, cells, features);
     kf_frame frame = kf_inputs_of(&history->panel, past, place.step, features);
     int32_t ahead = place.step - kf_origin(past);
-    return (kf_outlook){kf_trust_at(&forecaster->trust, ahead, frame.scale), frame};
+    return (kf_outlook){kf_trust_at(&forecaster->trust, ahead, frame.scale), frame, place.series};
 }
 
 static bool reaches(const kf_history *history, const kf_rows *rows, size_t row) {
@@ -163,8 +163,9 @@ kf_status kf_add_history(const kf_forecaster *forecaster, kf_arena *arena, kf_jo
 /* ---- What the intervals read ---------------------------------------------------------------- */
 
 const kf_shape *kf_error_shape(void) {
-    static const kf_feature NUMBERS[KF_ERROR_INPUTS];
-    static const kf_shape SHAPE = {KF_ERROR_INPUTS, NUMBERS};
+    static const kf_feature FEATURES[KF_ERROR_FEATURES] = {
+        [KF_ERROR_SERIES] = {.categorical = true, .categories = UINT32_MAX}};
+    static const kf_shape SHAPE = {KF_ERROR_FEATURES, FEATURES};
     return &SHAPE;
 }
 
@@ -175,22 +176,23 @@ kf_status kf_find_reached(const kf_forecaster *forecaster, const kf_answers *ans
     double *scaled = KF_NEW(arena, double, rows->count);
     /* Each row's features overwrite those of the row before, but for the first few. */
     double *inputs =
-        KF_NEW(arena, double, rows->count *KF_ERROR_INPUTS + forecaster->model.shape.features);
+        KF_NEW(arena, double, rows->count *KF_ERROR_FEATURES + forecaster->model.shape.features);
     *reached = (kf_reached){forecaster->intervals, 0, KF_NEW(arena, uint32_t, rows->count),
                             KF_NEW(arena, kf_frame, rows->count)};
     KF_TRY(kf_arena_check(arena, job->error));
     for (uint32_t row = 0; row < rows->count; row++) {
         KF_TRY(kf_poll_at_row(job, row));
         kf_rows_gather(rows, row, 1, cells);
-        kf_outlook outlook =
-            kf_outlook_of(forecaster, cells, inputs + reached->count * KF_ERROR_INPUTS);
+        double *own = inputs + reached->count * KF_ERROR_FEATURES;
+        kf_outlook outlook = kf_outlook_of(forecaster, cells, own);
         if (!kf_is_reached(outlook))
             continue;
+        own[KF_ERROR_SERIES] = outlook.series;
         scaled[reached->count] = kf_scaled(outlook.frame, answers->predictions[row]);
         reached->frame[reached->count] = outlook.frame;
         reached->row[reached->count++] = row;
     }
-    reached->scaled =
-        (kf_answers){kf_rows_of_matrix(inputs, reached->count, KF_ERROR_INPUTS, arena), scaled, 1};
+    reached->scaled = (kf_answers){
+        kf_rows_of_matrix(inputs, reached->count, KF_ERROR_FEATURES, arena), scaled, 1};
     return kf_arena_check(arena, job->error);
 }

@@ -68,6 +68,7 @@ void kf_show_cells(const kf_panel *panel, const kf_shape *shape, const double *c
 typedef struct {
     double trust; /* NaN if the row is out of reach */
     kf_frame frame;
+    uint32_t series;
 } kf_outlook;
 
 static inline bool kf_is_reached(kf_outlook outlook) {
@@ -80,7 +81,9 @@ kf_outlook kf_outlook_of(const kf_forecaster *forecaster, const double *cells, d
 /* Whether each row is within reach of both or of neither. */
 bool kf_reach_alike(const kf_forecaster *a, const kf_forecaster *b, const kf_rows *rows);
 
-/* The intervals read the first few inputs. */
+/* The intervals read the first few inputs, and then which series it is. */
+enum { KF_ERROR_SERIES = KF_ERROR_INPUTS, KF_ERROR_FEATURES };
+
 const kf_shape *kf_error_shape(void);
 
 /* Those of some answers that lie within reach. */

@@ -142,8 +142,9 @@ static kf_shape_map map_of_history_model(const kf_part *part, kf_arena *arena) {
 }
 
 static kf_status merge_models(const merging *work, kf_lesson *lesson) {
-    static const uint32_t SAME[KF_ERROR_INPUTS] = {0, 1, 2, 3, 4};
-    static const uint32_t *const NUMBERS[KF_ERROR_INPUTS];
+    /* The series are numbered anew, so what the intervals know of each is left behind. */
+    static const uint32_t SAME[KF_ERROR_FEATURES] = {0, 1, 2, 3, 4, UINT32_MAX};
+    static const uint32_t *const NUMBERS[KF_ERROR_FEATURES];
     static const kf_shape_map ERROR_MAP = {SAME, NUMBERS};
     kf_forecaster *made = lesson->made;
     kf_error *error = work->job->error;
