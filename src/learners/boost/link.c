@@ -10,8 +10,9 @@ enum { FEWEST_ROWS = 200, MOST_TRIAL_ROWS = 8000, STRAY_ROWS = 3 };
 static const double LEAST_VARIATION = 0.5;
 
 /* In the deviance small values count too. The log link must lower its product with the squared
- * error by more than chance, which is this many times one over the root of the rows. */
-static const double CHANCE = 4;
+ * error by more than chance, which in its log is this over the root of the rows. The bar is high,
+ * since a factor that follows drift errs by more than an offset does. */
+static const double CHANCE = 10;
 static const double MOST_SQUARES = 1.2; /* what it may cost the large values, as a ratio */
 
 bool kf_rules_out_log_link(const kf_rows *rows) {
@@ -95,8 +96,8 @@ static kf_status compare_links(const kf_fit_input *input, const kf_split *split,
     KF_TRY(try_link(&trial, false, &halves[0], &plain));
     KF_TRY(try_link(&trial, true, &halves[1], &logged));
     double squares = logged.squares / plain.squares, deviance = logged.deviance / plain.deviance;
-    *log_link =
-        squares < MOST_SQUARES && squares * deviance < 1 - CHANCE / sqrt((double)split->held.count);
+    *log_link = squares < MOST_SQUARES &&
+                log(squares * deviance) < -CHANCE / sqrt((double)split->held.count);
     return KF_OK;
 }
 
