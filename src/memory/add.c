@@ -174,6 +174,8 @@ static bool has_remainder(const kf_clusters *clusters) {
 }
 
 static kf_status take_rows(intake *work, const kf_rows *rows, size_t chunks, size_t kept_rows) {
+    if (chunks)
+        kf_domains_widen(work->memory.domain, rows);
     for (size_t j = 0; chunks && j < work->memory.clusters.coordinates; j++)
         if (!work->memory.coordinate[j].categorical && work->memory.coordinate[j].unit == 0)
             cover_values(rows, j, &work->memory.coordinate[j]);
@@ -211,6 +213,7 @@ kf_status kf_memory_add(const kf_memory *old, const kf_rows *rows, const double 
     kf_arena roomy = {0};
     work.memory.distrusts_model = false;
     work.memory.coordinate = kf_copy(arena, old->coordinate, coordinates, sizeof *old->coordinate);
+    work.memory.domain = kf_copy(arena, old->domain, old->features, sizeof *old->domain);
     work.memory.kept = copy_clusters(&old->kept, count, budget.kept_rows, &work.random, arena);
     work.memory.clusters = copy_clusters(&old->clusters, room, SIZE_MAX, &work.random, &roomy);
     kf_status status = kf_arena_check(roomy.failed ? &roomy : arena, job->error);

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/sizes.h"
-#include "memory/memory.h"
+#include "memory/values.h"
 
 typedef struct {
     const kf_memory *memory;
@@ -11,69 +11,17 @@ typedef struct {
     kf_drawn *drawn;
 } drawing;
 
-/* With variance 1, and no tails: a cluster's rows lie close to it. */
-static double scatter(kf_random *random) {
-    return (2 * kf_random_uniform(random) - 1) * sqrt(3);
-}
-
-static double draw_category(const kf_category_stats *stats, kf_random *random) {
-    size_t total = 0;
-    for (size_t e = 0; e < KF_SHARES; e++)
-        total += stats->entry[e] & 0xFF;
-    size_t draw = kf_random_below(random, total);
-    size_t e = 0;
-    for (; e + 1 < KF_SHARES && draw >= (stats->entry[e] & 0xFF); e++)
-        draw -= stats->entry[e] & 0xFF;
-    return kf_share_category(stats->entry[e]);
-}
-
-/* How far from its mean a number lies, given the factors. `blur` adds so many deviations of noise.
- */
-static double draw_offset(const kf_number_stats *stats, const double *factor, double blur,
-                          kf_random *random) {
-    double offset = 0;
-    double unexplained = 1 + blur * blur;
-    for (size_t f = 0; f < KF_FACTORS; f++) {
-        double loading = stats->loading[f] * (1.0 / KF_FULL_LOADING);
-        offset += loading * factor[f];
-        unexplained -= loading * loading;
-    }
-    offset += unexplained > 0.02 ? sqrt(unexplained) * scatter(random) : 0; /* not for rounding */
-    return offset * kf_deviation(stats);
-}
-
-static double draw_value(drawing *work, const kf_stats *stats, size_t j, double offset) {
-    const kf_coordinate *coordinate = &work->memory->coordinate[j];
-    if (coordinate->categorical)
-        return draw_category(&stats->category, &work->random);
-    if (kf_random_below(&work->random, KF_FULL_SHARE) >= stats->number.present)
-        return NAN;
-    double value = kf_number_value(coordinate, stats->number.mean + offset);
-    return j < work->grid->features ? kf_axis_settle(&work->grid->axis[j], value) : value;
-}
-
-static void draw_factors(kf_random *random, double *factor) {
-    for (size_t f = 0; f < KF_FACTORS; f++)
-        factor[f] = scatter(random);
-}
-
-/* The features of one row, or of a mirrored pair, whose mean is the cluster's. */
-static void draw_cells(drawing *work, const kf_stats *stats, const double *factor, double blur,
-                       size_t copies, double *cells) {
-    size_t features = work->memory->features;
-    for (size_t j = 0; j < features; j++) {
-        double offset = work->memory->coordinate[j].categorical
-                            ? 0
-                            : draw_offset(&stats[j].number, factor, blur, &work->random);
-        for (size_t copy = 0; copy < copies; copy++)
-            cells[copy * features + j] = draw_value(work, &stats[j], j, copy ? -offset : offset);
-    }
-}
-
-/* A few rows span few of a wide table's directions. Rows drawn only along those would leave the
- * networks free to drift in all the others. */
-static double blur_for(const kf_cluster *head, size_t features) {
-    return fmax(0, 1 - 4 * (double)head->rows / (double)features);
+/* A few rows span few of a wide table's directions, and the networks would be free to drift in all
+ * the others. New rows also lie farther from the mean of a few than those do themselves. A class
+ * holds that far out, but a value's line through the cluster does not. */
+static kf_placement place_in(const kf_memory *memory, const kf_cluster *head, kf_random *random) {
+    size_t features = memory->features;
+    double rows = fmax(head->rows, KF_FEWEST_IN_A_CLUSTER);
+    double wideness = fmax(0, 1 - 4 * (double)head->rows / (double)features);
+    if (memory->clusters.coordinates > features)
+        return kf_draw_placement(1, wideness, random);
+    return kf_draw_placement(sqrt((rows + 1) / (rows - 1)) * (1 + 0.3 * wideness), wideness / 2,
+                             random);
 }
 
 static void draw_rows(drawing *work, const kf_clusters *clusters, size_t index, size_t copies,
@@ -81,17 +29,19 @@ static void draw_rows(drawing *work, const kf_clusters *clusters, size_t index, 
     kf_drawn *drawn = work->drawn;
     size_t features = work->memory->features;
     const kf_stats *stats = kf_stats_at(clusters, index);
-    double factor[KF_FACTORS];
-    draw_factors(&work->random, factor);
-    draw_cells(work, stats, factor, blur_for(&clusters->head[index], features), copies,
-               drawn->cells + drawn->count * features);
-    bool has_value = clusters->coordinates > features;
-    double offset = has_value ? draw_offset(&stats[features].number, factor, 0, &work->random) : 0;
+    kf_placement placement = place_in(work->memory, &clusters->head[index], &work->random);
+    kf_draw_cells(work->memory, work->grid, stats, &placement, copies, &work->random,
+                  drawn->cells + drawn->count * features);
+    const kf_number_stats *value =
+        clusters->coordinates > features ? &stats[features].number : NULL;
+    placement.blur = 0;
+    double offset =
+        value ? kf_draw_offset(value, &placement, &work->random) * kf_deviation(value) : 0;
     for (size_t copy = 0; copy < copies; copy++, drawn->count++) {
-        drawn->target[drawn->count] =
-            has_value ? kf_number_value(&work->memory->coordinate[features],
-                                        stats[features].number.mean + (copy ? -offset : offset))
-                      : clusters->head[index].class;
+        drawn->target[drawn->count] = value
+                                          ? kf_number_value(&work->memory->coordinate[features],
+                                                            value->mean + (copy ? -offset : offset))
+                                          : clusters->head[index].class;
         drawn->weight[drawn->count] = weight;
         drawn->origin[drawn->count] = origin;
     }
@@ -137,23 +87,35 @@ kf_status kf_memory_draw(const kf_memory *memory, const kf_grid *grid, size_t co
     return KF_OK;
 }
 
+static const size_t ANY_CLASS = SIZE_MAX;
+
+static double weight_in(const kf_cluster *head, size_t class) {
+    return class == ANY_CLASS || head->class == class ? head->weight : 0;
+}
+
 /* The rows lie at even steps through the clusters' weight. */
-size_t kf_memory_sample(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
-                        double *cells) {
+size_t kf_memory_sample_class(const kf_memory *memory, const kf_grid *grid, size_t class,
+                              size_t count, uint64_t seed, double *cells) {
     const kf_clusters *clusters = memory->clusters.count ? &memory->clusters : &memory->kept;
-    drawing work = {memory, grid, {seed}};
-    double step = kf_clusters_weight(clusters) / (double)count;
-    double ahead = step * kf_random_uniform(&work.random);
+    kf_random random = {seed};
+    double step = 0;
+    for (size_t i = 0; i < clusters->count; i++)
+        step += weight_in(&clusters->head[i], class) / (double)count;
+    double ahead = step * kf_random_uniform(&random);
     size_t made = 0;
     for (size_t i = 0; i < clusters->count; i++) {
-        ahead -= clusters->head[i].weight;
+        ahead -= weight_in(&clusters->head[i], class);
         while (ahead < 0 && made < count) {
             ahead += step;
-            double factor[KF_FACTORS];
-            draw_factors(&work.random, factor);
-            draw_cells(&work, kf_stats_at(clusters, i), factor, 0, 1,
-                       cells + made++ * memory->features);
+            kf_placement placement = kf_draw_placement(1, 0, &random);
+            kf_draw_cells(memory, grid, kf_stats_at(clusters, i), &placement, 1, &random,
+                          cells + made++ * memory->features);
         }
     }
     return made;
+}
+
+size_t kf_memory_sample(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
+                        double *cells) {
+    return kf_memory_sample_class(memory, grid, ANY_CLASS, count, seed, cells);
 }

@@ -4,8 +4,9 @@
 #include "memory/memory.h"
 #include "memory/packing.h"
 
+/* The file has room for a domain of the target too, which is not used. */
 static size_t header_bytes(size_t coordinates) {
-    return 1 + sizeof(uint64_t) + 2 * sizeof(uint32_t) + coordinates * (1 + 2 * sizeof(double));
+    return 1 + sizeof(uint64_t) + 2 * sizeof(uint32_t) + coordinates * (2 + 2 * sizeof(double));
 }
 
 static size_t cluster_bytes(size_t coordinates) {
@@ -61,6 +62,8 @@ void kf_memory_save(const kf_memory *memory, kf_writer *out) {
         return;
     kf_write_u64(out, memory->rows_seen);
     kf_coordinates_save(memory->coordinate, memory->clusters.coordinates, out);
+    for (size_t j = 0; j < memory->clusters.coordinates; j++)
+        kf_write_u8(out, j < memory->features ? memory->domain[j] : 0);
     save_clusters(&memory->clusters, out);
     save_kept(memory, out);
 }
@@ -137,12 +140,22 @@ static void load_kept(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_
     kf_arena_free(&scratch);
 }
 
+/* Of the rows of an earlier format, nothing is known. */
+static void load_domains(kf_reader *in, kf_memory *memory) {
+    for (size_t j = 0; j < memory->clusters.coordinates; j++) {
+        kf_domain seen = in->version < 3 ? KF_SEEN_ANYTHING : kf_read_u8(in);
+        if (kf_expect(in, seen <= KF_SEEN_ANYTHING) && j < memory->features)
+            memory->domain[j] |= seen;
+    }
+}
+
 kf_status kf_memory_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,
                          kf_memory *memory) {
     *memory = kf_memory_empty(shape, arena);
     if (kf_read_u8(in) && !arena->failed) {
         memory->rows_seen = kf_read_u64(in);
         kf_coordinates_load(in, memory->coordinate, memory->clusters.coordinates);
+        load_domains(in, memory);
         load_clusters(in, shape, arena, &memory->clusters);
         if (in->version == 1)
             load_clusters(in, shape, arena, &memory->kept);

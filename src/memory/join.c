@@ -8,10 +8,13 @@ kf_memory kf_memory_empty(const kf_shape *shape, kf_arena *arena) {
     size_t coordinates = shape->features + (shape->classes ? 0 : 1);
     kf_memory memory = {shape->features,
                         KF_NEW(arena, kf_coordinate, coordinates),
+                        KF_NEW(arena, kf_domain, shape->features),
                         {.coordinates = coordinates},
                         {.coordinates = coordinates}};
-    for (size_t j = 0; memory.coordinate && j < shape->features; j++)
+    for (size_t j = 0; !arena->failed && j < shape->features; j++) {
         memory.coordinate[j].categorical = shape->feature[j].categorical;
+        memory.domain[j] = shape->feature[j].categorical ? KF_SEEN_ANYTHING : 0;
+    }
     return memory;
 }
 
@@ -53,6 +56,15 @@ static void share_coordinates(move work) {
         if (!to->anchored)
             *to = *from;
         kf_coordinate_cover(to, from->origin, kf_number_value(from, 1));
+    }
+}
+
+/* A one-hot group ends where its features no longer follow each other. */
+static void share_domains(move work) {
+    for (size_t j = 0; j < work.part->features; j++) {
+        size_t at = coordinate_in_join(work, j);
+        bool follows = j > 0 && coordinate_in_join(work, j - 1) + 1 == at;
+        work.joined->domain[at] |= work.part->domain[j] | (follows ? 0 : KF_SEEN_OVERLAP);
     }
 }
 
@@ -103,6 +115,7 @@ kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps
         share_coordinates((move){parts[p], maps ? &maps[p] : NULL, joined});
     for (size_t p = 0; p < count; p++) {
         move work = {parts[p], maps ? &maps[p] : NULL, joined};
+        share_domains(work);
         move_clusters(work, &parts[p]->clusters, &joined->clusters);
         move_clusters(work, &parts[p]->kept, &joined->kept);
         joined->rows_seen += parts[p]->rows_seen;

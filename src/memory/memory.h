@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/job.h"
+#include "memory/domain.h"
 #include "memory/embedding.h"
 
 enum { KF_FEWEST_IN_A_CLUSTER = 5 };
@@ -12,6 +13,7 @@ enum { KF_FEWEST_IN_A_CLUSTER = 5 };
 typedef struct {
     size_t features;
     kf_coordinate *coordinate; /* the features, and then a regression's target */
+    kf_domain *domain;         /* of each feature */
     kf_clusters clusters;
     kf_clusters kept; /* real rows, each of them also part of a cluster */
     uint64_t rows_seen;
@@ -44,8 +46,8 @@ typedef struct {
     uint32_t *origin; /* the cluster, or a later number for rows that keep their own targets */
 } kf_drawn;
 
-/* Draws about `count` rows, and at least two of each cluster. Numbers stay within the knots of
- * `grid`, and on them where it knows all their values. */
+/* Draws about `count` rows, and at least two of each cluster. Numbers stay within their
+ * domains and the knots of `grid`, and on those where it knows all their values. */
 kf_status kf_memory_draw(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
                          kf_arena *arena, kf_error *error, kf_drawn *drawn);
 
@@ -53,6 +55,10 @@ kf_status kf_memory_draw(const kf_memory *memory, const kf_grid *grid, size_t co
  */
 size_t kf_memory_sample(const kf_memory *memory, const kf_grid *grid, size_t count, uint64_t seed,
                         double *cells);
+
+/* The same, from the clusters of one class. */
+size_t kf_memory_sample_class(const kf_memory *memory, const kf_grid *grid, size_t class,
+                              size_t count, uint64_t seed, double *cells);
 
 double kf_clusters_weight(const kf_clusters *clusters);
 

@@ -143,9 +143,9 @@ def test_it_follows_a_boundary_that_moves(make_rows, quick, classes):
 
     model = KeepfitClassifier(**quick).fit(*rows(1500, 0, 0))
     before = model.evaluate(*rows(1000, 30, 0.4))["log_loss"]
-    for seed in range(1, 21):
+    for seed in range(1, 19):
         model.partial_fit(*rows(40, seed, 0.4))
-    assert pending(model) == 800
+    assert pending(model) == 720
     assert model.evaluate(*rows(1000, 30, 0.4))["log_loss"] < before / 2
 
 

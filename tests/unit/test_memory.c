@@ -31,8 +31,9 @@ static const kf_boost_state *learn(const kf_boost_state *old, kf_rows rows, size
     static const char *const NAMES[] = {"a", "b", "c"};
     kf_settings *settings = settings_of("effort=fast\nmax_networks=1\nepochs=1\npast=keep\n");
     assert_ok(kf_settings_parse(settings, lines, &last_error));
-    kf_fit_input input = {
-        settings, &(kf_shape){FEATURES, FEATURE, classes}, &rows, NULL, rows.count, NAMES, notices};
+    static const kf_feature NUMBERS[2 * FEATURES];
+    kf_shape shape = {rows.features, rows.features == FEATURES ? FEATURE : NUMBERS, classes};
+    kf_fit_input input = {settings, &shape, &rows, NULL, rows.count, NAMES, notices};
     kf_job job = kf_job_start(NULL, &last_error);
     kf_outcome outcome = {0};
     const void *state;
@@ -132,6 +133,7 @@ static double variance_of_a_wide_cluster(uint32_t rows) {
     memory.clusters.head[memory.clusters.count++] = (kf_cluster){rows, rows};
     for (size_t j = 0; j < WIDE; j++) {
         memory.coordinate[j] = (kf_coordinate){.anchored = true, .unit = 1};
+        memory.domain[j] = KF_SEEN_ANYTHING;
         memory.clusters.stats[j].number.present = KF_FULL_SHARE;
         kf_set_deviation(&memory.clusters.stats[j].number, 1);
     }
@@ -143,10 +145,50 @@ static double variance_of_a_wide_cluster(uint32_t rows) {
     return square / (double)(drawn.count * WIDE);
 }
 
-static void only_a_cluster_of_few_rows_for_its_columns_is_blurred(void **state) {
+static void a_cluster_of_few_rows_is_drawn_wider(void **state) {
     (void)state;
-    assert_near(variance_of_a_wide_cluster(5), 1.25, 0.03);
-    assert_near(variance_of_a_wide_cluster(10), 1, 0.03);
+    assert_between(variance_of_a_wide_cluster(5), 1.1 * 6 / 4, 1.5 * 6 / 4);
+    assert_near(variance_of_a_wide_cluster(10), 11.0 / 9, 0.03);
+    assert_near(variance_of_a_wide_cluster(1000), 1, 0.03);
+}
+
+enum { WHOLE, MOSTLY_ZERO, FIRST_HOT, HOT = 3, FLAG = FIRST_HOT + HOT, KINDS };
+
+static kf_rows rows_of_each_kind(size_t count, uint64_t seed) {
+    kf_random random = {seed};
+    double *cells = KF_NEW(&arena, double, count *KINDS), *target = KF_NEW(&arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        double *cell = cells + i * KINDS;
+        cell[WHOLE] = (double)kf_random_below(&random, 5000);
+        cell[MOSTLY_ZERO] = kf_random_below(&random, 5) ? 0 : 100 * kf_random_uniform(&random);
+        cell[FIRST_HOT + kf_random_below(&random, HOT)] = 1;
+        cell[FLAG] = kf_random_below(&random, 4) == 0;
+        target[i] = kf_random_normal(&random);
+    }
+    kf_rows rows = kf_rows_of_matrix(cells, count, KINDS, &arena);
+    rows.target = target;
+    return rows;
+}
+
+/* So few clusters that each mixes the values of every column. */
+static void drawn_cells_have_values_that_their_columns_can_have(void **state) {
+    (void)state;
+    const kf_boost_state *learned = NULL;
+    for (size_t batch = 0; batch < 2; batch++)
+        learned = learn(learned, rows_of_each_kind(2000, batch), 0, "memory_bytes=400", NULL);
+    kf_drawn drawn = drawn_from(learned);
+    double zeros = 0, flags = 0;
+    for (size_t i = 0; i < drawn.count; i++) {
+        const double *cell = drawn.cells + i * KINDS;
+        assert_true(cell[WHOLE] == round(cell[WHOLE]) && cell[MOSTLY_ZERO] >= 0);
+        for (size_t j = FIRST_HOT; j <= FLAG; j++)
+            assert_true(cell[j] == 0 || cell[j] == 1);
+        assert_near(cell[FIRST_HOT] + cell[FIRST_HOT + 1] + cell[FIRST_HOT + 2], 1, 0);
+        zeros += (cell[MOSTLY_ZERO] == 0) * drawn.weight[i] / 4000;
+        flags += cell[FLAG] * drawn.weight[i] / 4000;
+    }
+    assert_near(zeros, 0.8, 0.08);
+    assert_near(flags, 0.25, 0.04);
 }
 
 static void kept_rows_are_real_and_come_from_every_batch(void **state) {
@@ -191,7 +233,8 @@ int main(void) {
         cmocka_unit_test(clusters_hold_five_rows_and_fit_the_budget),
         cmocka_unit_test(a_new_class_of_few_rows_is_kept_with_a_notice),
         cmocka_unit_test(drawn_rows_have_the_moments_of_the_past),
-        cmocka_unit_test(only_a_cluster_of_few_rows_for_its_columns_is_blurred),
+        cmocka_unit_test(a_cluster_of_few_rows_is_drawn_wider),
+        cmocka_unit_test(drawn_cells_have_values_that_their_columns_can_have),
         cmocka_unit_test(equal_clusters_pair_off_in_one_pass),
         cmocka_unit_test(kept_rows_are_real_and_come_from_every_batch),
     };

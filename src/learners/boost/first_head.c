@@ -14,6 +14,9 @@ static const double LEAST_SHARE = 0.05, MOST_SHARE = 0.95;
 
 static const double LEAST_FADING_SHARE = 0.03;
 
+/* Classes are noisy if so much of their entropy is left unexplained. */
+static const double NOISY_SHARE = 0.15;
+
 static kf_scored_rows at_base(const kf_head *head, const kf_rows *rows, kf_arena *arena) {
     size_t outputs = head->basis.loss.outputs;
     float *scores = kf_alloc(arena, rows->count, outputs * sizeof *scores);
@@ -98,14 +101,25 @@ static const float *mix_row(mixing *work, size_t row, double share) {
     return work->pass.row.scores;
 }
 
+/* Where the networks are all but certain of the classes, the rows are not noisy, and few of them
+ * weigh much in a log loss. The additive model would then only blur the rare classes. */
+static double prior_strength(const kf_head *head, double usual_loss) {
+    double entropy = 0;
+    for (size_t k = 0; k < head->basis.loss.outputs; k++)
+        entropy -= expf(head->basis.base[k]) * head->basis.base[k];
+    return kf_classifies(&head->basis.loss) && entropy > 0
+               ? fmin(pow(usual_loss / entropy / NOISY_SHARE, 2) + 1e-9, 1)
+               : 1;
+}
+
 /* The prior is that the additive model is about as good as the networks, which a few noisy rows
  * should not overturn. Without any, it is not used. */
-static double find_share(mixing *work, double noise) {
+static double find_share(mixing *work, double noise, double strength) {
     const kf_loss *loss = &work->head->basis.loss;
     const kf_parabola *parabola = &work->pass.parabola;
     double share = 0;
     for (size_t step = 0; work->rows.count > 0 && step < NEWTON_STEPS; step++) {
-        double curvature = noise / kf_constants.additive_share_variance;
+        double curvature = strength * noise / kf_constants.additive_share_variance;
         double descent = curvature * (kf_constants.additive_share - share);
         for (size_t i = 0; i < work->rows.count; i++) {
             const float *gap = work->gap + i * loss->outputs;
@@ -127,7 +141,7 @@ static kf_status mix(kf_fit_context *context, const float *additive, double nois
                      double *share) {
     mixing work;
     KF_TRY(start_mixing(context, additive, error, &work));
-    *share = find_share(&work, noise);
+    *share = find_share(&work, noise, prior_strength(context->head, context->state->usual_loss));
     const kf_loss *loss = &context->head->basis.loss;
     for (size_t i = 0; *share > 0 && i < work.rows.count; i++)
         if (kf_scores_are_sound(work.gap + i * loss->outputs, loss->outputs))

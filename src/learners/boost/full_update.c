@@ -214,8 +214,10 @@ static kf_status continue_networks(updating *work, kf_job *job) {
 static kf_rehearsal_plan plan_rehearsal(const updating *work, step next) {
     const kf_fit_input *input = work->context.input;
     double share = next == REBUILD ? 1 : kf_constants.retraining_rehearsal;
+    size_t size =
+        kf_rehearsal_size(work->settings, &work->past, next == REBUILD ? input->shape->classes : 0);
     return (kf_rehearsal_plan){
-        .count = (size_t)(share * (double)kf_rehearsal_size(work->settings, &work->past)),
+        .count = (size_t)(share * (double)size),
         .outputs = kf_shape_outputs(input->shape),
         .weight = work->settings->past == KF_PAST_KEEP ? 1 : kf_constants.rehearsed_weight,
         .residual_share =

@@ -72,7 +72,7 @@ static kf_status rehearse_parts(kf_fit_context *context, const kf_part *parts, s
                 "model %zu has no memory of its rows (memory_bytes=0), so it cannot be merged",
                 p + 1);
         kf_rehearsal_plan plan = {.count =
-                                      kf_rehearsal_size(&input->settings->boost, &state->memory),
+                                      kf_rehearsal_size(&input->settings->boost, &state->memory, 0),
                                   .outputs = state->ensemble.layout.outputs,
                                   .seed = kf_seed_for(input->seed, p),
                                   .weight = 1,

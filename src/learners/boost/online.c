@@ -115,18 +115,24 @@ static const float *scores_in(const kf_loss *loss, const kf_head *head,
     return scratch->failed ? NULL : scores;
 }
 
-/* Compares the old networks and the head with the new networks, on the last rows of both. Where
- * neighbouring rows err alike, networks fit the last ones far better than they will the next. In a
- * new region they err alike only because the old networks are wrong there. A gain that is small
- * beside the usual loss, as on rows that lack a rare class, does not count. */
+/* Where neighbouring rows err alike, networks fit the last ones far better than they will the next.
+ * A gain that is small beside the usual loss, as on rows that lack a rare class, does not count. */
+static bool is_clear_gain(double old_loss, double new_loss, double usual, double dispersion) {
+    return old_loss > OVERTAKEN * dispersion * new_loss && old_loss - new_loss > usual / OVERTAKEN;
+}
+
+/* Compares the old networks and the head with the new networks, on the last rows of both. In a new
+ * region the head only stood in for the networks, so any gain over the whole of it counts. */
 static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old,
                               const kf_scored_rows *scored, kf_job *job, bool *overtaken) {
     const kf_ensemble *now = &context->state->ensemble;
     kf_arena *scratch = &context->scratch;
-    size_t count = kf_least(scored->rows.count, COMPARED_ROWS), first = scored->rows.count - count;
+    bool is_new_region = kf_is_confined(&context->head->present);
+    size_t all = scored->rows.count, count = kf_least(all, COMPARED_ROWS);
+    size_t first = is_new_region ? 0 : all - count;
     uint32_t chosen[COMPARED_ROWS];
     for (size_t i = 0; i < count; i++)
-        chosen[i] = (uint32_t)(first + i);
+        chosen[i] = (uint32_t)(first + i * (all - first) / count);
     kf_rows last = kf_rows_pick(&scored->rows, chosen, count, scratch);
     const float *before = scores_in(&now->loss, context->head, scored, first, 0, scratch);
     kf_scored_rows again;
@@ -136,14 +142,15 @@ static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old
     for (size_t i = 0, outputs = now->loss.outputs; i < count; i++) {
         float *scores = again.scores + i * outputs;
         for (size_t k = 0; context->left_out && k < outputs; k++)
-            scores[k] += ratio * context->left_out[(first + i) * outputs + k];
-        old_loss += kf_loss_at(&now->loss, before + i * outputs, kf_target(&last, i));
+            scores[k] += ratio * context->left_out[chosen[i] * outputs + k];
+        old_loss +=
+            kf_loss_at(&now->loss, before + (chosen[i] - first) * outputs, kf_target(&last, i));
         new_loss += kf_loss_at(&now->loss, scores, kf_target(&last, i));
     }
     double usual = (double)count * old->usual_loss * kf_loss_ratio(&old->ensemble.loss, &now->loss);
-    double dispersion = kf_is_confined(&context->head->present) ? 1 : old->head->dispersion;
-    bool is_beaten =
-        old_loss > OVERTAKEN * dispersion * new_loss && old_loss - new_loss > usual / OVERTAKEN;
+    bool is_beaten = is_new_region
+                         ? old_loss > new_loss
+                         : is_clear_gain(old_loss, new_loss, usual, old->head->dispersion);
     *overtaken = ratio == 0 || is_beaten || !(old_loss <= OVERWHELMED * usual);
     return KF_OK;
 }

@@ -12,7 +12,12 @@ static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input
     return kf_shape_outputs(input->shape) > old->ensemble.layout.outputs;
 }
 
-/* A young model does not wait long: no more rows wait than its networks have learned. */
+/* For each row that the networks have learned, so many may wait. A linear head makes up for them
+ * the less, the more classes there are. */
+static double waiting_share(size_t classes) {
+    return classes > 2 ? fmax(2 / (double)classes, 0.2) : 1;
+}
+
 static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
     const kf_boost_settings *settings = &input->settings->boost;
     if (settings->past == KF_PAST_FORGET || has_new_classes(old, input) ||
@@ -22,7 +27,8 @@ static bool waits(const kf_boost_state *old, const kf_fit_input *input) {
     if (kf_chose_log_link(settings, &old->ensemble) && kf_rules_out_log_link(input->rows))
         return false;
     double learned = (double)input->rows_seen - (double)old->pending.count;
-    double room = fmin((double)settings->pending_rows, learned);
+    double room =
+        fmin((double)settings->pending_rows, learned * waiting_share(input->shape->classes));
     bool is_small = (double)input->rows->count <
                     kf_constants.largest_pending_share * (double)settings->pending_rows;
     return !input->flush && is_small && (double)(old->pending.count + input->rows->count) < room;

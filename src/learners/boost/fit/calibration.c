@@ -6,7 +6,7 @@
 #include "settings/constants.h"
 
 /* So that the search costs little beside the training. */
-enum { MOST_SCORES_PER_CHAIN = 20000 };
+enum { MOST_SCORES_PER_CHAIN = 20000, ENOUGH_REAL_ROWS = 150 };
 
 static void apply_temperature(const kf_boosting *boosting, const kf_chain *chain, size_t held,
                               double inverse_temperature, float *out) {
@@ -16,18 +16,29 @@ static void apply_temperature(const kf_boosting *boosting, const kf_chain *chain
         out[k] = base[k] + (float)inverse_temperature * (scores[k] - base[k]);
 }
 
+/* Networks match their teacher less well on drawn rows than on real ones, and that would make them
+ * more timid at each update. So drawn rows count only while few real ones are held back. */
+static double rehearsed_share(const kf_boosting *boosting) {
+    const kf_training_set *set = boosting->set;
+    double held = (double)(set->rows.count - set->rehearsed) * boosting->params.held_share *
+                  (double)boosting->params.chains;
+    return set->shape->classes > 0 ? 1 / (1 + pow(held / ENOUGH_REAL_ROWS, 2)) : 1;
+}
+
 /* The held-back loss, plus a pull towards 1 that only a few rows cannot overcome. */
 static double cost(const kf_boosting *boosting, double log_inverse_temperature, float *scores) {
     const kf_training_set *set = boosting->set;
     size_t outputs = boosting->layout.outputs;
     double inverse_temperature = exp(log_inverse_temperature);
-    double sum = 0;
+    double sum = 0, share = rehearsed_share(boosting);
     for (const kf_chain *chain = boosting->chain; chain < boosting->chain + boosting->params.chains;
          chain++) {
         size_t stride = 1 + chain->valid.count * outputs / MOST_SCORES_PER_CHAIN;
         for (size_t i = 0; i < chain->valid.count; i += stride) {
             apply_temperature(boosting, chain, i, inverse_temperature, scores);
-            sum += kf_loss_of(&set->loss, &set->calibration_labels, chain->valid.row[i], scores);
+            size_t row = chain->valid.row[i];
+            sum += (row < set->rehearsed ? share : 1) *
+                   kf_loss_of(&set->loss, &set->calibration_labels, row, scores);
         }
     }
     double pull = kf_constants.temperature_prior_rows *

@@ -4,13 +4,20 @@
 #include <string.h>
 
 #include "learners/boost/update/pseudo_rows.h"
+#include "learners/boost/update/rare_classes.h"
 #include "settings/constants.h"
 
-size_t kf_rehearsal_size(const kf_boost_settings *settings, const kf_memory *memory) {
+enum { MOST_FEW_CLASSES = 4 };
+
+size_t kf_rehearsal_size(const kf_boost_settings *settings, const kf_memory *memory,
+                         size_t classes) {
     /* More than the rows seen, which steadies a small or wide past, up to a bound on the time. */
     double extra = fmin(fmax(60 * (double)memory->features, 1000), 4000);
     double most = kf_constants.most_rehearsed * fmax(1, (double)settings->memory_bytes / 1e6);
-    return (size_t)fmin(kf_constants.rehearsed_per_row * (double)memory->rows_seen + extra, most);
+    double own = kf_constants.rehearsed_per_row * (double)memory->rows_seen;
+    /* Many classes have many borders between them to be learned again. */
+    double borders = classes > MOST_FEW_CLASSES ? 2 : 1;
+    return (size_t)fmin(borders * own + extra, borders * most);
 }
 
 /* The rows that were drawn from one cluster. */
@@ -159,6 +166,17 @@ static void add_variants(const kf_grid *grid, size_t features, size_t count, uin
         }
 }
 
+static void add_rare_rows(const kf_rare_rows *rare, const kf_memory *memory, const kf_grid *grid,
+                          kf_random *random, kf_rehearsal *rehearsal) {
+    double weight = 0;
+    for (size_t i = 0; i < rehearsal->count; i++)
+        weight += rehearsal->weight[i] / (double)rehearsal->count;
+    kf_draw_rare_rows(rare, memory, grid, random,
+                      rehearsal->cells + rehearsal->count * memory->features);
+    for (size_t i = 0; i < rare->count; i++)
+        add_pseudo_row(memory->features, weight, rehearsal);
+}
+
 static void label_pseudo_rows(const labelling *work, size_t first) {
     size_t known = work->teacher->layout.outputs;
     for (size_t i = first; i < work->rehearsal->count; i++)
@@ -174,11 +192,13 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
     kf_drawn drawn;
     KF_TRY(kf_memory_draw(memory, grid, plan.count, plan.seed, arena, job->error, &drawn));
     size_t variants = (size_t)(plan.variant_share * (double)drawn.count);
-    size_t room = drawn.count + variants + plan.from_grid;
+    size_t known = teacher->layout.outputs;
+    kf_rare_rows rare = kf_plan_rare_rows(&drawn, kf_classifies(&teacher->loss) ? known : 0, arena);
+    size_t room = drawn.count + variants + plan.from_grid + rare.count;
     *rehearsal = with_room(room, features, plan.outputs, arena);
     rehearsal->rows_seen = memory->rows_seen;
     uint32_t *categorical = KF_NEW(arena, uint32_t, features);
-    double *predicted = kf_alloc(arena, room, teacher->layout.outputs * sizeof *predicted);
+    double *predicted = kf_alloc(arena, room, known * sizeof *predicted);
     KF_TRY(kf_arena_check(arena, job->error));
     take_drawn(&drawn, features, plan.weight, rehearsal);
     add_variants(grid, features, variants, categorical, &random, rehearsal);
@@ -186,6 +206,8 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
         kf_draw_from_grid(
             grid, features, &random,
             add_pseudo_row(features, plan.grid_weight / (double)plan.from_grid, rehearsal));
+    size_t first_rare = rehearsal->count;
+    add_rare_rows(&rare, memory, grid, &random, rehearsal);
 
     kf_rows rows = kf_rows_of_matrix(rehearsal->cells, rehearsal->count, features, arena);
     KF_TRY(kf_arena_check(arena, job->error));
@@ -200,7 +222,8 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
                       plan.residual_share * own_share(memory, plan.outputs)};
     label(&work, &memory->clusters, drawn.count);
     label_pseudo_rows(&work, drawn.count);
-    if (kf_classifies(&teacher->loss) && teacher->layout.outputs == plan.outputs)
+    kf_weigh_rare_rows(&rare, predicted + first_rare * known, rehearsal->weight + first_rare);
+    if (kf_classifies(&teacher->loss) && known == plan.outputs)
         rehearsal->probabilities = predicted;
     return KF_OK;
 }

@@ -9,7 +9,9 @@
 #include "learners/boost/fit/ensemble.h"
 #include "memory/memory.h"
 
-size_t kf_rehearsal_size(const kf_boost_settings *settings, const kf_memory *memory);
+/* How many rows to draw, if so many `classes` are to be learned from those rows anew. */
+size_t kf_rehearsal_size(const kf_boost_settings *settings, const kf_memory *memory,
+                         size_t classes);
 
 typedef struct {
     size_t count;          /* about this many rows */
