@@ -74,7 +74,7 @@ static kf_lookbacks all_lookbacks(const kf_exam *exam, kf_arena *arena) {
     kf_lookback *all = KF_NEW(arena, kf_lookback, count);
     for (size_t i = 0; all && i < count; i++)
         all[i] = i < forecast ? exam->forecast.lookback[i] : exam->drawn.lookback[i - forecast];
-    return (kf_lookbacks){all, count};
+    return (kf_lookbacks){all, all ? count : 0};
 }
 
 kf_status kf_examine(kf_lesson *lesson, const kf_forecaster *old, const kf_exam *exam,
