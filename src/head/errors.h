@@ -22,6 +22,7 @@ typedef struct {
     size_t count;
     kf_row_error *error;
     double *expected; /* [outputs]: the rows that the head expected of each class */
+    bool *has_class;  /* [outputs] */
 } kf_errors;
 
 /* On `count` of the rows. Check the scratch afterwards. */
@@ -29,7 +30,12 @@ kf_errors kf_find_errors(const kf_head *head, const kf_scored_rows *scored, cons
                          size_t count, kf_head_pass *pass, kf_arena *scratch);
 
 /* Rows that lack classes of which many were expected were picked by their class, as from a sorted
- * file. They say nothing of how often each class will come next. It uses `expected` up. */
-bool kf_are_picked_by_class(const kf_head *head, kf_errors *errors);
+ * file. They say nothing of how often each class will come next. */
+bool kf_are_picked_by_class(const kf_head *head, const kf_errors *errors);
+
+/* Where the columns tell the classes apart, none of those rows seems to be of a lacking class. A
+ * few near its border would still push it down, with none to push back. So the classes that are
+ * usually common, but lacking here, are taken out of the contest for a row with these `scores`. */
+void kf_rule_out_lacking(const kf_head *head, const kf_errors *errors, float *scores);
 
 #endif

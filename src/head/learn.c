@@ -48,6 +48,7 @@ static kf_status learn_part(kf_head *head, const kf_scored_rows *batch, const ui
         kf_head_read_scored(head, batch, rows[i], &pass.row);
         if (errors.error[i].is_old)
             hide_networks(head, &pass.row);
+        kf_rule_out_lacking(head, &errors, pass.row.scores);
         if (kf_head_compare(head, kf_target(&batch->rows, rows[i]), &pass))
             kf_head_step(head, &pass, errors.error[i].weight);
         kf_head_sweep(head, false);

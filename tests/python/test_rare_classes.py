@@ -26,6 +26,24 @@ def test_a_rare_class_outlasts_updates_without_it(rare):
         assert model.score(*others) > 0.99
 
 
+def test_batches_that_lack_a_common_class_do_not_move_its_border():
+    random = np.random.default_rng(0)
+    centres = random.normal(0, 1, (4, 40))
+    centres[1] = centres[0] + random.normal(0, 0.6, 40)
+
+    def rows(*counts):
+        labels = random.permutation(np.repeat(np.arange(len(counts)), counts))
+        return centres[labels] + random.normal(0, 1, (len(labels), 40)), labels
+
+    model = KeepfitClassifier(effort="fast", n_jobs=1).fit(*rows(500, 500, 500))
+    model.partial_fit(*rows(200, 200, 200, 400))
+    lacking = rows(0, 500)
+    before = model.score(*lacking)
+    for _ in range(4):
+        model.partial_fit(*rows(60, 0, 30, 30))
+    assert model.score(*lacking) > before - 0.01
+
+
 def sales(random, shops):
     X = pd.DataFrame({"shop": shops, "price": random.random(len(shops))})
     level = X.shop.map({"north": 10, "south": 14, "airport": 30})
