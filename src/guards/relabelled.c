@@ -15,8 +15,9 @@ static const double LEAST_SHARED = 0.7;
 /* Of a mean or a deviation, in deviations. */
 static const double LEAST_MOVE = 0.25;
 
-/* A correlation of predictions with labels. */
-static const double CLEAR_CLASSES = 0.8;
+/* A correlation of predictions with labels. Drift can confuse most of such classes too, but only a
+ * swap can be undone so well that the loss is this share of the entropy. */
+static const double CLEAR_CLASSES = 0.8, CLEAR_ENTROPY_FACTOR = 0.5;
 
 typedef struct {
     const kf_answers *answers;
@@ -157,7 +158,9 @@ bool kf_is_relabelled(const kf_batch_evidence *batch, kf_arena *scratch, kf_erro
     double loss = kf_misfit(&translated, true);
     bool is_renamed = labels > answers->outputs;
     bool is_certain = !is_renamed && as_given >= CERTAIN_GAIN * loss;
-    if (loss > ENTROPY_FACTOR * entropy(&work) + ENTROPY_MARGIN || as_given < LEAST_GAIN * loss ||
+    bool is_clear = batch->past->signal.correlation > CLEAR_CLASSES;
+    double factor = is_clear ? CLEAR_ENTROPY_FACTOR : ENTROPY_FACTOR;
+    if (loss > factor * entropy(&work) + ENTROPY_MARGIN || as_given < LEAST_GAIN * loss ||
         (as_given - loss) * (double)rows->count < LEAST_EVIDENCE ||
         (is_renamed && have_columns_moved(batch)) ||
         (!is_certain && !ranks_as_usual(&translated, batch->past->signal)))

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 
 enum { FEWEST_VARIED_ROWS = 10, MOST_RANKED_ROWS = 100000, MOST_PROBE_ROWS = 4000 };
 
@@ -22,6 +23,9 @@ static const double LEAST_SPREAD = 0.5, LEAST_SHARED = 0.7;
 
 /* Under a skewed target, ranks can correlate so much better than values do. */
 static const double RANK_GAIN = 1.5;
+
+/* Sorting n unrelated draws from one distribution cuts their mean distance by about 0.6 sqrt(n). */
+static const double PERMUTED_GAIN = 1.5, FEWEST_PERMUTED_ROWS = 30;
 
 static const double LEAST_PROBABILITY = 1e-4;
 
@@ -246,4 +250,21 @@ kf_status kf_lacks_signal(kf_label_signal past, const kf_answers *answers, kf_as
     double bar = fmin(fmax(expected / 3, LOWEST_BAR), HIGHEST_BAR);
     *lacks = expected >= EXPECTED_SIGNAL && fresh.score < bar;
     return KF_OK;
+}
+
+bool kf_are_permuted(const kf_answers *answers, kf_association known, kf_arena *scratch) {
+    if (fabs(known.score) >= KNOWN_SIGNAL || known.signal.rows < FEWEST_PERMUTED_ROWS)
+        return false;
+    size_t count = answers->rows.count;
+    double *predicted = kf_copy(scratch, answers->predictions, count, sizeof *predicted);
+    double *actual = KF_NEW(scratch, double, count), sorted_misfit = 0;
+    if (!predicted || !actual)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        actual[i] = kf_target(&answers->rows, i);
+    kf_sort(predicted, count);
+    kf_sort(actual, count);
+    for (size_t i = 0; i < count; i++)
+        sorted_misfit += fabs(actual[i] - predicted[i]) / (double)count;
+    return kf_misfit(answers, false) > PERMUTED_GAIN * sqrt((double)count) * sorted_misfit;
 }

@@ -36,4 +36,8 @@ kf_status kf_lacks_signal(kf_label_signal past, const kf_answers *answers, kf_as
                           const kf_summary *target, const kf_shape *shape, uint64_t seed,
                           kf_job *job, bool *lacks);
 
+/* Whether the targets of a regression are the predicted values, but in other rows. That shows in
+ * too few rows for a fresh fit. Check the scratch afterwards. */
+bool kf_are_permuted(const kf_answers *answers, kf_association known, kf_arena *scratch);
+
 #endif

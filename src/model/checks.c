@@ -162,6 +162,17 @@ static kf_status check_signal(kf_updating *update) {
     return refuse(update, "no_signal");
 }
 
+/* A history would keep the values of even a small batch, and forecast from them. */
+static kf_status check_order(kf_updating *update) {
+    if (!kf_are_permuted(&update->old_answers, update->old_association, &update->scratch))
+        return kf_arena_check(&update->scratch, update->job->error);
+    kf_error_start(&update->refusal, KF_REFUSED,
+                   "the values of \"%s\" are those that were forecast, but for other rows; "
+                   "they may be shuffled or misaligned",
+                   kf_schema_target(update->model->schema));
+    return refuse(update, "no_signal");
+}
+
 /* What was true before a forced change is no fault if it comes back. */
 static kf_status check_target(kf_updating *update, const kf_batch_evidence *batch) {
     const kf_probation *probation = &update->old->probation;
@@ -241,6 +252,8 @@ kf_status kf_check_batch(kf_updating *update) {
     KF_TRY(check_contradiction(update));
     if (update->runs_checks && !update->failed_check)
         KF_TRY(check_columns(update));
+    if (update->runs_checks && !update->failed_check && update->old->forecaster)
+        KF_TRY(check_order(update));
     return update->runs_checks && !update->failed_check ? check_signal(update) : KF_OK;
 }
 

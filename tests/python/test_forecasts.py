@@ -240,3 +240,12 @@ def test_a_series_of_one_row_is_forecast_under_its_own_name():
     model = regressor(horizon=2).fit(*examples(pd.concat([PAST, opened])))
     ahead = pd.DataFrame(model.forecast(1)).set_index("shop")["prediction"]
     assert ahead["new"] < 50 < 2500 < ahead["newer"]
+
+
+@pytest.mark.filterwarnings("ignore:The update was refused")
+def test_one_shuffled_day_stays_out_of_the_history():
+    model = regressor().fit(*examples(shops(range(120), 60)))
+    X, y = examples(shops([120], 60))
+    shuffled = np.random.default_rng(0).permutation(y)
+    assert model.update(X, shuffled)["refusal"]["check"] == "no_signal"
+    assert model.update(X, y)["refusal"] is None

@@ -108,6 +108,19 @@ def test_new_classes_and_a_wave_of_positives_are_no_relabelling(detector):
     assert refusal(detector, X, 1 * (X["a"] + X["b"] > -1)) is None
 
 
+def test_drift_that_confuses_clear_classes_is_no_relabelling():
+    random, corners = np.random.default_rng(0), np.eye(6)
+
+    def rows(count, towards_next, noise):
+        y = random.integers(0, 6, count)
+        centres = corners[y] + towards_next * (corners[(y + 1) % 6] - corners[y])
+        return centres + random.normal(0, noise, centres.shape), y
+
+    model = KeepfitClassifier(effort="fast", n_jobs=1).fit(*rows(2000, 0, 0.2))
+    assert refusal(model, *rows(300, 0.6, 0.25)) is None
+    assert refusal(model, *rows(300, 1, 0.25)) == "relabelled"
+
+
 def test_labels_that_are_not_in_yet_are_named(detector):
     X, y = frauds(1000, 1)
     assert detector.update(X, 0 * y)["drifted_columns"] == ["fraud"]
