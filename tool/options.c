@@ -132,7 +132,8 @@ static void require_complete(const arguments *args) {
 
 /* Else the first would be dropped in silence, and a first target would become a feature. */
 static void require_single_values(const arguments *args) {
-    for (const given_option *each = args->given; each < args->given + args->given_count; each++) {
+    for (size_t i = 0; i < args->given_count; i++) {
+        const given_option *each = &args->given[i];
         const char *last = option(args, each->spec->name);
         if (!(each->spec->flags & REPEATS) && strcmp(each->value, last) != 0)
             die_usage("--%s takes one value, not both \"%s\" and \"%s\".", each->spec->name,

@@ -63,8 +63,8 @@ static bool has_failed(const learning *work) {
 static double add_scores(kf_histogram *scores, kf_residuals residuals, const kf_error_size *size,
                          double factor) {
     double squares = 0;
-    for (const kf_residual *residual = residuals.residual;
-         residual < residuals.residual + residuals.count; residual++) {
+    for (size_t i = 0; i < residuals.count; i++) {
+        const kf_residual *residual = &residuals.residual[i];
         double expected = factor * kf_error_size_at(size, residual->inputs);
         double score = expected > 0 ? residual->error / expected : 0;
         kf_histogram_add(scores, score, 1);
