@@ -53,17 +53,26 @@ static bool same_bytes(const kf_writer *a, const kf_writer *b) {
     return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
+static const kf_schema *grow(trial *t, const kf_schema *schema, const kf_table *table,
+                             const kf_settings *settings) {
+    const kf_schema *grown;
+    require(kf_schema_grow(schema, table, settings, &t->arena, NULL, &t->job, &grown) == KF_OK);
+    return grown;
+}
+
+/* A label counts from its second row on, so the schema settles at its second table. */
 static void check_stable(trial *t, const kf_schema *schema, const kf_table *table,
                          const kf_settings *settings) {
-    kf_writer saved = {0}, again = {0};
-    kf_schema_save(schema, false, &saved);
-    kf_reader in = {saved.bytes, saved.size};
-    const kf_schema *loaded, *grown;
+    kf_writer first = {0}, settled = {0}, again = {0};
+    kf_schema_save(schema, false, &first);
+    kf_reader in = {first.bytes, first.size, .version = 3};
+    const kf_schema *loaded;
     require(kf_schema_load(&in, &t->arena, NULL, &loaded) == KF_OK && in.left == 0);
-    require(kf_schema_grow(loaded, table, settings, &t->arena, NULL, &t->job, &grown) == KF_OK);
-    kf_schema_save(grown, false, &again);
-    require(same_bytes(&saved, &again));
-    kf_writer_free(&saved);
+    kf_schema_save(grow(t, schema, table, settings), false, &settled);
+    kf_schema_save(grow(t, grow(t, loaded, table, settings), table, settings), false, &again);
+    require(same_bytes(&settled, &again));
+    kf_writer_free(&first);
+    kf_writer_free(&settled);
     kf_writer_free(&again);
 }
 
