@@ -13,6 +13,16 @@
 
 enum { MOST_OFFSETS = 8192, INPUTS = 1 + KF_HEAD_UNITS, BLEND_DOUBLES = 48 };
 
+/* Far above any sound weight, yet the sums of such weights are still ones that format 3 accepts. */
+static const float LARGEST_WEIGHT = 1e25F;
+
+static const float *read_weights(kf_reader *in, kf_arena *scratch, size_t count) {
+    const float *weights = kf_read_floats(in, scratch, count);
+    for (size_t i = 0; weights && i < count; i++)
+        kf_expect(in, fabsf(weights[i]) <= LARGEST_WEIGHT);
+    return weights;
+}
+
 static void add_weights(kf_head *head, kf_head_group *group, size_t slot, size_t part,
                         const float *weights, float factor) {
     size_t outputs = head->basis.loss.outputs;
@@ -27,7 +37,7 @@ static void load_effects(kf_reader *in, kf_head *head, kf_head_group *group, kf_
     if (count == 0 || !kf_expect(in, group->kind == KF_LEVELS && count < group->slots.count))
         return;
     double ridge = fmax(1e-6, fmin(kf_read_f64(in), 1e6));
-    const float *effect = kf_read_floats(in, scratch, count * outputs);
+    const float *effect = read_weights(in, scratch, count * outputs);
     const float *evidence = kf_read_floats(in, scratch, count);
     group->variance[KF_LASTING] = (float)fmin(1 / ridge, 1);
     float *all = kf_records_edit(&group->slots, head->arena);
@@ -84,7 +94,7 @@ static void load_slope(kf_reader *in, kf_head *head, size_t part) {
 /* The units were read as they are, which makes them several times too large for the usual prior. */
 static void load_dense(kf_reader *in, kf_head *head, size_t part, kf_arena *scratch) {
     size_t outputs = head->basis.loss.outputs;
-    const float *weights = kf_read_floats(in, scratch, outputs * INPUTS);
+    const float *weights = read_weights(in, scratch, outputs * INPUTS);
     float *constant = kf_record_edit(&head->group[KF_CONSTANT].slots, 0, head->arena);
     head->units = kf_units_new(head->units.variance / 25, NULL, 0, outputs, head->arena);
     for (size_t k = 0; weights && !head->arena->failed && k < outputs; k++) {
@@ -98,7 +108,7 @@ static void load_table(kf_reader *in, kf_head *head, size_t feature, size_t slot
                        bool is_used, kf_arena *scratch) {
     size_t outputs = head->basis.loss.outputs;
     kf_head_group *group = kf_group_of(head, feature);
-    const float *weights = kf_read_floats(in, scratch, slots * outputs);
+    const float *weights = read_weights(in, scratch, slots * outputs);
     for (size_t slot = 0; weights && is_used && slot < kf_least(slots, group->slots.count); slot++)
         add_weights(head, group, slot, part, weights + slot * outputs, 1);
 }

@@ -18,13 +18,17 @@ static int in_order(const void *a, const void *b) {
     return kf_compare_naturally(x->label, y->label);
 }
 
+static kf_status fail_as_missing(kf_error *error) {
+    return kf_fail(error, KF_BAD_DATA, "the value is missing, so the row is in no batch");
+}
+
 static kf_status label_cell(const kf_entry *cell, kf_period period, const kf_spelling *spelling,
                             kf_label_room *room, kf_error *error, kf_span *label) {
     *label = kf_entry_written_label(cell, spelling, room);
     if (cell->word == KF_LABEL_AMONG_TEXT)
         *label = cell->text;
     if (label->length == 0)
-        return kf_fail(error, KF_BAD_DATA, "the value is missing, so the row is in no batch");
+        return fail_as_missing(error);
     if (period == KF_NO_PERIOD)
         return KF_OK;
     double seconds;
@@ -33,6 +37,8 @@ static kf_status label_cell(const kf_entry *cell, kf_period period, const kf_spe
         kf_explain_flaw(flaw, cell, spelling, "", error);
         return KF_BAD_DATA;
     }
+    if (isnan(seconds))
+        return fail_as_missing(error);
     kf_format_period(seconds, period, room->text, sizeof room->text);
     *label = kf_span_of(room->text);
     return KF_OK;
