@@ -99,9 +99,11 @@ static void label_values(labelling *work, span rows, const kf_cluster *head) {
     }
 }
 
-/* A teacher that has seen few rows for its features and classes knows less than the clusters do. */
-static double own_share(const kf_memory *memory, size_t outputs) {
-    double young_rows = kf_constants.young_rows * (double)(memory->features * outputs);
+/* A teacher that has seen few rows for its features and classes knows less than the clusters do.
+ * It outgrows a cluster's line of values sooner than its class, which is exact. */
+static double own_share(const kf_memory *memory, const kf_loss *loss, size_t outputs) {
+    double young_rows = kf_constants.young_rows * (double)memory->features *
+                        (kf_classifies(loss) ? (double)outputs : 0.25);
     return 1 / (1 + pow((double)memory->rows_seen / young_rows, 2));
 }
 
@@ -219,7 +221,7 @@ kf_status kf_rehearse(const kf_memory *memory, const kf_ensemble *teacher, kf_re
                       plan.residual_share,
                       random,
                       rehearsal,
-                      plan.residual_share * own_share(memory, plan.outputs)};
+                      plan.residual_share * own_share(memory, &teacher->loss, plan.outputs)};
     label(&work, &memory->clusters, drawn.count);
     label_pseudo_rows(&work, drawn.count);
     kf_weigh_rare_rows(&rare, predicted + first_rare * known, rehearsal->weight + first_rare);
