@@ -1,9 +1,11 @@
 /* Columns that are in other units, or that have changed places. Their summaries suggest a repair,
  * and the old model judges it. */
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "guards/contradiction.h"
+#include "table/copies.h"
 
 /* Each trial predicts the batch again. */
 enum { FEWEST_ROWS = 3, MOST_TRIALS = 4 };
@@ -41,6 +43,23 @@ static void withdraw_repairs(repairing *work) {
         work->feature[j] = rows->feature[j];
 }
 
+/* Copies of a row, as of a group's booking, are one piece of evidence. Check the scratch
+ * afterwards. */
+static kf_answers without_copies(const kf_answers *answers, kf_arena *scratch) {
+    size_t rows = answers->rows.count, outputs = answers->outputs, count = 0;
+    const uint32_t *original = kf_find_originals(&answers->rows, scratch);
+    uint32_t *chosen = KF_NEW(scratch, uint32_t, rows);
+    double *predictions = kf_alloc(scratch, rows, outputs * sizeof *predictions);
+    for (uint32_t i = 0; !scratch->failed && i < rows; i++) {
+        if (original[i] != i)
+            continue;
+        memcpy(predictions + count * outputs, answers->predictions + i * outputs,
+               outputs * sizeof *predictions);
+        chosen[count++] = i;
+    }
+    return (kf_answers){kf_rows_pick(&answers->rows, chosen, count, scratch), predictions, outputs};
+}
+
 static kf_status try_repair(repairing *work, bool *fits_far_better) {
     const kf_batch_evidence *batch = work->batch;
     kf_answers repaired = {batch->answers->rows, work->predictions, batch->answers->outputs};
@@ -49,8 +68,11 @@ static kf_status try_repair(repairing *work, bool *fits_far_better) {
     KF_TRY(kf_predict_rows(batch->predictor, &repaired.rows, NULL, work->job, work->predictions));
     work->trials++;
     withdraw_repairs(work);
+    kf_answers given = without_copies(batch->answers, work->scratch);
+    repaired = without_copies(&repaired, work->scratch);
+    KF_TRY(kf_arena_check(work->scratch, work->job->error));
     bool classifies = batch->predictor.shape->classes > 0;
-    double before = kf_misfit(batch->answers, classifies);
+    double before = kf_misfit(&given, classifies);
     double after = kf_misfit(&repaired, classifies);
     double evidence = classifies ? before - after : log(before / after);
     *fits_far_better = before > (classifies ? CLASS_GAIN : VALUE_GAIN) * after &&

@@ -92,6 +92,16 @@ def test_a_column_in_other_units_shows_in_few_rows(make_rows, quick, rows, facto
     assert refusal(model, X[:rows].assign(a=factor * X["a"]), y[:rows]) == "other_units"
 
 
+def test_copies_of_one_odd_row_are_no_swap(make_rows, quick):
+    X, y = make_rows(1000)
+    X = X.join(pd.DataFrame(np.random.default_rng(0).random((1000, 40))).add_prefix("x"))
+    X["a"] += 6
+    model = KeepfitRegressor(**quick).fit(X, y)
+    group = X.iloc[60 * [0]].assign(a=X["b"][0], b=X["a"][0])
+    assert refusal(model, pd.concat([group, X[1:13]]), pd.concat([y[60 * [0]], y[1:13]])) is None
+    assert refusal(model, X[:60].assign(a=X["b"], b=X["a"]), y[:60]) == "swapped_columns"
+
+
 def test_swapped_and_renamed_labels(detector):
     X, y = frauds(1000, 1)
     assert [refusal(detector, X, labels) for labels in (y, 1 - y, y + 2)] == [
