@@ -23,6 +23,9 @@ typedef struct {
     kf_values *feature; /* the batch's, with the repair that is on trial */
     double *predictions;
     size_t trials;
+    kf_rows distinct; /* the batch without its copies */
+    uint32_t *distinct_row;
+    double misfit; /* of those rows as they came */
 } repairing;
 
 static bool is_watched(const kf_batch_evidence *batch, size_t feature) {
@@ -43,40 +46,47 @@ static void withdraw_repairs(repairing *work) {
         work->feature[j] = rows->feature[j];
 }
 
-/* Copies of a row, as of a group's booking, are one piece of evidence. Check the scratch
- * afterwards. */
-static kf_answers without_copies(const kf_answers *answers, kf_arena *scratch) {
-    size_t rows = answers->rows.count, outputs = answers->outputs, count = 0;
-    const uint32_t *original = kf_find_originals(&answers->rows, scratch);
-    uint32_t *chosen = KF_NEW(scratch, uint32_t, rows);
-    double *predictions = kf_alloc(scratch, rows, outputs * sizeof *predictions);
-    for (uint32_t i = 0; !scratch->failed && i < rows; i++) {
-        if (original[i] != i)
-            continue;
-        memcpy(predictions + count * outputs, answers->predictions + i * outputs,
-               outputs * sizeof *predictions);
-        chosen[count++] = i;
-    }
-    return (kf_answers){kf_rows_pick(&answers->rows, chosen, count, scratch), predictions, outputs};
+/* Over the distinct rows. It overwrites the work's predictions, which `predictions` may be. */
+static double misfit_of(const repairing *work, const double *predictions) {
+    size_t outputs = work->batch->answers->outputs;
+    for (size_t i = 0; i < work->distinct.count; i++)
+        memmove(work->predictions + i * outputs, predictions + work->distinct_row[i] * outputs,
+                outputs * sizeof *predictions);
+    return kf_misfit(&(kf_answers){work->distinct, work->predictions, outputs},
+                     work->batch->predictor.shape->classes > 0);
+}
+
+/* Copies of a row, as of a group's booking, are one piece of evidence. Most batches have no trial,
+ * so this waits for the first. */
+static kf_status start_trials(repairing *work) {
+    const kf_answers *answers = work->batch->answers;
+    const uint32_t *original = kf_find_originals(&answers->rows, work->scratch);
+    work->distinct_row = KF_NEW(work->scratch, uint32_t, answers->rows.count);
+    KF_TRY(kf_arena_check(work->scratch, work->job->error));
+    size_t count = 0;
+    for (uint32_t i = 0; i < answers->rows.count; i++)
+        if (original[i] == i)
+            work->distinct_row[count++] = i;
+    work->distinct = kf_rows_pick(&answers->rows, work->distinct_row, count, work->scratch);
+    KF_TRY(kf_arena_check(work->scratch, work->job->error));
+    work->misfit = misfit_of(work, answers->predictions);
+    return KF_OK;
 }
 
 static kf_status try_repair(repairing *work, bool *fits_far_better) {
     const kf_batch_evidence *batch = work->batch;
-    kf_answers repaired = {batch->answers->rows, work->predictions, batch->answers->outputs};
-    repaired.rows.feature = work->feature;
+    if (work->trials++ == 0)
+        KF_TRY(start_trials(work));
+    kf_rows repaired = batch->answers->rows;
+    repaired.feature = work->feature;
     KF_TRY(kf_arena_check(work->scratch, work->job->error));
-    KF_TRY(kf_predict_rows(batch->predictor, &repaired.rows, NULL, work->job, work->predictions));
-    work->trials++;
+    KF_TRY(kf_predict_rows(batch->predictor, &repaired, NULL, work->job, work->predictions));
     withdraw_repairs(work);
-    kf_answers given = without_copies(batch->answers, work->scratch);
-    repaired = without_copies(&repaired, work->scratch);
-    KF_TRY(kf_arena_check(work->scratch, work->job->error));
     bool classifies = batch->predictor.shape->classes > 0;
-    double before = kf_misfit(&given, classifies);
-    double after = kf_misfit(&repaired, classifies);
+    double before = work->misfit, after = misfit_of(work, work->predictions);
     double evidence = classifies ? before - after : log(before / after);
     *fits_far_better = before > (classifies ? CLASS_GAIN : VALUE_GAIN) * after &&
-                       evidence * (double)repaired.rows.count >= LEAST_EVIDENCE;
+                       evidence * (double)work->distinct.count >= LEAST_EVIDENCE;
     return KF_OK;
 }
 
