@@ -99,18 +99,18 @@ kf_status kf_settle_new_head(kf_fit_context *context, bool learns_levels, kf_job
     return kf_arena_check(head->arena, job->error);
 }
 
-/* What the head gives `scored` from `first` on, in the scale of other networks. NULL if the scratch
- * fails. */
+/* What the head gives `count` rows of `scored`, in the scale of other networks. They are the first,
+ * if none are `chosen`. NULL if the scratch fails. */
 static const float *scores_in(const kf_loss *loss, const kf_head *head,
-                              const kf_scored_rows *scored, size_t first, size_t past,
-                              kf_arena *scratch) {
+                              const kf_scored_rows *scored, const uint32_t *chosen, size_t count,
+                              size_t past, kf_arena *scratch) {
     kf_head_row row = kf_head_row_new(kf_head_features(head), loss->outputs, scratch);
     double *prediction = KF_NEW(scratch, double, loss->outputs);
-    float *scores = kf_alloc(scratch, scored->rows.count - first, loss->outputs * sizeof *scores);
-    for (size_t i = first; !scratch->failed && i < scored->rows.count; i++) {
-        kf_head_read_probe(head, scored, i, past, &row);
+    float *scores = kf_alloc(scratch, count, loss->outputs * sizeof *scores);
+    for (size_t i = 0; !scratch->failed && i < count; i++) {
+        kf_head_read_probe(head, scored, chosen ? chosen[i] : i, past, &row);
         kf_loss_predict(&head->basis.loss, row.scores, prediction);
-        kf_loss_scores(loss, prediction, scores + (i - first) * loss->outputs);
+        kf_loss_scores(loss, prediction, scores + i * loss->outputs);
     }
     return scratch->failed ? NULL : scores;
 }
@@ -134,7 +134,7 @@ static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old
     for (size_t i = 0; i < count; i++)
         chosen[i] = (uint32_t)(first + i * (all - first) / count);
     kf_rows last = kf_rows_pick(&scored->rows, chosen, count, scratch);
-    const float *before = scores_in(&now->loss, context->head, scored, first, 0, scratch);
+    const float *before = scores_in(&now->loss, context->head, scored, chosen, count, 0, scratch);
     kf_scored_rows again;
     KF_TRY(kf_ensemble_score(now, &last, NULL, scratch, job, &again));
     float ratio = (float)kf_score_ratio(&context->head->basis.loss, &now->loss);
@@ -143,8 +143,7 @@ static kf_status is_overtaken(kf_fit_context *context, const kf_boost_state *old
         float *scores = again.scores + i * outputs;
         for (size_t k = 0; context->left_out && k < outputs; k++)
             scores[k] += ratio * context->left_out[chosen[i] * outputs + k];
-        old_loss +=
-            kf_loss_at(&now->loss, before + (chosen[i] - first) * outputs, kf_target(&last, i));
+        old_loss += kf_loss_at(&now->loss, before + i * outputs, kf_target(&last, i));
         new_loss += kf_loss_at(&now->loss, scores, kf_target(&last, i));
     }
     double usual = (double)count * old->usual_loss * kf_loss_ratio(&old->ensemble.loss, &now->loss);
@@ -192,7 +191,8 @@ static kf_status hand_over(kf_fit_context *context, const kf_ensemble *old, cons
     kf_rows probes = draw_probes(context, &old->layout.grid, memory, &past);
     kf_scored_rows before, after;
     KF_TRY(kf_ensemble_score(old, &probes, NULL, scratch, job, &before));
-    const float *wanted = scores_in(&now->loss, context->head, &before, 0, past, scratch);
+    const float *wanted =
+        scores_in(&now->loss, context->head, &before, NULL, probes.count, past, scratch);
     KF_TRY(kf_ensemble_score(now, &probes, NULL, scratch, job, &after));
     kf_head_rebase(context->head, kf_basis_of(now));
     return kf_head_hand_over(context->head, context->input->shape, &after, past, wanted, job);
