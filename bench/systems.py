@@ -233,10 +233,15 @@ class StoppedLightGBM(LightGBM):
 
 
 class CatBoost(Library):
+    def __init__(self, texts: Sequence[str] = ()) -> None:
+        self.texts = list(texts) or None
+
     def learn(self, rows: Rows) -> None:
         kind = catboost.CatBoostClassifier if rows.classes else catboost.CatBoostRegressor
         self.model = kind(thread_count=1, verbose=False, allow_writing_files=False)
-        self.model.fit(numbered(rows.X), rows.y, cat_features=categorical(rows.X))
+        self.model.fit(
+            numbered(rows.X), rows.y, cat_features=categorical(rows.X), text_features=self.texts
+        )
 
     def predict(self, rows: Rows) -> Array:
         if not rows.classes:

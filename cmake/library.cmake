@@ -44,6 +44,14 @@ function(keepfit_add_kernels isa)
 endfunction()
 
 keepfit_add_objects(keepfit_portable ${portable_sources})
+
+# An exported C file splits text with the library's own lines.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/cells/words.h)
+file(READ src/cells/words.h rule HEX)
+string(REGEX REPLACE "(..)" "0x\\1," rule "${rule}")
+file(CONFIGURE OUTPUT embedded/words_rule.inc CONTENT "${rule}\n")
+target_include_directories(keepfit_portable PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+
 keepfit_add_kernels(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   keepfit_add_kernels(avx2 -mavx2 -mfma)

@@ -13,6 +13,12 @@ Row = Mapping[str, object]
 
 STORES = [f"store {number:02}" for number in range(1, 31)]
 MONTHS = ["january", "february", "march", "april"]
+COMMON_WORDS = ["my", "the", "please", "help", "again", "today", "wrong", "missing", "why", "not"]
+TEAM_WORDS = {
+    "billing": ["invoice", "refund", "charged", "card", "receipt", "order"],
+    "shipping": ["parcel", "courier", "delivery", "tracking", "address", "order"],
+    "accounts": ["password", "login", "locked", "email", "profile", "address"],
+}
 
 
 def days(first: date, end: date) -> Iterator[date]:
@@ -49,6 +55,16 @@ def payments(count: int, seed: int) -> Iterator[Row]:
         }
 
 
+def tickets(count: int, teams: int) -> Iterator[Row]:
+    """A subject has a word or two of its team's, among words that all use."""
+    draw = random.Random(count)
+    for _ in range(count):
+        team = draw.choice(list(TEAM_WORDS)[:teams])
+        words = draw.sample(COMMON_WORDS, 4) + draw.sample(TEAM_WORDS[team], draw.randint(1, 2))
+        draw.shuffle(words)
+        yield {"subject": " ".join(words), "plan": draw.choice(["free", "pro"]), "team": team}
+
+
 def write(name: str, rows: Iterable[Row]) -> None:
     listed = list(rows)
     with open(f"{name}.csv", "w", newline="", encoding="utf-8") as file:
@@ -65,6 +81,8 @@ def main() -> None:
     write("april-in-cents", ({**row, "sales": f"{row['sales']}00"} for row in april))
     write("trusted", sales(date(2025, 4, 10), date(2025, 4, 20)))
     write("payments", payments(20_000, 0))
+    write("tickets", tickets(2000, 2))
+    write("tickets-new", tickets(300, 3))
     for week in (1, 2):
         write(f"payments-week{week}", payments(10_000, week))
 

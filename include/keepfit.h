@@ -398,7 +398,8 @@ typedef struct {
 } kf_explain_options;
 
 /* Reports the importance of each column over the rows of `table` or, if that is NULL, over rows
- * drawn from the model's memory. */
+ * drawn from the model's memory. With contributions, the report also has the words that moved each
+ * row most. */
 KF_API kf_status kf_explain(const kf_model *model, const kf_table *table,
                             const kf_explain_options *options, const kf_run *run, char **report,
                             kf_error *error);

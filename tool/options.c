@@ -19,6 +19,7 @@ static const option_spec MODEL_OPTIONS[] = {
     {"set", "NAME=VALUE", "any setting; may be repeated", REPEATS},
     {"ignore", "COL", "leave this column out; may be repeated", SETTING | REPEATS},
     {"categorical", "COL", "read this column as categories; may be repeated", SETTING | REPEATS},
+    {"text", "COL", "learn the words of this column; may be repeated", SETTING | REPEATS},
     {"weight", "COL", "the column that holds each row's weight", SETTING},
     {"seed", "N", "equal data, settings and seed give an equal model", SETTING},
     {0},

@@ -14,6 +14,7 @@ from . import (
     scale,
     streams,
     tables,
+    texts,
 )
 
 SUITES = {
@@ -24,6 +25,7 @@ SUITES = {
         drift.BY_BATCH,
         drift.BY_STEP,
         tables.TABLES,
+        texts.TEXTS,
         business.BUSINESS,
         business.CONSTRAINTS,
         tables.THREADS,

@@ -36,7 +36,7 @@ CONTRADICTIONS = ("other_units", "relabelled", "swapped_columns")
 TUNING_KEYWORDS = (
     "learning_rate", "shrinkage", "depth", "width", "epochs", "chains", "patience",
     "validation_share", "pending_rows", "fast_layer", "missing", "not_missing", "increasing",
-    "decreasing", "series", "time", "horizon",
+    "decreasing", "series", "time", "horizon", "text",
 )  # fmt: skip
 
 

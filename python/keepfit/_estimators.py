@@ -55,6 +55,8 @@ SHARED_PARAMETERS = """\
         Usual missing words, such as "NA", that are categories here.
     categorical : list of str or int
         Columns whose numbers stand for categories, by name or position.
+    text : list of str or int
+        Columns whose words are to be learned. Most are found without this.
     ignore : list of str or int
         Columns to leave out, by name or position.
     increasing : list of str or int
@@ -125,6 +127,7 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         missing: Sequence[str | float] | None = None,
         not_missing: Sequence[str] | None = None,
         categorical: Sequence[str | int] | None = None,
+        text: Sequence[str | int] | None = None,
         ignore: Sequence[str | int] | None = None,
         increasing: Sequence[str | int] | None = None,
         decreasing: Sequence[str | int] | None = None,
@@ -218,6 +221,7 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
         missing: Sequence[str | float] | None = None,
         not_missing: Sequence[str] | None = None,
         categorical: Sequence[str | int] | None = None,
+        text: Sequence[str | int] | None = None,
         ignore: Sequence[str | int] | None = None,
         increasing: Sequence[str | int] | None = None,
         decreasing: Sequence[str | int] | None = None,

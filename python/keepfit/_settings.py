@@ -22,6 +22,11 @@ FILE = ""
 SPELLING = ("missing", "not_missing", "decimal", "date_order")
 WORD_LISTS = ("missing", "not_missing")
 
+# Their values are columns, which may be given by position.
+COLUMN_SETTINGS = (
+    "ignore", "categorical", "text", "increasing", "decreasing", "key", "series", "time",
+)  # fmt: skip
+
 
 def describe_settings(learner: str | None = None) -> Report:
     """Every setting and preset of `learner`, or of all: name, type, range, default and help."""
@@ -61,7 +66,7 @@ def _spell_each(name: str, value: Any, columns: Sequence[str]) -> list[str]:
     values = list(value) if isinstance(value, set | range) or np.ndim(value) else [value]
     if name == "positive":
         return [spell(value)]
-    if name in ("ignore", "categorical", "increasing", "decreasing", "key", "series", "time"):
+    if name in COLUMN_SETTINGS:
         return [_column_name(name, item, columns) for item in values]
     return [
         str(item).lower() if isinstance(item, bool | np.bool_) else str(item) for item in values

@@ -29,6 +29,9 @@ class Explanation:
     contributions : array or None
         Shaped (rows, columns) or (rows, columns, classes). `base + contributions.sum(axis=1)` is
         the prediction.
+    words : dict
+        For each column of text, a list with a dict for each row: the words that moved its
+        prediction most, each with its effect on the value or on the predicted class's log odds.
     report : dict
         The whole report, as `keepfit explain --json` prints it.
     """
@@ -37,6 +40,7 @@ class Explanation:
     columns: list[str]
     base: float | Array
     contributions: Array | None = field(repr=False)
+    words: dict[str, list[dict[str, float]]] = field(repr=False)
     report: Report = field(repr=False)
 
 
@@ -55,6 +59,7 @@ def explain(
     )
     run.call("kf_explain", model, table, options, run, text)
     report = log_notices(text.json())
+    texts = report.pop("words", {}).get("columns", {})
 
     def by_class(outputs: Array) -> Any:
         return fitted.labels.arrange(outputs) if report["classes"] else outputs.take(0, axis=-1)
@@ -64,5 +69,9 @@ def explain(
         columns=names,
         base=by_class(np.array(report["base"], float)),
         contributions=by_class(values[..., :-1].swapaxes(1, 2)) if contributions else None,
+        words={
+            name: [{each["word"]: each["effect"] for each in row} for row in rows]
+            for name, rows in texts.items()
+        },
         report=report,
     )

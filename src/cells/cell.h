@@ -12,7 +12,8 @@ typedef enum {
     KF_COLUMN_NUMBER,
     KF_COLUMN_CATEGORY,
     KF_COLUMN_DATE, /* the KF_DATE_FEATURES of dates.h, in a run */
-    KF_COLUMN_TIME  /* of day, as hours since midnight */
+    KF_COLUMN_TIME, /* of day, as hours since midnight */
+    KF_COLUMN_TEXT  /* it has only the scores of its words */
 } kf_column_kind;
 
 /* A usual missing word, such as NA, is never a number or a date. It may yet be a label. */
@@ -40,7 +41,7 @@ kf_entry kf_entry_of_text(const char *text, const kf_spelling *spelling);
  * unless it spells a day as 20240227 does. */
 static inline kf_type kf_type_of_cell(kf_column_kind kind, double number) {
     bool is_compact = kind == KF_COLUMN_DATE && kf_read_compact_date(number) > -KF_FURTHEST_DATE;
-    return kind >= KF_COLUMN_DATE && !is_compact ? KF_TIME : KF_FLOAT64;
+    return (kind == KF_COLUMN_DATE || kind == KF_COLUMN_TIME) && !is_compact ? KF_TIME : KF_FLOAT64;
 }
 
 /* For a loop over the cells of a column: it polls now and then. */

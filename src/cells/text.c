@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "cells/numeral.h"
+#include "cells/words.h"
 
 enum { NO_BREAK_SPACE_BYTES = 2 };
 
@@ -38,24 +39,9 @@ kf_span kf_trim(const char *text) {
     }
 }
 
-static uint32_t lower_case(uint32_t c) {
-    if (c < 0x80)
-        return c >= 'A' && c <= 'Z' ? c + 32 : c;
-    if ((c >= 0xC0 && c <= 0xDE && c != 0xD7) || (c >= 0x391 && c <= 0x3AB) ||
-        (c >= 0x410 && c <= 0x42F))
-        return c + 32;
-    if ((c >= 0x100 && c <= 0x137) || (c >= 0x14A && c <= 0x177))
-        return c | 1;
-    if ((c >= 0x139 && c <= 0x148) || (c >= 0x179 && c <= 0x17E))
-        return c + (c & 1);
-    if (c >= 0x400 && c <= 0x40F)
-        return c + 80;
-    return c == 0x3C2 ? 0x3C3 : c; /* the two small sigmas share a capital */
-}
-
 bool kf_is_word(kf_span text, const char *word) {
     for (size_t i = 0; i < text.length; i++)
-        if (lower_case((unsigned char)text.start[i]) != (unsigned char)word[i])
+        if (kf_lower_case((unsigned char)text.start[i]) != (unsigned char)word[i])
             return false;
     return word[text.length] == '\0';
 }
@@ -85,13 +71,13 @@ static uint32_t next_folded(const char **at, const char *end) {
     }
     if ((bytes[0] & 0xE0) == 0xC0 && end - *at >= 2) {
         *at += 2;
-        return lower_case((bytes[0] & 0x1FU) << 6 | (bytes[1] & 0x3FU));
+        return kf_lower_case((bytes[0] & 0x1FU) << 6 | (bytes[1] & 0x3FU));
     }
     uint32_t narrow = narrowed(bytes, end - *at);
     *at += narrow ? 3 : 1;
     if (narrow)
-        return lower_case(narrow);
-    return bytes[0] < 0x80 ? lower_case(bytes[0]) : 0x1000U + bytes[0];
+        return kf_lower_case(narrow);
+    return bytes[0] < 0x80 ? kf_lower_case(bytes[0]) : 0x1000U + bytes[0];
 }
 
 static size_t count_digits(kf_span text) {
@@ -174,7 +160,8 @@ static int compare_words(const char *a, const char *b) {
         if (kf_is_digit(*a) && kf_is_digit(*b))
             order = compare_digits(take_digits(&a), take_digits(&b));
         else
-            order = (int)lower_case((unsigned char)*a++) - (int)lower_case((unsigned char)*b++);
+            order =
+                (int)kf_lower_case((unsigned char)*a++) - (int)kf_lower_case((unsigned char)*b++);
     }
     return order;
 }

@@ -79,23 +79,77 @@ static void add_side(change_state *change, side *one, const kf_model *model, kf_
     change->most_outputs = kf_most(change->most_outputs, kf_shape_outputs(shape));
 }
 
-kf_status kf_change_between(const kf_model *earlier, const kf_model *model, kf_arena *arena,
-                            kf_error *error, const kf_schema **schema, kf_predictor *change) {
-    const kf_schema *schemas[SIDES] = {[LATER] = model->schema, [EARLIER] = earlier->schema};
-    kf_shape_map maps[SIDES];
-    KF_TRY(kf_schema_merge(schemas, SIDES, arena, error, schema, maps));
+static kf_status check_columns(const kf_schema *joint, const kf_model *model, kf_error *error) {
     size_t columns = kf_schema_columns(model->schema);
-    if (kf_schema_columns(*schema) > columns)
-        return kf_fail(error, KF_BAD_ARGUMENT,
-                       "the earlier model reads the column \"%s\", which the later one does not, "
-                       "so the change cannot be shared among the later one's columns",
-                       kf_schema_column_name(*schema, columns));
+    if (kf_schema_columns(joint) == columns)
+        return KF_OK;
+    return kf_fail(error, KF_BAD_ARGUMENT,
+                   "the earlier model reads the column \"%s\", which the later one does not, "
+                   "so the change cannot be shared among the later one's columns",
+                   kf_schema_column_name(joint, columns));
+}
+
+typedef struct {
+    const kf_table *table;
+    kf_arena *arena;
+    kf_job *job;
+    kf_shape shape; /* it grows, with these three */
+    kf_feature *feature;
+    kf_values *values;
+    uint32_t *column_of;
+} joining;
+
+/* Each model derives features in its own way, so a side's are appended to the joint ones. */
+static kf_status add_derived(joining *work, const kf_model *model, kf_shape_map *map) {
+    size_t count = kf_model_shape(model)->features;
+    uint32_t *feature = kf_copy(work->arena, map->feature, count, sizeof *feature);
+    KF_TRY(kf_arena_check(work->arena, work->job->error));
+    map->feature = feature;
+    kf_rows own = {0};
+    for (size_t j = 0; j < count; j++) {
+        if (!kf_schema_derived(model->schema, j))
+            continue;
+        if (!own.feature)
+            KF_TRY(kf_schema_read(model->schema, work->table, KF_READ_FEATURES, work->arena, NULL,
+                                  work->job, &own));
+        size_t at = work->shape.features++;
+        work->values[at] = own.feature[j];
+        work->column_of[at] = work->column_of[feature[j]];
+        feature[j] = (uint32_t)at;
+    }
+    return KF_OK;
+}
+
+kf_status kf_change_between(const kf_model *earlier, const kf_model *model, const kf_table *table,
+                            kf_arena *arena, kf_notices *notices, kf_job *job, kf_change *change) {
+    const kf_schema *joint,
+        *schemas[SIDES] = {[LATER] = model->schema, [EARLIER] = earlier->schema};
+    kf_shape_map maps[SIDES];
+    KF_TRY(kf_schema_merge(schemas, SIDES, arena, job->error, &joint, maps));
+    KF_TRY(check_columns(joint, model, job->error));
+    KF_TRY(kf_schema_read(joint, table, KF_READ_FEATURES, arena, notices, job, &change->rows));
+    size_t features = change->rows.features, room = (1 + SIDES) * features;
+    joining work = {table,
+                    arena,
+                    job,
+                    *kf_schema_shape(joint),
+                    KF_NEW(arena, kf_feature, room),
+                    KF_NEW(arena, kf_values, room),
+                    KF_NEW(arena, uint32_t, room)};
     change_state *state = KF_NEW(arena, change_state, 1);
-    KF_TRY(kf_arena_check(arena, error));
-    state->shape = *kf_schema_shape(*schema);
-    state->shape.classes = kf_model_shape(model)->classes;
+    KF_TRY(kf_arena_check(arena, job->error));
+    for (size_t j = 0; j < features; j++) {
+        work.feature[j] = work.shape.feature[j];
+        work.values[j] = change->rows.feature[j];
+        work.column_of[j] = (uint32_t)kf_schema_column_of(joint, j);
+    }
+    KF_TRY(add_derived(&work, model, &maps[LATER]));
+    KF_TRY(add_derived(&work, earlier, &maps[EARLIER]));
+    state->shape = (kf_shape){work.shape.features, work.feature, kf_model_shape(model)->classes};
     add_side(state, &state->side[LATER], model, maps[LATER], arena);
     add_side(state, &state->side[EARLIER], earlier, maps[EARLIER], arena);
-    *change = (kf_predictor){&CHANGE, state, &state->shape};
-    return kf_arena_check(arena, error);
+    *change = (kf_change){{&CHANGE, state, &state->shape},
+                          {change->rows.count, work.shape.features, work.values},
+                          work.column_of};
+    return kf_arena_check(arena, job->error);
 }

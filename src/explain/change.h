@@ -4,10 +4,15 @@
 
 #include "model/model.h"
 
-/* `change` gives the outputs of `model` less those of `earlier`, where a class that `earlier` lacks
- * has probability 0. It reads the features of `schema`, which has the columns of `model` and the
- * categories of both. Both results borrow from the models and from `arena`. */
-kf_status kf_change_between(const kf_model *earlier, const kf_model *model, kf_arena *arena,
-                            kf_error *error, const kf_schema **schema, kf_predictor *change);
+typedef struct {
+    kf_predictor predictor;    /* of the later model's outputs less the earlier's */
+    kf_rows rows;              /* with the features of both */
+    const uint32_t *column_of; /* each of those, among the later model's columns */
+} kf_change;
+
+/* A class that `earlier` lacks has probability 0 there. The result lives in `arena`, and borrows
+ * from both models and the table. */
+kf_status kf_change_between(const kf_model *earlier, const kf_model *model, const kf_table *table,
+                            kf_arena *arena, kf_notices *notices, kf_job *job, kf_change *change);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "explain/change.h"
 #include "explain/history.h"
+#include "explain/words.h"
 #include "model/series.h"
 #include "table/table.h"
 
@@ -43,7 +44,8 @@ typedef struct {
     const kf_schema *schema;
     kf_predictor predictor;
     kf_rows rows;
-    bool remembered; /* whether the background came from the memory */
+    const uint32_t *column_of; /* of each feature, if not as in the schema */
+    bool remembered;           /* whether the background came from the memory */
     kf_game game;
 
     size_t first_of_wave;
@@ -78,16 +80,17 @@ static kf_status find_pool(explaining *work, kf_rows *pool) {
     const kf_model *model = work->model;
     const kf_learner *learner = kf_learner_of(model->settings);
     *pool = (kf_rows){0};
-    if (learner->recall && kf_model_shape(model)->features == work->predictor.shape->features)
+    bool is_readable = kf_model_shape(model)->features == work->predictor.shape->features;
+    if (learner->recall && is_readable)
         KF_TRY(learner->recall(model->state, POOL_ROWS, kf_random_bits(&work->random),
                                &work->scratch, work->job->error, pool));
     work->remembered = pool->count > 0;
     if (work->remembered)
         return KF_OK;
     *pool = work->rows;
-    kf_notice(&work->notices,
-              "The model has no memory of past rows, so each row is compared with the other rows "
-              "given (%zu in all).",
+    kf_notice(&work->notices, "%s, so each row is compared with the other rows given (%zu in all).",
+              is_readable ? "The model has no memory of past rows"
+                          : "The two models read rows in different ways",
               pool->count);
     return draw_rows(work, POOL_ROWS, pool);
 }
@@ -121,7 +124,8 @@ static kf_status set_game(explaining *work) {
     uint32_t *column_of = KF_NEW(&work->scratch, uint32_t, features);
     KF_TRY(kf_arena_check(&work->scratch, work->job->error));
     for (size_t j = 0; j < features; j++)
-        column_of[j] = (uint32_t)kf_schema_column_of(work->schema, j);
+        column_of[j] =
+            work->column_of ? work->column_of[j] : (uint32_t)kf_schema_column_of(work->schema, j);
     work->game =
         kf_game_of(work->predictor, kf_players_of(column_of, features, columns, &work->scratch),
                    &pool, kf_random_bits(&work->random), &work->scratch);
@@ -202,7 +206,7 @@ static void write_importances(explaining *work, kf_json *json) {
     kf_json_end_array(json);
 }
 
-static kf_status write_report(explaining *work, char **report) {
+static kf_status write_report(explaining *work, const kf_table *table, char **report) {
     kf_json json = {0};
     kf_json_object(&json, NULL);
     kf_schema_describe(work->model->schema, &json);
@@ -213,9 +217,16 @@ static kf_status write_report(explaining *work, char **report) {
     kf_json_bool(&json, "exact", work->game.columns.count <= KF_MOST_EXACT_COLUMNS);
     kf_json_numbers(&json, "base", work->base, work->outputs);
     write_importances(work, &json);
+    kf_status status =
+        work->options.contributions && !work->options.against
+            ? kf_write_words(work->model, table, &work->rows, &work->scratch, work->job, &json)
+            : KF_OK;
     kf_notices_write(&work->notices, &json);
     kf_json_end_object(&json);
-    return kf_json_finish(&json, report, work->job->error);
+    if (status == KF_OK)
+        return kf_json_finish(&json, report, work->job->error);
+    kf_writer_free(&json.out);
+    return status;
 }
 
 static kf_status read_rows(explaining *work, const kf_table *table) {
@@ -230,11 +241,16 @@ static kf_status read_rows(explaining *work, const kf_table *table) {
         kf_table_blame(table, -1, NULL, error);
         return KF_BAD_DATA;
     }
-    if (work->options.against)
-        KF_TRY(kf_change_between(work->options.against, work->model, &work->scratch, error,
-                                 &work->schema, &work->predictor));
-    return kf_schema_read(work->schema, table, KF_READ_FEATURES, &work->scratch, &work->notices,
-                          work->job, &work->rows);
+    if (!work->options.against)
+        return kf_schema_read(work->schema, table, KF_READ_FEATURES, &work->scratch, &work->notices,
+                              work->job, &work->rows);
+    kf_change change;
+    KF_TRY(kf_change_between(work->options.against, work->model, table, &work->scratch,
+                             &work->notices, work->job, &change));
+    work->predictor = change.predictor;
+    work->rows = change.rows;
+    work->column_of = change.column_of;
+    return KF_OK;
 }
 
 static kf_status recall_rows(explaining *work) {
@@ -260,7 +276,7 @@ static kf_status explain(explaining *work, const kf_table *table, char **report)
         KF_TRY(draw_rows(work, kf_most(FEWEST_SAMPLED, PREDICTIONS_FOR_IMPORTANCES / row_cost),
                          &work->rows));
     KF_TRY(explain_rows(work));
-    return report ? write_report(work, report) : KF_OK;
+    return report ? write_report(work, table, report) : KF_OK;
 }
 
 kf_status kf_explain(const kf_model *model, const kf_table *table,

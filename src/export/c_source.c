@@ -6,9 +6,10 @@
 #include "base/sizes.h"
 #include "export/c_text.h"
 #include "export/export.h"
+#include "export/words.h"
 
 /* Octal escapes have a fixed length. A question mark could start a trigraph. */
-static void write_literal(const char *text, kf_writer *out) {
+void kf_write_c_literal(const char *text, kf_writer *out) {
     kf_write_u8(out, '"');
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         if (*at < ' ' || *at > '~')
@@ -19,7 +20,7 @@ static void write_literal(const char *text, kf_writer *out) {
 }
 
 /* With a point, since a long run of digits need not fit an integer. */
-static kf_number_text real(double value) {
+kf_number_text kf_c_real(double value) {
     kf_number_text number = isfinite(value) ? kf_format(value) : (kf_number_text){"NAN"};
     if (!strpbrk(number.text, ".eN"))
         memcpy(strchr(number.text, '\0'), ".0", sizeof ".0");
@@ -31,7 +32,7 @@ static void write_names(const kf_schema *schema, const char *list, size_t count,
     kf_print(out, "\nconst char *const KEEPFIT_NAME(%s)[] = {\n", list);
     for (size_t i = 0; i < count; i++) {
         kf_print(out, "    /* %zu */ ", i);
-        write_literal(name_of(schema, i), out);
+        kf_write_c_literal(name_of(schema, i), out);
         kf_print(out, ",\n");
     }
     kf_print(out, "    NULL};\n");
@@ -45,16 +46,16 @@ static void write_sizes(const kf_graph *graph, kf_writer *out) {
              shape->features, graph->networks, graph->layers, graph->layer->outputs,
              kf_shape_outputs(shape), graph->float_positions);
     kf_print(out, "static const double FACTOR = %s;\nstatic const double BASE[] = {",
-             real(graph->factor).text);
+             kf_c_real(graph->factor).text);
     for (size_t k = 0; k < kf_shape_outputs(shape); k++)
-        kf_print(out, "%s, ", real(graph->base[k]).text);
+        kf_print(out, "%s, ", kf_c_real(graph->base[k]).text);
     kf_print(out, "};\n");
 }
 
 static void write_missing_numbers(const kf_spelling *spelling, kf_writer *out) {
     kf_print(out, "\nstatic const double MISSING[] = {");
     for (size_t i = 0; i < spelling->missing.count; i++)
-        kf_print(out, "%s, ", real(spelling->missing_numbers[i]).text);
+        kf_print(out, "%s, ", kf_c_real(spelling->missing_numbers[i]).text);
     kf_print(out, "NAN};\n");
 }
 
@@ -63,7 +64,7 @@ static void write_knots(const kf_graph *graph, size_t features, kf_writer *out) 
     kf_print(out, "\nstatic const double KNOTS[] = {");
     for (const kf_graph_feature *each = graph->feature; each < graph->feature + features; each++)
         for (size_t k = 0; k < each->knots; k++)
-            kf_print(out, "%s%s,", k % 4 ? " " : "\n    ", real(each->knot[k]).text);
+            kf_print(out, "%s%s,", k % 4 ? " " : "\n    ", kf_c_real(each->knot[k]).text);
     kf_print(out, "\n    0};\n");
 }
 
@@ -74,9 +75,10 @@ static size_t write_labels_of(const kf_graph *graph, size_t feature, kf_arena *s
     kf_print(out, "    /* column %zu */\n", kf_graph_column(graph, feature));
     for (size_t i = 0; i < count; i++) {
         kf_print(out, "    {");
-        write_literal(labels[i].text, out);
-        kf_print(out, ", %s, {%s, %zu, %s}},\n", real(labels[i].number).text,
-                 real(labels[i].position).text, labels[i].level, real(labels[i].category).text);
+        kf_write_c_literal(labels[i].text, out);
+        kf_print(out, ", %s, {%s, %zu, %s}},\n", kf_c_real(labels[i].number).text,
+                 kf_c_real(labels[i].position).text, labels[i].level,
+                 kf_c_real(labels[i].category).text);
     }
     return count;
 }
@@ -94,9 +96,10 @@ static void write_features(const kf_graph *graph, kf_arena *scratch, kf_writer *
     for (size_t j = 0; count && j < features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         size_t *first = &used[feature->knot != NULL];
-        kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s, %zu},\n", kf_graph_column(graph, j),
+        kf_print(out, "    {%zu, READS_%s, %zu, %zu, %zu, %s, %zu},\n",
+                 feature->source == KF_FROM_MODEL ? feature->index : kf_graph_column(graph, j),
                  kf_graph_reading(graph, j), feature->first_slot, *first, count[j],
-                 real(feature->unseen_position).text, kf_graph_level(feature, 0));
+                 kf_c_real(feature->unseen_position).text, kf_graph_level(feature, 0));
         *first += count[j];
     }
     kf_print(out, "    {0, READS_number, 0, 0, 0, 0, 0}};\n");
@@ -123,7 +126,8 @@ static void write_layers(const kf_graph *graph, kf_writer *out) {
 static void write_tables(const kf_graph *graph, kf_writer *out) {
     kf_print(out, "\nstatic const double STEPS[NETWORKS] = {");
     for (size_t n = 0; n < graph->networks; n++)
-        kf_print(out, "%s%s,", n % 4 ? " " : "\n    ", real(graph->step ? graph->step[n] : 1).text);
+        kf_print(out, "%s%s,", n % 4 ? " " : "\n    ",
+                 kf_c_real(graph->step ? graph->step[n] : 1).text);
     kf_print(out, "};\n\ntypedef %s entry;\nstatic const entry TABLES[NETWORKS][%zu] = {",
              graph->step ? "short" : "double", graph->layer->inputs * graph->layer->outputs);
     for (size_t n = 0; n < graph->networks; n++) {
@@ -148,14 +152,14 @@ static void write_head(const kf_graph *graph, kf_writer *out) {
     size_t parts = kf_most(head->parts, 1);
     kf_print(out, "\nenum { SLOW_NETWORKS = %zu, PARTS = %zu, DATE = %d };\n",
              graph->networks - head->networks, parts, is_dated ? (int)fade.feature : -1);
-    kf_print(out, "static const double FROM = %s, TO = %s, RATE = %s;\n", real(fade.from).text,
-             real(fade.to).text, real(fade.rate).text);
+    kf_print(out, "static const double FROM = %s, TO = %s, RATE = %s;\n", kf_c_real(fade.from).text,
+             kf_c_real(fade.to).text, kf_c_real(fade.rate).text);
     kf_print(out,
              "static const struct {\n    double slope, constant[OUTPUTS], levels[%zu * OUTPUTS], "
              "curves[%zu * OUTPUTS];\n} HEAD[PARTS] = {",
              kf_most(head->levels, 1), graph->layer->inputs);
     for (const kf_graph_part *part = head->part; part < head->part + parts; part++) {
-        kf_print(out, "{%s", real(part->slope).text);
+        kf_print(out, "{%s", kf_c_real(part->slope).text);
         write_table(graph, part->constant, 1, out);
         write_table(graph, part->levels, head->levels, out);
         write_table(graph, part->curves, graph->layer->inputs, out);
@@ -175,12 +179,12 @@ static void write_functions(const kf_graph *graph, kf_writer *out) {
     if (graph->link == KF_LINK_SOFTMAX || graph->link == KF_LINK_SIGMOIDS)
         kf_print(out, "%s", graph->link == KF_LINK_SOFTMAX ? SOFTMAX : SIGMOIDS);
     else
-        kf_print(out, "    *out = %s + %s * %s;\n", real(graph->centre).text,
-                 real(graph->scale).text,
+        kf_print(out, "    *out = %s + %s * %s;\n", kf_c_real(graph->centre).text,
+                 kf_c_real(graph->scale).text,
                  graph->link == KF_LINK_EXP ? "exp(fmax(-30, fmin(*out, 30)))" : "*out");
     if (graph->bounds.hold)
-        kf_print(out, "    *out = fmax(%s, fmin(*out, %s));\n", real(graph->bounds.least).text,
-                 real(graph->bounds.most).text);
+        kf_print(out, "    *out = fmax(%s, fmin(*out, %s));\n", kf_c_real(graph->bounds.least).text,
+                 kf_c_real(graph->bounds.most).text);
     kf_print(out, "}\n\n%s\n%s", NETWORKS, EVALUATE);
 }
 
@@ -198,7 +202,7 @@ static void write_rows(const char *declaration, const double *values, size_t row
                        kf_writer *out) {
     kf_print(out, "\nstatic const %s[%zu][%zu] = {\n", declaration, rows, width);
     for (size_t i = 0; i < rows * width; i++)
-        kf_print(out, "%s%s%s", i % width ? "," : "{", real(values[i]).text,
+        kf_print(out, "%s%s%s", i % width ? "," : "{", kf_c_real(values[i]).text,
                  (i + 1) % width ? "" : "},\n");
     kf_print(out, "};\n");
 }
@@ -209,8 +213,8 @@ static void write_series(const kf_outlooks *outlooks, kf_writer *out) {
              outlooks->count, panel->keys, (unsigned)panel->time, outlooks->reach,
              outlooks->forecaster->model.compresses);
     kf_print(out, "static const double ANCHOR = %s, PERIOD = %s, LEAST = %s;\n",
-             real(panel->calendar.anchor).text, real(panel->calendar.period).text,
-             real(kf_forecaster_predictor(outlooks->forecaster).bounds.least).text);
+             kf_c_real(panel->calendar.anchor).text, kf_c_real(panel->calendar.period).text,
+             kf_c_real(kf_forecaster_predictor(outlooks->forecaster).bounds.least).text);
     kf_print(out, "static const int KEY_FEATURES[] = {");
     for (size_t k = 0; k < panel->keys; k++)
         kf_print(out, "%u, ", (unsigned)panel->label[k]);
@@ -219,7 +223,7 @@ static void write_series(const kf_outlooks *outlooks, kf_writer *out) {
     for (size_t index = 0; index < outlooks->count; index++) {
         kf_print(out, "{");
         for (size_t k = 0; k < panel->keys; k++)
-            kf_print(out, "%s,", real(outlooks->series[index].key[k]).text);
+            kf_print(out, "%s,", kf_c_real(outlooks->series[index].key[k]).text);
         kf_print(out, "%d},\n", (int)kf_origin(outlooks->series[index].past));
     }
     kf_print(out, "};\n");
@@ -237,6 +241,15 @@ static void write_history(const kf_outlooks *outlooks, kf_arena *scratch, kf_wri
     write_arithmetic(&outlooks->graph, scratch, out);
 }
 
+static void write_derived(const kf_schema *schema, kf_arena *scratch, kf_writer *out) {
+    bool has_words = kf_first_scored_text(schema) != KF_NOT_FOUND;
+    if (has_words)
+        kf_write_c_words(schema, scratch, out);
+    kf_print(out, "\nenum { DERIVED = %zu };\n\n%s",
+             has_words ? kf_schema_shape(schema)->features : 1, DERIVE);
+    kf_print(out, "%s}\n", has_words ? "    score_texts(texts, derived);\n" : "");
+}
+
 void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
                       kf_writer *out) {
     const kf_schema *schema = graph->schema;
@@ -247,7 +260,8 @@ void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, kf_are
         kf_print(out,
                  "\nconst int KEEPFIT_NAME(positive) = %zu;\nconst double KEEPFIT_NAME(threshold) "
                  "= %s;\n",
-                 kf_positive_class(graph->decision), real(graph->decision.threshold).text);
+                 kf_positive_class(graph->decision), kf_c_real(graph->decision.threshold).text);
+    write_derived(schema, scratch, out);
     write_arithmetic(graph, scratch, out);
     if (outlooks)
         write_history(outlooks, scratch, out);

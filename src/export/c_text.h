@@ -12,9 +12,9 @@ static const char OPENING[] =
     " *     void keepfit_predict(const double *numbers, const char *const *texts, double *out);\n"
     " *\n"
     " * Cell j belongs to keepfit_columns[j]. A number is numbers[j], and so is a date or a time, in\n"
-    " * seconds since 1970. A category is texts[j], spelled as in LABELS, or else numbers[j]. NaN is\n"
-    " * missing, and either array may be NULL. `out` receives the prediction, or the probability of\n"
-    " * each of keepfit_classes.\n"
+    " * seconds since 1970. A category is texts[j], spelled as in LABELS, or else numbers[j]. A text\n"
+    " * is texts[j], in UTF-8. NaN is missing, and either array may be NULL. `out` receives the\n"
+    " * prediction, or the probability of each of keepfit_classes.\n"
     " *\n"
     " * To link several models, give each its own names:  -D'KEEPFIT_NAME(name)=price_##name' */\n"
     "#include <math.h>\n"
@@ -29,7 +29,7 @@ static const char OPENING[] =
     "\n"
     "typedef enum {\n"
     "    READS_number, READS_category, READS_month, READS_weekday, READS_hour, READS_history,\n"
-    "    READS_nothing\n"
+    "    READS_derived, READS_nothing\n"
     "} reading;\n"
     "\n"
     "/* It has `count` KNOTS or LABELS from `first` on. */\n"
@@ -54,6 +54,11 @@ static const char OPENING[] =
     "    double number;\n"
     "    place at;\n"
     "} label;\n";
+
+static const char DERIVE[] =
+    "/* The features that come from what the model has learned, such as the scores of a text. */\n"
+    "static void derive(const double *numbers, const char *const *texts, double *derived) {\n"
+    "    (void)numbers, (void)texts, (void)derived;\n";
 
 static const char POSITIONS[] =
     "static double remainder_of(double value, double period) {\n"
@@ -177,9 +182,13 @@ static const char EVALUATE[] =
     "\n"
     "static void locate(const double *numbers, const char *const *texts, const double *history,\n"
     "                   place *at) {\n"
+    "    double derived[DERIVED] = {0};\n"
+    "    derive(numbers, texts, derived);\n"
     "    for (int j = 0; j < FEATURE_COUNT; j++) {\n"
     "        const feature *f = &FEATURES[j];\n"
-    "        if (f->reads == READS_history || f->reads == READS_nothing)\n"
+    "        if (f->reads == READS_derived)\n"
+    "            at[j] = place_of_value(f, derived[f->column]);\n"
+    "        else if (f->reads == READS_history || f->reads == READS_nothing)\n"
     "            at[j] = place_of_value(f, history && f->reads == READS_history ? history[f->column]\n"
     "                                                                           : (double)NAN);\n"
     "        else\n"

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "export/words.h"
 #include "model/format.h"
 
 /* `panel` is NULL unless the predictor is a history model. */
@@ -20,6 +21,8 @@ static kf_status graph_of(const kf_schema *schema, kf_predictor predictor, const
         feature[j].index = j < inputs ? j : j - inputs;
         if (panel && (j < inputs || !kf_shows_feature(panel, j - inputs)))
             feature[j].source = j < inputs ? KF_FROM_HISTORY : KF_FROM_NOWHERE;
+        else if (kf_schema_derived(schema, feature[j].index))
+            feature[j].source = KF_FROM_MODEL;
     }
     graph->schema = schema;
     graph->shape = shape;
@@ -100,7 +103,9 @@ const char *kf_graph_reading(const kf_graph *graph, size_t feature) {
                                                           [KF_DATE_HOUR] = "hour"};
     const kf_graph_feature *own = &graph->feature[feature];
     if (own->source != KF_FROM_SCHEMA)
-        return own->source == KF_FROM_HISTORY ? "history" : "nothing";
+        return own->source == KF_FROM_MODEL     ? "derived"
+               : own->source == KF_FROM_HISTORY ? "history"
+                                                : "nothing";
     size_t column = kf_graph_column(graph, feature);
     kf_column_kind kind = kf_schema_column_kind(graph->schema, column);
     if (!own->knot)
@@ -164,6 +169,12 @@ kf_status kf_export(const kf_model *model, const char *format, void **bytes, siz
     if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0)
         return kf_fail(error, KF_BAD_ARGUMENT,
                        "\"%s\" is not a format to export to: choose c, slim or graph", format);
+    size_t worded = kf_first_scored_text(model->schema);
+    if (strcmp(format, "graph") == 0 && worded != KF_NOT_FOUND)
+        return kf_fail(error, KF_UNSUPPORTED,
+                       "a graph, and so ONNX, cannot read the words of column \"%s\". Export the "
+                       "model as c or slim, or train it with that column in ignore or categorical",
+                       kf_schema_column_name(model->schema, worded));
     kf_arena scratch = {0};
     kf_json text = {0};
     kf_status status = write_graph(model, format, &scratch, &text, error);

@@ -166,6 +166,8 @@ void kf_find_drift(const kf_schema *schema, const kf_profile *past, const kf_pro
         return;
     double concentration = has_seen_a_year(past, batch) ? MONTH_CONCENTRATION : 1;
     for (size_t j = 0; j < past->features; j++) {
+        if (kf_schema_derived(schema, j)) /* it moves as the model learns */
+            continue;
         size_t column = kf_schema_column_of(schema, j);
         comparison pair = {kf_schema_column_name(schema, column),
                            &past->feature[j],

@@ -35,6 +35,21 @@ static uint64_t hash_cell(const kf_schema *schema, const kf_table *table, const 
     return kf_hash(label.start, label.length, salt);
 }
 
+/* A text counts as a category would. Its scores change with every batch. */
+static void add_texts(const kf_schema *schema, const kf_table *table, const kf_rows *rows,
+                      uint64_t *sums) {
+    for (size_t j = 0; j < kf_schema_columns(schema); j++) {
+        const char *name = kf_schema_column_name(schema, j);
+        bool is_text = kf_schema_column_kind(schema, j) == KF_COLUMN_TEXT;
+        const kf_column *column = is_text ? kf_schema_locate(schema, table, name) : NULL;
+        for (size_t i = 0; column && i < rows->count; i++) {
+            kf_label_room room;
+            kf_span text = kf_schema_text(schema, column, kf_row_entry(rows, i), &room);
+            sums[i] += text.length ? kf_hash(text.start, text.length, hash_text(name, 0)) : 0;
+        }
+    }
+}
+
 static uint64_t hash_target(const kf_schema *schema, double target) {
     if (kf_schema_shape(schema)->classes)
         return hash_text(kf_schema_class(schema, (size_t)target), TARGET_SALT);
@@ -53,11 +68,13 @@ kf_status kf_fingerprint(const kf_schema *schema, const kf_table *table, const k
     if (!salts || !hashes)
         return kf_fail_no_memory(job->error);
     for (size_t j = 0; j < rows->features; j++)
-        salts[j] = hash_text(kf_schema_feature_name(schema, j), 0);
+        salts[j] =
+            kf_schema_derived(schema, j) ? 0 : hash_text(kf_schema_feature_name(schema, j), 0);
+    add_texts(schema, table, rows, hashes);
     for (size_t i = 0; i < rows->count; i++) {
-        uint64_t cells = 0;
+        uint64_t cells = hashes[i];
         for (size_t j = 0; j < rows->features; j++)
-            cells += hash_cell(schema, table, rows, i, j, salts[j]);
+            cells += salts[j] ? hash_cell(schema, table, rows, i, j, salts[j]) : 0;
         uint64_t label = hash_target(schema, kf_target(rows, i));
         hashes[i] = kf_seed_for(cells, label + hash_number(kf_weight(rows, i), WEIGHT_SALT));
         *fingerprint += hashes[i];

@@ -9,8 +9,8 @@
 #ifndef KF_HEAD_HEAD_H
 #define KF_HEAD_HEAD_H
 
+#include "base/records.h"
 #include "head/present.h"
-#include "head/records.h"
 #include "head/units.h"
 #include "metrics/loss.h"
 

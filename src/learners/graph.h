@@ -14,8 +14,8 @@
 #include "metrics/threshold.h"
 #include "schema/schema.h"
 
-/* Only the history model of series has features of the last two kinds. */
-typedef enum { KF_FROM_SCHEMA, KF_FROM_HISTORY, KF_FROM_NOWHERE } kf_graph_source;
+/* The second is for derived features. Only the history model of series has the last two kinds. */
+typedef enum { KF_FROM_SCHEMA, KF_FROM_MODEL, KF_FROM_HISTORY, KF_FROM_NOWHERE } kf_graph_source;
 
 /* Positions count from the feature's first slot, which is for a missing value. */
 typedef struct {

@@ -98,6 +98,16 @@ static void move_clusters(move work, const kf_clusters *from, kf_clusters *to) {
     }
 }
 
+static void start_at_zero(kf_memory *memory, size_t j, kf_clusters *clusters) {
+    for (size_t i = 0; i < clusters->count; i++) {
+        kf_stats *stats = &kf_stats_at(clusters, i)[j];
+        if (stats->number.present)
+            continue;
+        kf_coordinate_cover(&memory->coordinate[j], 0, 0);
+        *stats = kf_stats_of(&memory->coordinate[j], 0);
+    }
+}
+
 kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps, size_t count,
                          const kf_shape *shape, kf_arena *arena, kf_error *error,
                          kf_memory *joined) {
@@ -120,5 +130,10 @@ kf_status kf_memory_join(const kf_memory *const *parts, const kf_shape_map *maps
         move_clusters(work, &parts[p]->kept, &joined->kept);
         joined->rows_seen += parts[p]->rows_seen;
     }
+    for (size_t j = 0; j < shape->features; j++)
+        if (shape->feature[j].scorer) {
+            start_at_zero(joined, j, &joined->clusters);
+            start_at_zero(joined, j, &joined->kept);
+        }
     return KF_OK;
 }

@@ -39,8 +39,8 @@ static double unpack_feature(const kf_pending *pending, size_t row, size_t j, co
     return kf_stats_of(coordinate, knot).number.mean == packed ? knot : value;
 }
 
-kf_rows kf_pending_rows(const kf_pending *pending, const kf_rows *batch, const kf_grid *grid,
-                        kf_arena *arena) {
+kf_rows kf_pending_rows(const kf_pending *pending, const kf_rows *batch, const kf_shape *shape,
+                        const kf_grid *grid, kf_arena *arena) {
     if (pending->count == 0)
         return *batch;
     size_t count = pending->count + batch->count;
@@ -54,7 +54,8 @@ kf_rows kf_pending_rows(const kf_pending *pending, const kf_rows *batch, const k
     size_t last = pending->features;
     for (size_t i = 0; i < pending->count; i++) {
         for (size_t j = 0; j < features; j++)
-            cells[i * features + j] = j < last ? unpack_feature(pending, i, j, grid) : NAN;
+            cells[i * features + j] = j < last ? unpack_feature(pending, i, j, grid)
+                                               : kf_value_before(&shape->feature[j]);
         target[i] = kf_unpack(&pending->coordinate[last], pending->cells[i * (last + 1) + last]);
         weight[i] = pending->weight[i];
     }

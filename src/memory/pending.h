@@ -20,8 +20,8 @@ kf_pending kf_pending_add(const kf_pending *old, const kf_rows *rows, const kf_s
 
 /* The pending rows and then `batch`, which may have more features. A number that rounding has moved
  * off a knot of `grid` returns to it. Check the arena afterwards. */
-kf_rows kf_pending_rows(const kf_pending *pending, const kf_rows *batch, const kf_grid *grid,
-                        kf_arena *arena);
+kf_rows kf_pending_rows(const kf_pending *pending, const kf_rows *batch, const kf_shape *shape,
+                        const kf_grid *grid, kf_arena *arena);
 
 void kf_pending_save(const kf_pending *pending, kf_writer *out);
 

@@ -9,6 +9,7 @@
 #include "guards/contradiction.h"
 #include "model/constraints.h"
 #include "model/decision.h"
+#include "schema/texts.h"
 #include "table/table.h"
 
 /* In fewer rows, a column may be blank by chance. So may one that usually is. */
@@ -33,17 +34,29 @@ static const char *column_name(const kf_model *model, size_t feature) {
     return kf_schema_column_name(model->schema, kf_schema_column_of(model->schema, feature));
 }
 
+/* A blank text has a score of 0 for every class. */
+static bool has_values(const kf_model *model, const kf_profile *profile, size_t feature) {
+    const kf_shape *shape = kf_model_shape(model);
+    if (!shape->feature[feature].scorer)
+        return profile->feature[feature].present > 0;
+    bool found = false;
+    for (size_t j = 0; j < shape->features; j++)
+        found |= shape->feature[j].scorer == shape->feature[feature].scorer &&
+                 profile->feature[j].high > 0;
+    return found;
+}
+
 /* A column that has had gaps of about this length before may have another. */
 static bool has_gone_missing(const kf_updating *update, size_t feature) {
     const kf_summary *past = &update->old->profile.feature[feature];
     const kf_schema *schema = update->old->schema;
-    if (kf_schema_is_optional(schema, kf_schema_column_of(schema, feature)))
+    if (kf_schema_is_optional(schema, kf_schema_column_of(schema, feature)) ||
+        has_values(update->model, &update->batch_profile, feature))
         return false;
     size_t rows = update->rows.count;
     bool is_a_gap = rows < FEWEST_BLANK_ROWS ||
                     (double)rows < fmin(GAP_FACTOR * past->missing, LONGEST_GAP * past->present);
-    return update->batch_profile.feature[feature].present == 0 &&
-           kf_missing_share(past) < MOST_USUAL_MISSING &&
+    return kf_missing_share(past) < MOST_USUAL_MISSING &&
            (!is_a_gap || !kf_table_find(update->batch, column_name(update->old, feature)));
 }
 
@@ -75,7 +88,7 @@ static kf_status make_typical_rows(kf_updating *update, double *cells, size_t *c
     for (size_t i = recalled.count; i < *count; i++) {
         size_t row = kf_random_below(&random, update->rows.count);
         for (size_t j = 0; j < features; j++)
-            cells[i * features + j] = update->batch_profile.feature[j].present > 0
+            cells[i * features + j] = has_values(update->model, &update->batch_profile, j)
                                           ? kf_cell(&update->rows, row, j)
                                           : draw_value(&old->profile.feature[j], &random);
     }
@@ -106,7 +119,7 @@ static kf_status relies_on_missing(kf_updating *update, bool *relies) {
     for (size_t j = 0; j < features; j++)
         if (has_gone_missing(update, j))
             for (size_t i = 0; i < rows.count; i++)
-                cells[i * features + j] = NAN;
+                cells[i * features + j] = kf_value_before(&predictor.shape->feature[j]);
     KF_TRY(kf_answer(predictor, &rows, scratch, update->job, &without));
     *relies = differ_markedly(&with, &without, &update->old->profile.target);
     return KF_OK;
@@ -285,6 +298,8 @@ kf_status kf_check_result(kf_updating *update) {
     if (!update->runs_checks || !update->options.check)
         return KF_OK;
     KF_TRY(figures_on_check_rows(update, update->old, &update->check_before));
+    if (kf_schema_has_words(update->model->schema)) /* their scores have changed */
+        KF_TRY(kf_read_check_rows(update));
     KF_TRY(figures_on_check_rows(update, update->model, &update->check_after));
     if (update->failed_check)
         return KF_OK;

@@ -1,6 +1,5 @@
 #include "model/fit_input.h"
 
-#include "base/random.h"
 #include "metrics/diagnostics.h"
 #include "model/class_weight.h"
 #include "model/constraints.h"
@@ -35,12 +34,11 @@ kf_status kf_fit_input_prepare(const kf_model *model, const kf_rows *rows, const
         return kf_fail_no_memory(error);
     for (size_t c = 0; c < shape->classes; c++)
         names[c] = kf_model_class(model, c);
-    *input = (kf_fit_input){
-        .settings = model->settings,
-        .shape = shape,
-        .seed = kf_seed_for((uint64_t)model->settings->seed, model->ledger.batches_seen),
-        .class_names = names,
-        .notices = notices};
+    *input = (kf_fit_input){.settings = model->settings,
+                            .shape = shape,
+                            .seed = kf_model_seed(model),
+                            .class_names = names,
+                            .notices = notices};
     KF_TRY(kf_find_directions(model, scratch, error, &input->direction));
     KF_TRY(weigh(model, rows, scratch, notices, error, &input->rows));
     return weigh(model, valid, scratch, NULL, error, &input->valid);

@@ -73,8 +73,10 @@ static kf_status check_no_other_columns(const forecasting *work) {
     const kf_panel *panel = &work->history->panel;
     for (size_t column = 0; column < kf_schema_columns(schema); column++) {
         size_t feature = kf_schema_first_feature(schema, column);
-        if (kf_schema_column_kind(schema, column) != KF_COLUMN_EMPTY && feature != panel->time &&
-            !kf_is_label(panel, feature) && !kf_schema_is_optional(schema, column))
+        kf_column_kind kind = kf_schema_column_kind(schema, column);
+        bool is_known =
+            kind != KF_COLUMN_TEXT && (feature == panel->time || kf_is_label(panel, feature));
+        if (kind != KF_COLUMN_EMPTY && !is_known && !kf_schema_is_optional(schema, column))
             return kf_fail(work->job->error, KF_BAD_ARGUMENT,
                            "the model also reads the column \"%s\", so a forecast needs a table of "
                            "the future rows",

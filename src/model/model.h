@@ -62,6 +62,11 @@ static inline const kf_shape *kf_model_shape(const kf_model *model) {
     return kf_schema_shape(model->schema);
 }
 
+/* For learning the next batch. */
+static inline uint64_t kf_model_seed(const kf_model *model) {
+    return kf_seed_for((uint64_t)model->settings->seed, model->ledger.batches_seen);
+}
+
 /* The schema and the ledger must be in place. */
 static inline kf_intervals_context kf_intervals_context_of(kf_model *model) {
     return (kf_intervals_context){

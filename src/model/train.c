@@ -11,6 +11,7 @@
 #include "model/fit_input.h"
 #include "model/screening.h"
 #include "model/series.h"
+#include "schema/texts.h"
 #include "table/table.h"
 
 enum { FEWEST_SIGNAL_ROWS = 50 };
@@ -88,6 +89,17 @@ static bool has_nameless_series(const training *work) {
     return false;
 }
 
+static kf_status learn_words(training *work) {
+    kf_model *model = work->model;
+    if (!kf_schema_has_words(model->schema))
+        return KF_OK;
+    kf_word_lesson lesson = {work->table,          model->settings,
+                             kf_model_seed(model), work->notices,
+                             work->panel.label,    work->has_series ? work->panel.labels : 0};
+    return kf_learn_words(&lesson, &model->arena, &work->scratch, work->job, &model->schema,
+                          &work->rows);
+}
+
 /* A label of a single row has a name only in a column that is known to tell series apart. So once
  * such columns have been found, the table may have to be read again. */
 static kf_status read_tables(training *work) {
@@ -99,6 +111,7 @@ static kf_status read_tables(training *work) {
             work->notices->sentences.size = said;
         KF_TRY(read_table(work));
     }
+    KF_TRY(learn_words(work));
     if (!work->valid_table)
         return KF_OK;
     KF_TRY(read_labelled(work, work->valid_table, KF_READ_LABELLED, NULL, &work->valid));

@@ -9,21 +9,13 @@
 #include "model/fit_input.h"
 #include "model/spread.h"
 #include "model/update_report.h"
+#include "schema/texts.h"
 #include "table/table.h"
 
 enum { FEWEST_ROWS_FOR_AFTER = 50 };
 
 /* An update that sets more of the past aside has overturned the model. */
 static const double MOST_FORGOTTEN = 0.25;
-
-static kf_status read_check_rows(kf_updating *update) {
-    const kf_table *table = update->options.check;
-    if (!table)
-        return KF_OK;
-    KF_TRY(kf_schema_read(update->model->schema, table, KF_READ_LABELLED, &update->scratch, NULL,
-                          update->job, &update->check_rows));
-    return kf_require_rows(table, &update->check_rows, update->job->error);
-}
 
 static kf_status change_settings(kf_updating *update) {
     kf_settings *settings = update->model->settings;
@@ -47,7 +39,7 @@ static kf_status read_batch(kf_updating *update) {
                      update->notices, job, &update->screening));
     KF_TRY(kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, job,
                          &update->batch_profile));
-    return read_check_rows(update);
+    return kf_read_check_rows(update);
 }
 
 static kf_status find_drift(kf_updating *update) {
@@ -227,15 +219,32 @@ static void settle_probation(kf_updating *update) {
                                         update->contradicts_target, update->after.score);
 }
 
+/* So far the rows have had the scores that they were predicted with. */
+static kf_status learn_words(kf_updating *update) {
+    kf_model *model = update->model;
+    if (!kf_schema_has_words(model->schema))
+        return KF_OK;
+    kf_word_lesson lesson = {update->batch, model->settings, kf_model_seed(model), update->notices};
+    KF_TRY(kf_learn_words(&lesson, &model->arena, &update->scratch, update->job, &model->schema,
+                          &update->rows));
+    update->table_answers.rows = update->old_answers.rows = update->rows;
+    update->table_answers.scored = NULL;
+    return kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, update->job,
+                         &update->batch_profile);
+}
+
 static kf_status learn(kf_updating *update) {
     kf_model *model = update->model;
     kf_job learning = kf_job_part(update->job, 0.05, 0.98);
     KF_TRY(kf_settle_decision(model, &update->old_answers, update->notices, update->job->error));
     hear_batch(update);
+    KF_TRY(learn_words(update));
     KF_TRY(copy_profile(update));
     kf_profile_add(&model->profile, &update->batch_profile, NULL);
     KF_TRY(unname_singles(update));
     KF_TRY(teach(update, &update->rows, &learning));
+    if (update->outcome.forgotten > MOST_FORGOTTEN)
+        KF_TRY(kf_forget_words(model->schema, 1 - update->outcome.forgotten, update->job->error));
     KF_TRY(take_stock(update));
     settle_probation(update);
     KF_TRY(kf_arena_check(&update->scratch, update->job->error));
@@ -292,7 +301,7 @@ static kf_status learn_no_row(kf_updating *update, bool is_duplicate) {
         return KF_OK;
     KF_TRY(copy_records(update));
     KF_TRY(kf_settle_decision(model, NULL, update->notices, update->job->error));
-    KF_TRY(read_check_rows(update));
+    KF_TRY(kf_read_check_rows(update));
     if (!flushes)
         return keep_state(update);
     KF_TRY(teach(update, NULL, update->job));

@@ -36,4 +36,7 @@ typedef struct {
 /* Of answers that `model` gave. Check the scratch afterwards. */
 kf_figures kf_figures_of(kf_updating *update, const kf_model *model, const kf_answers *answers);
 
+/* As the new model reads them, if there are any. */
+kf_status kf_read_check_rows(kf_updating *update);
+
 #endif

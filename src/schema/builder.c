@@ -6,6 +6,10 @@
 
 enum { CELLS_WORTH_THREADS = 50000 };
 
+/* A column becomes a category once this share of a sample of its labels has come again. A text
+ * loses little by waiting, and common phrases come again by chance. */
+static const double RECURRING_IDS = 0.25, RECURRING_TEXTS = 0.75;
+
 kf_status kf_builder_start(kf_builder *b) {
     size_t columns = kf_table_columns(b->inference.table);
     b->role = KF_NEW(&b->scratch, kf_role, columns);
@@ -17,6 +21,13 @@ kf_status kf_builder_start(kf_builder *b) {
     kf_spelling_apply(&b->schema->spelling, b->settings, b->arena);
     KF_TRY(kf_arena_check(&b->scratch, b->inference.job->error));
     return kf_arena_check(b->arena, b->inference.job->error);
+}
+
+bool kf_builder_names(const kf_builder *b, const kf_column *column, const kf_text_list *names) {
+    for (size_t i = 0; i < names->count; i++)
+        if (kf_table_find(b->inference.table, names->items[i]) == column)
+            return true;
+    return false;
 }
 
 static const char *duty_of(const kf_builder *b, size_t j) {
@@ -39,13 +50,18 @@ static kf_status assign_role(kf_builder *b, const char *name, kf_role role, cons
     if (b->role[j] == KF_ROLE_TARGET && role == KF_ROLE_LABELLED)
         return KF_OK;
     const char *duty = duty_of(b, j);
+    kf_column_kind kind = b->field[j] ? b->field[j]->kind : KF_COLUMN_EMPTY;
+    if (duty && role == KF_ROLE_WORDED && b->field[j] && kind != KF_COLUMN_CATEGORY &&
+        kind != KF_COLUMN_TEXT)
+        return kf_fail(error, KF_BAD_ARGUMENT, "column \"%s\" is a %s, so it cannot be %s", name,
+                       kf_kind_name(kind), setting);
     if (duty && (role == KF_ROLE_WEIGHT || !b->field[j]))
         return kf_fail(error, KF_BAD_ARGUMENT, "column \"%s\" is %s, so it cannot be %s", name,
                        duty, setting);
     if (duty && role == KF_ROLE_IGNORED)
         kf_notice(b->inference.notices, "Column \"%s\" cannot be ignored: it is %s.", name, duty);
     bool converts =
-        role == KF_ROLE_LABELLED && b->field[j] && b->field[j]->kind == KF_COLUMN_NUMBER;
+        role == KF_ROLE_LABELLED && (kind == KF_COLUMN_NUMBER || kind == KF_COLUMN_TEXT);
     if (role == KF_ROLE_WEIGHT || converts || b->role[j] == KF_ROLE_NEW ||
         b->role[j] == KF_ROLE_OMITTED)
         b->role[j] = role;
@@ -68,6 +84,8 @@ static kf_status assign_roles(kf_builder *b) {
     for (size_t i = 0; b->is_first && !kf_series_are_off(settings) && i < settings->series.count;
          i++)
         KF_TRY(assign_role(b, settings->series.items[i], KF_ROLE_LABELLED, "named in series"));
+    for (size_t i = 0; i < settings->text.count; i++)
+        KF_TRY(assign_role(b, settings->text.items[i], KF_ROLE_WORDED, "named as text"));
     return KF_OK;
 }
 
@@ -154,7 +172,7 @@ static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_fie
                                   kf_arena *scratch) {
     size_t before = field->categories.count, rows = kf_table_rows(b->inference.table);
     /* Nobody asked for a late column, so it must not make an update fail at the limit. */
-    if (kf_field_is_optional(field) && before + rows > KF_MOST_CATEGORIES &&
+    if (kf_came_late(field) && before + rows > KF_MOST_CATEGORIES &&
         before > KF_MOST_CATEGORIES / 2)
         return KF_OK;
     kf_label_counts counts;
@@ -174,9 +192,30 @@ static void learn_clock(kf_builder *b, const kf_column *column, kf_field *field)
     kf_clock_learn(&field->clock, column, rows, b->inference.spelling, b->arena);
 }
 
+static kf_status follow_text(kf_builder *b, const kf_column *column, kf_field *field) {
+    kf_recurrence *recurrence =
+        kf_copy(b->arena, field->recurrence ? field->recurrence : &(kf_recurrence){0}, 1,
+                sizeof *recurrence);
+    KF_TRY(kf_arena_check(b->arena, b->inference.job->error));
+    field->recurrence = recurrence;
+    kf_label_source source = {b->inference.table, column, b->inference.spelling};
+    KF_TRY(kf_recurrence_follow(recurrence, source, b->inference.job));
+    if (kf_recurred_share(recurrence) >= RECURRING_TEXTS) {
+        kf_schema_settle(b->schema, field, KF_COLUMN_CATEGORY);
+        kf_notice(b->inference.notices,
+                  "The texts of column \"%s\" recur, so they are categories too from now on.",
+                  column->name);
+    }
+    return KF_OK;
+}
+
 /* A column that was learned without a zone stays without: its hours may have been any zone's. */
 static kf_status extend_column(kf_builder *b, const kf_column *column, kf_field *field,
                                kf_arena *scratch) {
+    if (field->recurrence)
+        KF_TRY(follow_text(b, column, field));
+    if (field->kind == KF_COLUMN_CATEGORY && kf_builder_names(b, column, &b->settings->text))
+        field->has_words = true;
     if (field->kind == KF_COLUMN_CATEGORY)
         return learn_categories(b, column, field, scratch);
     if (field->clock.offsets.count > 0) {
@@ -213,12 +252,10 @@ static kf_status leave_out(kf_builder *b, const kf_column *column,
                   column->name);
     else if (inferred->reason != KF_ASKED)
         kf_notice(b->inference.notices,
-                  "Column \"%s\" is left out: it holds %s, such as \"%s\". It will be learned if "
-                  "its values recur. To keep it now, name it as categorical.",
-                  column->name,
-                  inferred->reason == KF_ID ? "ids or other labels that hardly repeat"
-                                            : "free text",
-                  kf_excerpt_of(kf_span_of(inferred->counts.labels.text[0])).text);
+                  "Column \"%s\" is left out: it holds ids or other labels that hardly repeat, "
+                  "such as \"%s\". It will be learned if its values recur. To keep it now, name "
+                  "it as categorical, or as text.",
+                  column->name, kf_excerpt_of(kf_span_of(inferred->counts.labels.text[0])).text);
     return KF_OK;
 }
 
@@ -237,6 +274,9 @@ static kf_status admit(kf_builder *b, const kf_column *column, const kf_inferred
         return KF_OK;
     }
     kf_schema_settle(b->schema, field, inferred->kind);
+    field->has_words |= inferred->has_words || kf_builder_names(b, column, &b->settings->text);
+    if (inferred->kind == KF_COLUMN_TEXT && kf_are_titles(&inferred->counts.labels))
+        KF_TRY(follow_text(b, column, field));
     kf_new_labels news = {0};
     if (inferred->kind == KF_COLUMN_CATEGORY)
         KF_TRY(take_labels(b, column, &inferred->counts, field, &news));
@@ -249,6 +289,9 @@ static kf_status admit(kf_builder *b, const kf_column *column, const kf_inferred
     if (!b->is_first)
         kf_notice(b->inference.notices, "Column \"%s\" is learned from now on, as a %s.",
                   column->name, kf_kind_name(inferred->kind));
+    else if (field->has_words && !kf_builder_names(b, column, &b->settings->text))
+        kf_notice(b->inference.notices, "Column \"%s\" is read as %s.", column->name,
+                  field->kind == KF_COLUMN_TEXT ? "text" : "categories, and also as text");
     return KF_OK;
 }
 
@@ -257,13 +300,17 @@ static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
     kf_inferred_type inferred = {.kind = KF_COLUMN_CATEGORY};
     if (b->role[j] == KF_ROLE_IGNORED)
         inferred.reason = KF_ASKED;
-    else if (b->role[j] == KF_ROLE_LABELLED)
+    else if (b->role[j] != KF_ROLE_NEW)
         KF_TRY(kf_count_labels(column, kf_table_rows(b->inference.table), b->inference.spelling,
                                KF_MOST_CATEGORIES, scratch, b->inference.job, &inferred.counts));
     else
         KF_TRY(kf_infer_column(&b->inference, column, &b->survey[j], scratch, &inferred));
     if (inferred.kind == KF_COLUMN_CATEGORY && inferred.counts.labels.count == 0)
         inferred.kind = KF_COLUMN_EMPTY;
+    else if (b->role[j] == KF_ROLE_WORDED)
+        inferred.kind = kf_kind_of_text(&inferred.counts);
+    if (inferred.kind == KF_COLUMN_EMPTY && b->field[j] && b->field[j]->kind == KF_COLUMN_TEXT)
+        return KF_OK;
     if (inferred.kind == KF_COLUMN_EMPTY && inferred.reason == KF_USED &&
         b->omitted[j] != KF_NOT_FOUND)
         return KF_OK;
@@ -274,7 +321,7 @@ static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
 static kf_status reconsider_column(kf_builder *b, size_t j, kf_arena *scratch) {
     kf_omission *omission = &b->schema->omission[b->omitted[j]];
     KF_TRY(follow_labels(b, kf_table_column(b->inference.table, j), omission));
-    if (!kf_recurs(&omission->recurrence))
+    if (kf_recurred_share(&omission->recurrence) < RECURRING_IDS)
         return KF_OK;
     b->role[j] = KF_ROLE_LABELLED;
     return take_new_column(b, j, scratch);
@@ -284,8 +331,8 @@ kf_status kf_builder_take_columns(kf_builder *b) {
     kf_status status = KF_OK;
     for (size_t j = 0; j < kf_table_columns(b->inference.table) && status == KF_OK; j++) {
         kf_arena scratch = {0};
-        if (b->role[j] == KF_ROLE_NEW || b->role[j] == KF_ROLE_IGNORED ||
-            b->role[j] == KF_ROLE_LABELLED)
+        if (b->role[j] == KF_ROLE_NEW ||
+            (b->role[j] >= KF_ROLE_IGNORED && b->role[j] <= KF_ROLE_WORDED))
             status = take_new_column(b, j, &scratch);
         else if (b->role[j] == KF_ROLE_OMITTED)
             status = reconsider_column(b, j, &scratch);

@@ -10,6 +10,7 @@ typedef enum {
     KF_ROLE_OMITTED,  /* left out so far, though the user did not ask for that */
     KF_ROLE_IGNORED,  /* to be noted as left out at the user's wish */
     KF_ROLE_LABELLED, /* categories, at the user's wish */
+    KF_ROLE_WORDED,   /* text, at the user's wish */
     KF_ROLE_TARGET,
     KF_ROLE_WEIGHT
 } kf_role;
@@ -31,6 +32,8 @@ typedef struct {
 static inline size_t kf_builder_index(const kf_builder *b, const kf_column *column) {
     return (size_t)(column - kf_table_column(b->inference.table, 0));
 }
+
+bool kf_builder_names(const kf_builder *b, const kf_column *column, const kf_text_list *names);
 
 /* The steps, in order. Every column starts as KF_ROLE_NEW. */
 kf_status kf_builder_start(kf_builder *b);

@@ -4,12 +4,14 @@
 #include <stdio.h>
 
 #include "cells/numeral.h"
+#include "cells/words.h"
 #include "table/bounds.h"
 
 enum {
     ROWS_TO_SHOW_AN_ID = 20, /* in fewer, anything may differ in every row */
     ROWS_TO_SHOW_A_NEAR_ID = 100,
-    SPACES_IN_A_SENTENCE = 3,
+    LONGEST_TITLE = 100, /* bytes, on average */
+    MANY_TITLES = 100,
     FEW_WORDS = 5,
     MANY_NUMBERS = 10
 };
@@ -99,7 +101,8 @@ static kf_status infer_numbers(const kf_inference *inference, const kf_column *c
     KF_TRY(kf_count_labels(column, rows, inference->spelling, KF_MOST_CATEGORIES, scratch,
                            inference->job, &counts));
     if (counts.labels.count == counts.present)
-        *inferred = (kf_inferred_type){KF_COLUMN_NUMBER, row_names ? KF_ROW_NAMES : KF_ID, counts};
+        *inferred = (kf_inferred_type){KF_COLUMN_NUMBER, row_names ? KF_ROW_NAMES : KF_ID,
+                                       .counts = counts};
     return KF_OK;
 }
 
@@ -153,12 +156,38 @@ kf_status kf_refuse_stray_words(const kf_inference *inference, const kf_column *
     return KF_OK;
 }
 
-static bool are_sentences(const kf_dictionary *labels) {
-    size_t spaces = 0;
+/* Two words and a half on average. Where a script has no spaces, two characters make a word. */
+static bool are_phrases(const kf_dictionary *labels) {
+    size_t halves = 0;
+    for (size_t i = 0; i < labels->count; i++) {
+        const char *at = labels->text[i], *end = at + strlen(at);
+        for (bool in_word = false; at < end;) {
+            uint32_t c = kf_next_character(&at, end);
+            bool is_unspaced = c >= 0xE00 && !kf_is_spaced_letter(c);
+            halves += is_unspaced ? 1 : kf_is_spaced_letter(c) && !in_word ? 2 : 0;
+            in_word = c != ' ' && !is_unspaced && (in_word || kf_is_spaced_letter(c));
+        }
+    }
+    return halves >= 5 * labels->count;
+}
+
+bool kf_are_titles(const kf_dictionary *labels) {
+    size_t bytes = 0;
     for (size_t i = 0; i < labels->count; i++)
-        for (const char *at = labels->text[i]; *at; at++)
-            spaces += *at == ' ';
-    return spaces >= SPACES_IN_A_SENTENCE * labels->count;
+        bytes += strlen(labels->text[i]);
+    return bytes <= LONGEST_TITLE * labels->count;
+}
+
+kf_column_kind kf_kind_of_text(const kf_label_counts *counts) {
+    bool repeat = 2 * counts->labels.count <= counts->present;
+    return repeat && kf_are_titles(&counts->labels) ? KF_COLUMN_CATEGORY : KF_COLUMN_TEXT;
+}
+
+/* A few categories that each have many rows can learn nothing from each other's words. */
+static bool have_words_to_share(const kf_label_counts *counts) {
+    size_t distinct = counts->labels.count;
+    return distinct >= MANY_TITLES || 2 * distinct > counts->present ||
+           (distinct >= ROWS_TO_SHOW_AN_ID && 5 * distinct >= counts->present);
 }
 
 /* Nothing can be learned from a label that does not come again. */
@@ -168,8 +197,6 @@ static kf_reason reason_to_leave_out(const char *name, const kf_label_counts *co
         return KF_ROW_NAMES;
     if (present < ROWS_TO_SHOW_AN_ID)
         return KF_USED;
-    if (2 * distinct > present && are_sentences(&counts->labels))
-        return KF_FREE_TEXT;
     bool near_id = rows >= ROWS_TO_SHOW_A_NEAR_ID && 4 * distinct >= 3 * rows;
     return near_id || is_nearly_all(distinct, present) ? KF_ID : KF_USED;
 }
@@ -191,8 +218,15 @@ static kf_status infer_labels(const kf_inference *inference, const kf_column *co
                            inference->job, &inferred->counts));
     const kf_label_counts *counts = &inferred->counts;
     inferred->reason = reason_to_leave_out(column->name, counts, rows);
-    if (column->type == KF_CODES || inferred->reason == KF_ROW_NAMES ||
+    if (inferred->reason == KF_ROW_NAMES ||
         (inferred->reason == KF_ID && is_named_as_id(column->name)))
+        return KF_OK;
+    if (are_phrases(&counts->labels) && have_words_to_share(counts) &&
+        3 * (survey->numbers + survey->dates) < survey->present) {
+        *inferred = (kf_inferred_type){kf_kind_of_text(counts), KF_USED, true, *counts};
+        return KF_OK;
+    }
+    if (column->type == KF_CODES)
         return KF_OK;
     if (kf_are_padded_codes(survey)) {
         if (inferred->reason == KF_USED)

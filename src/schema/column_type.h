@@ -16,12 +16,19 @@ typedef struct {
 typedef struct {
     kf_column_kind kind;
     kf_reason reason;
+    bool has_words;
     kf_label_counts counts; /* of a category, or of a column that is left out */
 } kf_inferred_type;
 
 /* The inferred type's labels lie in `scratch`. */
 kf_status kf_infer_column(const kf_inference *inference, const kf_column *column,
                           const kf_survey *survey, kf_arena *scratch, kf_inferred_type *inferred);
+
+/* Whether the labels are short enough to be kept as categories. */
+bool kf_are_titles(const kf_dictionary *labels);
+
+/* For a column with words: titles that repeat are a category, and all else is only text. */
+kf_column_kind kf_kind_of_text(const kf_label_counts *counts);
 
 /* Decides whether the target holds classes, when the user has not said. */
 kf_status kf_infer_task(const kf_inference *inference, const kf_column *target,

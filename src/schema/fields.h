@@ -8,7 +8,8 @@
 #include "schema/singles.h"
 #include "table/table.h"
 
-/* Why a column is left out. These numbers, like those of the kinds, are in the model file. */
+/* Why a column is left out. These numbers, like those of the kinds, are in the model file.
+ * Only models of formats 1 and 2 have left out free text. */
 typedef enum { KF_USED, KF_ASKED, KF_ROW_NAMES, KF_ID, KF_FREE_TEXT, KF_REASONS } kf_reason;
 
 typedef struct {
@@ -26,10 +27,20 @@ typedef struct {
      * that the past has of it. If it was left out, a table may still lack it. */
     bool is_late, was_number;
     size_t number_feature;
+
+    /* A text has words, and a category may. They get features once they have shown a signal. */
+    bool has_words, has_scores;
+    kf_lexicon *lexicon; /* or NULL; it lies in an arena of its own too */
+    kf_shared_arena *lexicon_home;
+    const kf_recurrence *recurrence; /* of a text that may yet turn out a category too, or NULL */
 } kf_field;
 
-static inline bool kf_field_is_optional(const kf_field *field) {
+static inline bool kf_came_late(const kf_field *field) {
     return field->is_late && !field->was_number;
+}
+
+static inline bool kf_field_is_optional(const kf_field *field) {
+    return kf_came_late(field) || (field->kind == KF_COLUMN_TEXT && !field->has_scores);
 }
 
 /* A column that is left out. */
@@ -58,10 +69,13 @@ struct kf_schema {
     kf_shape shape;
     uint32_t *column_of;
     const char **feature_name;
+    size_t derived_count;
+    kf_derived *derived; /* by rising feature */
 };
 
 static inline size_t kf_features_of(kf_column_kind kind) {
-    return kind == KF_COLUMN_DATE ? KF_DATE_FEATURES : kind != KF_COLUMN_EMPTY;
+    return kind == KF_COLUMN_DATE ? KF_DATE_FEATURES
+                                  : kind != KF_COLUMN_EMPTY && kind != KF_COLUMN_TEXT;
 }
 
 /* An empty schema with room for `columns` used ones and as many left out, or NULL. */
@@ -70,8 +84,12 @@ kf_schema *kf_schema_new(size_t columns, kf_arena *arena);
 /* Finds the column of exactly this name, or adds it as empty. NULL if the arena fails. */
 kf_field *kf_schema_add_column(kf_schema *schema, const char *name, kf_arena *arena);
 
-/* Gives an empty column its kind, or makes a number a category, with the next features. */
+/* Gives an empty column its kind, or makes a number or a text a category, with the next features.
+ */
 void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind);
+
+/* The feature that is derived as `like` says, which is appended if it is new. Check the arena. */
+size_t kf_schema_derive(kf_schema *schema, kf_derived like, kf_arena *arena);
 
 /* NULL if the arena fails. A column that is also used is no longer left out once it is sealed. */
 kf_omission *kf_schema_leave_out(kf_schema *schema, const char *name, kf_omission omission,
@@ -83,10 +101,6 @@ kf_status kf_schema_unite(const kf_schema *const *parts, size_t count, size_t sp
 
 /* Checks the limits, and completes a schema for use. */
 kf_status kf_schema_seal(kf_schema *schema, kf_arena *arena, kf_error *error);
-
-/* The column of `table` for one of the schema's names, or NULL. With columns t and T, neither
- * stands in for the other. */
-const kf_column *kf_schema_locate(const kf_schema *schema, const kf_table *table, const char *name);
 
 /* For each column of `table`, whether the schema has a name for it. NULL if the arena fails. */
 bool *kf_schema_recognise(const kf_schema *schema, const kf_table *table, kf_arena *arena);

@@ -1,8 +1,9 @@
 /* A schema in the model file. docs/format.md gives the layout. */
 #include "schema/categories.h"
+#include "schema/texts.h"
 #include "table/bounds.h"
 
-enum { LEAST_TEXT_BYTES = 4, LATE_CATEGORY = KF_COLUMN_TIME + 1 };
+enum { LEAST_TEXT_BYTES = 4, LATE_CATEGORY = KF_COLUMN_TIME + 1, DERIVED };
 enum { MARKS_THOUSANDS = 1, HAS_ORIGIN = 2 }; /* the flags */
 
 static void save_texts(const kf_dictionary *texts, kf_writer *out) {
@@ -11,9 +12,22 @@ static void save_texts(const kf_dictionary *texts, kf_writer *out) {
         kf_write_text(out, texts->text[i]);
 }
 
+static void save_derived(const kf_derived *derived, kf_writer *out) {
+    kf_write_u8(out, DERIVED);
+    kf_write_u32(out, derived->column);
+    kf_write_u8(out, (uint8_t)derived->source);
+    kf_write_u32(out, derived->index);
+}
+
 /* In the order of their features, which the file therefore need not number. */
 static void save_kinds(const kf_schema *schema, kf_writer *out) {
     for (size_t feature = 0; feature < schema->shape.features;) {
+        const kf_derived *derived = kf_schema_derived(schema, feature);
+        if (derived) {
+            save_derived(derived, out);
+            feature++;
+            continue;
+        }
         const kf_field *field = &schema->field[schema->column_of[feature]];
         bool is_old_number = field->was_number && feature == field->number_feature;
         kf_column_kind kind = is_old_number ? KF_COLUMN_NUMBER : field->kind;
@@ -64,6 +78,7 @@ void kf_schema_save(const kf_schema *schema, bool slim, kf_writer *out) {
     for (size_t j = 0; j < schema->names.count; j++)
         if (schema->field[j].kind == KF_COLUMN_CATEGORY)
             kf_singles_save(slim ? (kf_singles){0} : schema->field[j].singles, out);
+    kf_save_words(schema, slim, out);
 }
 
 typedef enum { NAMES, LABELS } text_kind; /* only a name may be empty */
@@ -108,12 +123,25 @@ static void load_singles(kf_reader *in, kf_schema *schema, kf_arena *arena) {
     }
 }
 
+static void load_derived(kf_reader *in, kf_schema *schema, size_t column, kf_arena *arena) {
+    kf_derived derived = {.column = (uint32_t)column,
+                          .source = load_choice(in, 0, KF_DERIVATIONS - 1)};
+    derived.index = kf_read_u32(in);
+    size_t next = schema->shape.features;
+    kf_expect(in,
+              derived.index < KF_MOST_CLASSES && kf_schema_derive(schema, derived, arena) == next);
+}
+
 static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
-    int last = in->version == 1 ? KF_COLUMN_TIME : LATE_CATEGORY;
+    int last = in->version == 1 ? KF_COLUMN_TIME : in->version == 2 ? LATE_CATEGORY : DERIVED;
     for (int code; (code = load_choice(in, 0, last)) != KF_COLUMN_EMPTY;) {
         size_t column = kf_read_u32(in);
         if (!kf_expect(in, column < schema->names.count))
             return;
+        if (code == DERIVED) {
+            load_derived(in, schema, column, arena);
+            continue;
+        }
         kf_field *field = &schema->field[column];
         field->is_late = code == LATE_CATEGORY;
         if (!kf_expect(in, field->kind == KF_COLUMN_EMPTY ||
@@ -180,6 +208,8 @@ kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
     if (load_spelling(in, &loaded->spelling, arena) & HAS_ORIGIN)
         load_origin(in, loaded, arena);
     load_singles(in, loaded, arena);
+    if (in->version >= 3)
+        kf_load_words(in, loaded, arena);
     KF_TRY(kf_reader_check(in, arena, "schema", error));
     *schema = loaded;
     return kf_schema_seal(loaded, arena, error);

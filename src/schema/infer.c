@@ -1,5 +1,6 @@
 /* The schema of a first table. */
 #include "schema/builder.h"
+#include "schema/texts.h"
 
 /* The columns of numbers vote. A cell that disagrees with the outcome is refused when it is read.
  */
@@ -40,18 +41,11 @@ static kf_status fail_in_table(const kf_builder *b, const char *column, const ch
     return KF_BAD_DATA;
 }
 
-static bool is_named_in(const kf_builder *b, const kf_column *column, const kf_text_list *names) {
-    for (size_t i = 0; i < names->count; i++)
-        if (kf_table_find(b->inference.table, names->items[i]) == column)
-            return true;
-    return false;
-}
-
 static kf_status take_target(kf_builder *b, const kf_column *target) {
     const kf_survey *survey = &b->survey[kf_builder_index(b, target)];
     bool classifies = b->settings->task == KF_TASK_CLASSIFICATION;
     if (b->settings->task == KF_TASK_AUTO) {
-        classifies = is_named_in(b, target, &b->settings->categorical);
+        classifies = kf_builder_names(b, target, &b->settings->categorical);
         if (!classifies && survey->present > 0)
             KF_TRY(kf_infer_task(&b->inference, target, survey, &b->scratch, &classifies));
     }
@@ -117,10 +111,10 @@ static kf_status infer(kf_builder *b) {
         settle_decimal(b);
     KF_TRY(take_target(b, target));
     KF_TRY(kf_builder_take_columns(b));
-    if (b->schema->shape.features == 0)
+    if (b->schema->shape.features == 0 && !kf_schema_has_words(b->schema))
         return fail_in_table(b, NULL,
                              "there is no column to learn from: all but the target are empty, "
-                             "ignored, ids or free text");
+                             "ignored or ids");
     mention_date_order(b);
     b->schema->spelling.quotes_text = false; /* it says nothing of later tables */
     KF_TRY(note_inputs(b));

@@ -50,7 +50,7 @@ static kf_status warn(const kf_schema *schema, const kf_rows *rows, sample *samp
     for (size_t j = 0, warnings = 0; j < schema->names.count && warnings < MOST_WARNINGS; j++) {
         const kf_field *field = &schema->field[j];
         KF_TRY(kf_poll(job));
-        if (field->kind == KF_COLUMN_EMPTY ||
+        if (kf_features_of(field->kind) == 0 ||
             !(neighbour_error(rows, field->first_feature, classifies, samples) <
               LEAK_ERROR * shuffled))
             continue;

@@ -1,5 +1,6 @@
 /* Uniting schemas. */
 #include "schema/categories.h"
+#include "schema/texts.h"
 
 static kf_status absorb_target(kf_schema *schema, const kf_schema *part, kf_arena *arena,
                                kf_error *error) {
@@ -64,8 +65,9 @@ static kf_status match_feature(kf_schema *schema, kf_field *ours, const kf_field
     bool is_old_number = theirs->was_number && feature == theirs->number_feature;
     kf_column_kind kind = is_old_number ? KF_COLUMN_NUMBER : theirs->kind;
     if (ours->kind == KF_COLUMN_EMPTY)
-        ours->is_late = kf_field_is_optional(theirs);
+        ours->is_late = kf_came_late(theirs);
     if (ours->kind == KF_COLUMN_EMPTY ||
+        (ours->kind == KF_COLUMN_TEXT && kind == KF_COLUMN_CATEGORY) ||
         (ours->kind == KF_COLUMN_NUMBER && theirs->was_number && !is_old_number))
         kf_schema_settle(schema, ours, kind);
     if (kind == KF_COLUMN_NUMBER && ours->was_number)
@@ -78,9 +80,32 @@ static kf_status match_feature(kf_schema *schema, kf_field *ours, const kf_field
     return KF_OK;
 }
 
+/* A text has no feature of its own, and gives way to a category. */
+static kf_status absorb_words(kf_schema *schema, const kf_schema *part, const uint32_t *class,
+                              kf_arena *arena, kf_error *error) {
+    for (size_t j = 0; j < part->names.count; j++) {
+        const kf_field *theirs = &part->field[j];
+        if (!theirs->has_words)
+            continue;
+        kf_field *ours = field_for(schema, part, j, arena);
+        KF_TRY(kf_arena_check(arena, error));
+        if (ours->kind == KF_COLUMN_EMPTY) {
+            ours->is_late = kf_came_late(theirs);
+            kf_schema_settle(schema, ours, KF_COLUMN_TEXT);
+            if (theirs->recurrence)
+                ours->recurrence = kf_copy(arena, theirs->recurrence, 1, sizeof(kf_recurrence));
+        }
+        if (ours->kind != KF_COLUMN_TEXT && ours->kind != KF_COLUMN_CATEGORY)
+            return fail_conflict(part->names.text[j], ours->kind, KF_COLUMN_TEXT, error);
+        kf_absorb_words(ours, theirs, schema->classes.count, class, arena);
+    }
+    return kf_arena_check(arena, error);
+}
+
 /* Goes by features, not by columns, so that the first part keeps its indices. */
-static kf_status absorb_features(kf_schema *schema, const kf_schema *part, uint32_t *feature,
-                                 const uint32_t **category, kf_arena *arena, kf_error *error) {
+static kf_status absorb_features(kf_schema *schema, const kf_schema *part, const uint32_t *class,
+                                 uint32_t *feature, const uint32_t **category, kf_arena *arena,
+                                 kf_error *error) {
     for (size_t at = 0; at < part->shape.features; at++) {
         size_t column = part->column_of[at];
         const char *name = part->names.text[column];
@@ -88,6 +113,13 @@ static kf_status absorb_features(kf_schema *schema, const kf_schema *part, uint3
         kf_field *ours = field_for(schema, part, column, arena);
         if (!ours)
             return kf_fail_no_memory(error);
+        const kf_derived *derived = kf_schema_derived(part, at);
+        if (derived) {
+            kf_derived like = {0, (uint32_t)(ours - schema->field), derived->source,
+                               part->classes.count ? class[derived->index] : 0};
+            feature[at] = (uint32_t)kf_schema_derive(schema, like, arena);
+            continue;
+        }
         KF_TRY(match_feature(schema, ours, theirs, at, name, error, &feature[at]));
         KF_TRY(absorb_clock(name, &ours->clock, &theirs->clock, arena, error));
         if (part->shape.feature[at].categorical) {
@@ -119,7 +151,8 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
     KF_TRY(kf_arena_check(arena, error));
     if (map)
         *map = (kf_shape_map){.feature = feature, .category = category, .class = class};
-    return absorb_features(schema, part, feature, map ? category : NULL, arena, error);
+    KF_TRY(absorb_features(schema, part, class, feature, map ? category : NULL, arena, error));
+    return absorb_words(schema, part, class, arena, error);
 }
 
 static void keep_ignoring(kf_schema *schema, const kf_schema *part, kf_arena *arena) {

@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "schema/reading.h"
+#include "schema/texts.h"
 
 /* A task takes every column of a block of rows, which stays in the cache however the caller's
  * matrix is laid out. */
@@ -122,8 +123,10 @@ static kf_status fill_absent(const conversion *c, size_t j, kf_values *feature) 
         kf_table_explain_absence(plan->table, name, "which the model reads", plan->job->error);
         return KF_BAD_DATA;
     }
-    if (!is_zero)
+    if (!is_zero && (field->kind != KF_COLUMN_TEXT || field->has_scores || c->absent_is_missing))
         kf_notice(plan->notices, "There is no column \"%s\", so it counts as missing.", name);
+    if (field->kind == KF_COLUMN_TEXT)
+        return KF_OK;
     double *values = KF_NEW(plan->arena, double, KF_DATE_FEATURES);
     KF_TRY(kf_arena_check(plan->arena, plan->job->error));
     kf_entry cell = kf_entry_of_number(is_zero ? 0 : NAN, KF_FLOAT64, &plan->spelling);
@@ -162,6 +165,10 @@ static kf_status plan_transfer(conversion *c, size_t j, kf_values *feature) {
     feature += t->field->first_feature;
     if (!t->column)
         return fill_absent(c, j, feature);
+    if (t->field->kind == KF_COLUMN_TEXT) {
+        t->column = NULL;
+        return KF_OK;
+    }
     if (!can_serve_in_place(plan, t))
         return make_room(plan, t, feature);
     *feature = in_place(t->column);
@@ -199,7 +206,7 @@ static kf_status read_columns(conversion *c, kf_rows *rows) {
     for (size_t j = 0; j < schema->names.count; j++)
         if (c->transfers[j].has_infinity)
             KF_TRY(bound_infinities(&c->plan, &c->transfers[j], feature));
-    return KF_OK;
+    return kf_score_texts(&c->plan, feature);
 }
 
 /* Counts the cells of a converted column whose category is new, and gives the first as `example`.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "schema/reading.h"
+#include "schema/texts.h"
 
 kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,
                          double *features) {
@@ -41,6 +42,10 @@ kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
         kf_type type = kf_type_of_cell(field->kind, number);
         kf_entry cell =
             text ? kf_entry_of_text(text, spelling) : kf_entry_of_number(number, type, spelling);
+        if (field->has_scores)
+            KF_TRY(kf_score_cell(schema, j, &cell, features, error));
+        if (field->kind == KF_COLUMN_TEXT)
+            continue;
         kf_flaw flaw = kf_read_features(field, &cell, spelling, features + field->first_feature);
         if (field->was_number)
             features[field->number_feature] = kf_number_in_label(&cell, spelling);

@@ -56,11 +56,11 @@ kf_status kf_recurrence_follow(kf_recurrence *recurrence, kf_label_source source
     return KF_OK;
 }
 
-bool kf_recurs(const kf_recurrence *recurrence) {
+double kf_recurred_share(const kf_recurrence *recurrence) {
     size_t recurred = 0;
     for (size_t i = 0; i < recurrence->count; i++)
         recurred += recurrence->sample[i].recurred;
-    return recurred > 0 && 4 * recurred >= recurrence->count;
+    return recurred ? (double)recurred / (double)recurrence->count : 0;
 }
 
 void kf_recurrence_save(const kf_recurrence *recurrence, kf_writer *out) {

@@ -29,7 +29,7 @@ typedef struct {
 /* Takes the sample if there is none yet, and else looks for its labels. */
 kf_status kf_recurrence_follow(kf_recurrence *recurrence, kf_label_source source, kf_job *job);
 
-bool kf_recurs(const kf_recurrence *recurrence);
+double kf_recurred_share(const kf_recurrence *recurrence);
 
 void kf_recurrence_save(const kf_recurrence *recurrence, kf_writer *out);
 kf_recurrence kf_recurrence_load(kf_reader *in);

@@ -5,7 +5,7 @@
 #include "table/bounds.h"
 
 const char *kf_kind_name(kf_column_kind kind) {
-    static const char *const NAME[] = {"empty", "number", "category", "date", "time"};
+    static const char *const NAME[] = {"empty", "number", "category", "date", "time", "text"};
     return NAME[kind];
 }
 
@@ -30,8 +30,27 @@ void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind) {
         field->number_feature = field->first_feature;
     }
     field->kind = kind;
+    field->has_words |= kind == KF_COLUMN_TEXT;
+    field->recurrence = NULL;
     field->first_feature = schema->shape.features;
     schema->shape.features += kf_features_of(kind);
+}
+
+size_t kf_schema_derive(kf_schema *schema, kf_derived like, kf_arena *arena) {
+    size_t count = schema->derived_count;
+    for (const kf_derived *each = schema->derived; count && each < schema->derived + count; each++)
+        if (each->column == like.column && each->source == like.source && each->index == like.index)
+            return each->feature;
+    if ((count & (count - 1)) == 0) { /* full */
+        kf_derived *more = KF_NEW(arena, kf_derived, count ? 2 * count : 1);
+        if (!more)
+            return 0;
+        schema->derived = count ? memcpy(more, schema->derived, count * sizeof *more) : more;
+    }
+    like.feature = (uint32_t)schema->shape.features++;
+    schema->derived[schema->derived_count++] = like;
+    schema->field[like.column].has_scores |= like.source == KF_WORD_SCORE;
+    return like.feature;
 }
 
 kf_omission *kf_schema_leave_out(kf_schema *schema, const char *name, kf_omission omission,
@@ -104,6 +123,13 @@ kf_status kf_schema_seal(kf_schema *schema, kf_arena *arena, kf_error *error) {
     drop_omissions_in_use(schema, arena);
     for (size_t j = 0; j < schema->names.count; j++)
         describe_features(schema, j, feature, arena);
+    for (size_t i = 0; i < schema->derived_count; i++) {
+        const kf_derived *each = &schema->derived[i];
+        if (each->source == KF_WORD_SCORE && schema->classes.count > 0)
+            feature[each->feature] = (kf_feature){.scorer = 1 + each->column, .class = each->index};
+        schema->column_of[each->feature] = each->column;
+        schema->feature_name[each->feature] = schema->names.text[each->column];
+    }
     schema->shape.feature = feature;
     schema->shape.classes = schema->classes.count;
     return kf_arena_check(arena, error);
@@ -186,14 +212,19 @@ size_t kf_schema_first_feature(const kf_schema *schema, size_t column) {
     return schema->field[column].first_feature;
 }
 
-size_t kf_schema_features_of(const kf_schema *schema, size_t column, size_t *features) {
-    const kf_field *field = &schema->field[column];
-    size_t count = kf_features_of(field->kind);
-    for (size_t part = 0; part < count; part++)
-        features[part] = field->first_feature + part;
-    if (field->was_number)
-        features[count++] = field->number_feature;
-    return count;
+const kf_derived *kf_schema_derived(const kf_schema *schema, size_t feature) {
+    for (size_t i = 0; i < schema->derived_count; i++)
+        if (schema->derived[i].feature == feature)
+            return &schema->derived[i];
+    return NULL;
+}
+
+const kf_lexicon *kf_schema_lexicon(const kf_schema *schema, size_t column) {
+    return schema->field[column].lexicon;
+}
+
+bool kf_schema_scores_words(const kf_schema *schema, size_t column) {
+    return schema->field[column].has_scores;
 }
 
 bool kf_schema_is_optional(const kf_schema *schema, size_t column) {
@@ -202,7 +233,7 @@ bool kf_schema_is_optional(const kf_schema *schema, size_t column) {
 
 bool kf_schema_is_late(const kf_schema *schema, size_t feature) {
     const kf_field *field = &schema->field[schema->column_of[feature]];
-    return field->is_late && feature == field->first_feature;
+    return field->is_late && field->kind == KF_COLUMN_CATEGORY && feature == field->first_feature;
 }
 
 const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index) {
@@ -249,6 +280,8 @@ static void describe_columns(const kf_schema *schema, kf_json *json) {
         kf_json_text(json, "type", kf_kind_name(field->kind));
         if (field->kind == KF_COLUMN_CATEGORY)
             kf_json_number(json, "categories", (double)field->categories.count);
+        if (field->has_words)
+            kf_json_bool(json, "words", true);
         if (kf_field_is_optional(field))
             kf_json_bool(json, "optional", true);
         if (field->clock.zone)

@@ -1,8 +1,8 @@
 /* What a model knows about its columns, and reading tables in that light.
  *
  * A column is what the user hands over; a feature is what a learner sees. A number or a category is
- * one feature, and a date is several. A schema never changes, and lives in the arena it was given.
- */
+ * one feature, and a date is several. Further features are derived from what has been learned, such
+ * as the scores of a text. A schema never changes, and lives in the arena it was given. */
 #ifndef KF_SCHEMA_SCHEMA_H
 #define KF_SCHEMA_SCHEMA_H
 
@@ -13,6 +13,7 @@
 #include "cells/spelling.h"
 #include "settings/settings.h"
 #include "table/rows.h"
+#include "text/lexicon.h"
 
 typedef struct kf_schema kf_schema;
 
@@ -92,10 +93,33 @@ const char *kf_kind_name(kf_column_kind kind);
 kf_column_kind kf_schema_column_kind(const kf_schema *schema, size_t column);
 size_t kf_schema_first_feature(const kf_schema *schema, size_t column);
 
-/* The features of a column, of which there are at most KF_DATE_FEATURES. Returns how many. */
-size_t kf_schema_features_of(const kf_schema *schema, size_t column, size_t *features);
+/* These numbers are in the model file. */
+typedef enum { KF_WORD_SCORE, KF_DERIVATIONS } kf_derivation;
 
-/* Whether it was left out at first, so that a table or a row may lack it. */
+typedef struct {
+    uint32_t feature, column;
+    kf_derivation source;
+    uint32_t index; /* the output that is scored */
+} kf_derived;
+
+/* NULL for a feature that a cell gives by itself. */
+const kf_derived *kf_schema_derived(const kf_schema *schema, size_t feature);
+
+/* NULL unless the column's words have been learned. */
+const kf_lexicon *kf_schema_lexicon(const kf_schema *schema, size_t column);
+
+/* Whether they have features yet. */
+bool kf_schema_scores_words(const kf_schema *schema, size_t column);
+
+/* The cell of a column with words. It is empty if that is missing, and may lie in `room`. */
+kf_span kf_schema_text(const kf_schema *schema, const kf_column *column, size_t row,
+                       kf_label_room *room);
+
+/* The column of `table` for one of the schema's names, or NULL. With columns t and T, neither
+ * stands in for the other. */
+const kf_column *kf_schema_locate(const kf_schema *schema, const kf_table *table, const char *name);
+
+/* Whether a table or a row may lack it: it was left out at first, or has told nothing yet. */
 bool kf_schema_is_optional(const kf_schema *schema, size_t column);
 
 /* Whether it is the category of a column that became one at an update. */

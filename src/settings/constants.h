@@ -99,6 +99,10 @@ typedef struct {
 
     /* ---- The head. Variances are those of one weight, in units of the noise. */
     float lasting_variance, fading_variance, unit_variance; /* before any row */
+    float word_variance, class_word_variance; /* where words explain half of the target */
+    float first_bayes_share;
+    float smoothing_terms; /* of all classes, that naive Bayes adds to those of each */
+    float label_phrase_share, least_trigram_share; /* of a word's variance */
     /* By which the first two are larger for the score of a value, which is small beside log odds.
      */
     float score_variance_ratio;

@@ -22,6 +22,8 @@ static const kf_setting SETTINGS[] = {
     {NAMED(ignore), .type = KF_SETTING_LIST, .help = "A column to leave out."},
     {NAMED(categorical), .type = KF_SETTING_LIST,
      .help = "A column whose values are categories, whatever they look like."},
+    {NAMED(text), .type = KF_SETTING_LIST, .since = 3,
+     .help = "A column whose words are to be learned, whatever it looks like."},
     {NAMED(increasing), .type = KF_SETTING_LIST, .since = 2,
      .help = "A column of numbers with which the prediction, or the probability of the positive "
              "class, may only rise."},

@@ -42,7 +42,7 @@ struct kf_settings {
     int64_t seed;
 
     const char *target, *weight; /* column names, or NULL */
-    kf_text_list ignore, categorical, missing, not_missing, class_weight;
+    kf_text_list ignore, categorical, text, missing, not_missing, class_weight;
     kf_text_list increasing, decreasing;
     int decimal, date_order, extra_columns;
     double check_tolerance;

@@ -6,7 +6,8 @@ enum {
     KF_MOST_ROWS = 2000000000,
     KF_MOST_COLUMNS = 100000,
     KF_MOST_CATEGORIES = 1000000, /* in one column */
-    KF_MOST_CLASSES = 2000
+    KF_MOST_CLASSES = 2000,
+    KF_LONGEST_TEXT = 1 << 20 /* bytes in a cell whose words are learned */
 };
 
 #endif

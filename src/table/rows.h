@@ -2,6 +2,7 @@
 #ifndef KF_TABLE_ROWS_H
 #define KF_TABLE_ROWS_H
 
+#include <math.h>
 #include <stdbool.h>
 
 #include "base/arena.h"
@@ -13,8 +14,15 @@
 typedef struct {
     bool categorical;
     uint32_t categories;
-    bool is_month; /* of the date whose seconds are the feature before it */
+    bool is_month;   /* of the date whose seconds are the feature before it */
+    uint32_t scorer; /* 1 + the column whose score for `class` this is, or 0 */
+    uint32_t class;
 } kf_feature;
+
+/* What a feature is in the rows from before it came. */
+static inline double kf_value_before(const kf_feature *feature) {
+    return feature->scorer ? 0 : NAN;
+}
 
 /* An update only appends: features, the categories of each, and classes. */
 typedef struct {

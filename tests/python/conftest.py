@@ -73,17 +73,27 @@ def run_python(tmp_path):
     return run
 
 
-@pytest.fixture
-def exported(tmp_path):
-    """What the C and ONNX exports predict for a frame. A column of objects holds categories."""
+def numbers_of(X):
+    return X.apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True)
 
-    def numbers_of(X):
-        return X.apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True)
+
+@pytest.fixture
+def exported_c(tmp_path):
+    """What the C export predicts for a frame. A column of objects holds categories or texts."""
 
     def in_c(model, X):
         folder = Path(tempfile.mkdtemp(dir=tmp_path))
         model.export(folder / "model.c", "c")
-        command = ["cc", "-shared", "-fPIC", "model.c", "-o", "model.so", "-lm"]
+        strict = [
+            "-std=c99",
+            "-pedantic",
+            "-Wall",
+            "-Wextra",
+            "-Wshadow",
+            "-Wconversion",
+            "-Werror",
+        ]
+        command = ["cc", *strict, "-shared", "-fPIC", "model.c", "-o", "model.so", "-lm"]
         subprocess.run(command, cwd=folder, check=True)
         predict = ctypes.CDLL(str(folder / "model.so")).keepfit_predict
         X = X[[column["name"] for column in model.info()["columns"]]]
@@ -94,6 +104,13 @@ def exported(tmp_path):
             predict(numbers[row].ctypes, (ctypes.c_char_p * len(texts))(*texts), out[row].ctypes)
         return out
 
+    return in_c
+
+
+@pytest.fixture
+def exported(exported_c):
+    """The same, and what the ONNX export predicts."""
+
     def in_onnx(model, X):
         session = onnxruntime.InferenceSession(model.to_onnx().SerializeToString())
         names = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()}
@@ -102,4 +119,4 @@ def exported(tmp_path):
             inputs["texts"] = X[names["texts"]].astype(str).to_numpy(object)
         return session.run(None, inputs)[0]
 
-    return lambda model, X: (in_c(model, X), in_onnx(model, X))
+    return lambda model, X: (exported_c(model, X), in_onnx(model, X))

@@ -10,6 +10,7 @@ LAYERS = [
     "metrics",
     "cells",
     "table",
+    "text",
     "schema",
     "history",
     "net",

@@ -20,7 +20,7 @@ static void cells_keep_their_spread_at_any_scale(void **state) {
     rows.target = TARGET;
     rows.weight = WEIGHT;
     kf_pending pending = kf_pending_add(&(kf_pending){0}, &rows, &(kf_shape){3, FEATURE}, &arena);
-    kf_rows both = kf_pending_rows(&pending, &rows, &(kf_grid){0}, &arena);
+    kf_rows both = kf_pending_rows(&pending, &rows, &(kf_shape){3, FEATURE}, &(kf_grid){0}, &arena);
     assert_int_equal(both.count, 6);
     for (size_t i = 0; i < 6; i++) {
         assert_near(kf_cell(&both, i, 0), CELLS[i % 3 * 3], 1e-3);

@@ -117,7 +117,7 @@ static void test_ids_are_left_out_but_no_measurement(void **state) {
         bool is_used;
     } CASES[] = {{"", "", 7, 30, false},        {"PassengerId", "", 1, 30, false},
                  {"user_ID", "", 7, 30, false}, {"index", "", 1, 30, false},
-                 {"key", "k-", 7, 30, false},   {"note", "it is said that ", 1, 20, false},
+                 {"key", "k-", 7, 30, false},   {"note", "it is said that ", 1, 20, true},
                  {"paid", "", 1, 30, true},     {"ACID", "", 1, 30, true},
                  {"x0", "", 1, 30, true},       {"time", "17000000", 1, 30, true},
                  {"index", "", 7, 30, true},    {"store_id", "", 1, 5, true},

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,10 +55,26 @@ static records *open_contributions(const arguments *args, const kf_model *model,
     return out;
 }
 
-/* A line for each row and output. */
+/* Such as: awful (-0.42), not (-0.2) */
+static void write_words(records *out, const json_t *words) {
+    char text[1024] = "";
+    for (size_t i = 0, used = 0; i < json_array_size(words); i++, used = strlen(text)) {
+        const json_t *each = json_array_get(words, i);
+        if (used + strlen(text_at(each, "word")) + 40 < sizeof text)
+            snprintf(text + used, sizeof text - used, "%s%s (%+.2g)", used ? ", " : "",
+                     text_at(each, "word"), number_at(each, "effect"));
+    }
+    records_text(out, text);
+}
+
+/* A line for each row and output. The words stand on that of the predicted class. */
 static void write_contributions(records *out, const kf_model *model, size_t columns,
-                                const data *source, const double *values) {
+                                const data *source, const double *values, const json_t *words) {
     size_t outputs = kf_model_outputs(model);
+    const char *name;
+    json_t *texts = json_object_get(words, "columns"), *rows;
+    json_object_foreach (texts, name, rows)
+        records_column(out, TEXTS, "words_%s", name);
     for (size_t line = 0; line < source->rows * outputs; line++, values += columns + 1) {
         records_keep_cells(out, source, line / outputs);
         if (kf_model_class(model, 0))
@@ -69,6 +86,11 @@ static void write_contributions(records *out, const kf_model *model, size_t colu
         records_number(out, values[columns]);
         for (size_t j = 0; j < columns; j++)
             records_number(out, values[j]);
+        const json_t *predicted = json_array_get(json_object_get(words, "outputs"), line / outputs);
+        json_object_foreach (texts, name, rows)
+            write_words(out, (size_t)json_number_value(predicted) == line % outputs
+                                 ? json_array_get(rows, line / outputs)
+                                 : NULL);
     }
     records_finish(out);
 }
@@ -93,9 +115,12 @@ static int explain(const arguments *args) {
     char *report;
     check(kf_explain(model, source->table, &options, run_with_bar(), &report, &failure));
     progress_clear();
+    json_t *result = parse_report(report);
     if (out)
-        write_contributions(out, model, json_array_size(columns), source, options.contributions);
-    show_result(args, parse_report(report), prints_rows ? NULL : summarise);
+        write_contributions(out, model, json_array_size(columns), source, options.contributions,
+                            json_object_get(result, "words"));
+    json_object_del(result, "words");
+    show_result(args, result, prints_rows ? NULL : summarise);
 
     free(options.contributions);
     json_decref(columns);

@@ -18,6 +18,7 @@
 #include "learners/boost/online.h"
 #include "learners/boost/update/rehearsal.h"
 #include "learners/boost/update/retrain.h"
+#include "learners/boost/update/stale_scores.h"
 #include "learners/mann/extend.h"
 #include "learners/mann/residuals.h"
 #include "settings/constants.h"
@@ -238,6 +239,8 @@ static kf_status train_networks(updating *work, step first, kf_job *job) {
     plan.head = &levels;
     KF_TRY(kf_rehearse(&work->past, &work->old->ensemble, plan, &context->scratch, job,
                        &work->rehearsal));
+    kf_refresh_scores(context->input, &work->past, &work->rehearsal, &context->scratch);
+    KF_TRY(kf_arena_check(&context->scratch, job->error));
     if (plan.from_grid)
         work->rehearsal.rows_seen = context->input->rows_seen;
     return first == REBUILD ? rebuild(work, job) : continue_networks(work, job);

@@ -13,7 +13,7 @@ static void append_row(const kf_part *part, const kf_rehearsal *own, size_t row,
     const kf_boost_state *state = part->state;
     double *cells = all->cells + all->count * shape->features;
     for (size_t j = 0; j < shape->features; j++)
-        cells[j] = NAN;
+        cells[j] = kf_value_before(&shape->feature[j]);
     for (size_t j = 0; j < state->features; j++) {
         double value = own->cells[row * state->features + j];
         const uint32_t *category = part->map.category[j];

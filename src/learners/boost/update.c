@@ -64,7 +64,8 @@ static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *inp
                               const kf_scored_rows *batch, kf_arena *arena, kf_job *job,
                               kf_boost_state **state, kf_outcome *outcome) {
     kf_arena *scratch = &outcome->arena;
-    kf_rows rows = kf_pending_rows(&old->pending, input->rows, &old->ensemble.layout.grid, scratch);
+    kf_rows rows = kf_pending_rows(&old->pending, input->rows, input->shape,
+                                   &old->ensemble.layout.grid, scratch);
     KF_TRY(kf_arena_check(scratch, job->error));
     kf_fit_input all = *input;
     all.rows = &rows;
