@@ -45,11 +45,13 @@ endfunction()
 
 keepfit_add_objects(keepfit_portable ${portable_sources})
 
-# An exported C file splits text with the library's own lines.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/cells/words.h)
-file(READ src/cells/words.h rule HEX)
-string(REGEX REPLACE "(..)" "0x\\1," rule "${rule}")
-file(CONFIGURE OUTPUT embedded/words_rule.inc CONTENT "${rule}\n")
+# An exported C file derives features with the library's own lines.
+foreach(header cells/words.h history/entity.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${header})
+  file(READ src/${header} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT embedded/${header}.inc CONTENT "${bytes}\n")
+endforeach()
 target_include_directories(keepfit_portable PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
 keepfit_add_kernels(baseline)

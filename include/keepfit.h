@@ -197,7 +197,7 @@ KF_API kf_status kf_update(const kf_model *model, const kf_table *batch,
 
 /* A forced update with one row, whose cells are as for kf_predict_row. Its target is `target_text`
  * where that is given, else `target`. It weighs 1 and has no key. If the target is missing,
- * `updated` is NULL. */
+ * `updated` is NULL, unless the model has events and so observes the row. */
 KF_API kf_status kf_learn_row(const kf_model *model, const double *numbers,
                               const char *const *texts, size_t columns, double target,
                               const char *target_text, const kf_run *run, kf_model **updated,
@@ -258,7 +258,8 @@ KF_API kf_status kf_workspace_new(const kf_model *model, kf_workspace **workspac
 KF_API void kf_workspace_free(kf_workspace *workspace);
 
 /* Writes rows x outputs numbers, row after row. Columns are matched by name. `capacity` counts
- * doubles. With NULL for `workspace`, the call makes its own. */
+ * doubles. With NULL for `workspace`, the call makes its own. In a model with entities, the table's
+ * earlier rows count for its later ones. */
 KF_API kf_status kf_predict(const kf_model *model, const kf_table *table, kf_workspace *workspace,
                             const kf_run *run, double *out, size_t capacity, kf_error *error);
 
@@ -290,6 +291,21 @@ typedef struct {
 KF_API kf_status kf_predict_spread(const kf_model *model, const kf_table *table,
                                    const kf_spread *spread, const kf_run *run, double *out,
                                    size_t capacity, kf_error *error);
+
+typedef struct {
+    int64_t column; /* among "columns" in kf_model_describe, or -1 if no more had an effect */
+    double effect;  /* on a value, or on the log odds of the positive or else the predicted class */
+} kf_reason;
+
+/* Writes for each row the `count` columns that moved its prediction most from a typical row's,
+ * the largest first. It costs at most 45 predictions. `capacity` counts reasons. */
+KF_API kf_status kf_reasons(const kf_model *model, const kf_table *table, size_t count,
+                            const kf_run *run, kf_reason *out, size_t capacity, kf_error *error);
+
+/* Reports how the columns of `table`, its predictions and the share that is flagged compare with
+ * the past. It needs no target. */
+KF_API kf_status kf_monitor(const kf_model *model, const kf_table *table, const kf_run *run,
+                            char **report, kf_error *error);
 
 /* Reports the columns of `table` that hold categories which the model has never learned. Predicting
  * takes those in silence, as average ones, though they may be misspelt. */

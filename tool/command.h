@@ -41,7 +41,7 @@ typedef struct {
 } command;
 
 extern const command train_command, update_command, rollback_command, merge_command,
-    predict_command, forecast_command, eval_command, info_command, backtest_command, evolve_command,
-    explain_command, export_command, settings_command;
+    predict_command, forecast_command, eval_command, monitor_command, info_command,
+    backtest_command, evolve_command, explain_command, export_command, settings_command;
 
 #endif

@@ -6,7 +6,7 @@
 #include "keepfit.h"
 #include "text.h"
 
-enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2, EXIT_REFUSED = 3 };
+enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2, EXIT_REFUSED = 3, EXIT_ALERT = 4 };
 
 /* The error that every call of the library fills:  check(kf_model_load(path, &model, &failure)); */
 extern kf_error failure;

@@ -12,13 +12,9 @@
 #include "signals.h"
 
 static const command *const COMMANDS[] = {
-    &train_command,    &update_command,
-    &rollback_command, &merge_command,
-    &predict_command,  &forecast_command,
-    &eval_command,     &info_command,
-    &backtest_command, &evolve_command,
-    &explain_command,  &export_command,
-    &settings_command, NULL,
+    &train_command,    &update_command,  &rollback_command, &merge_command,    &predict_command,
+    &forecast_command, &eval_command,    &monitor_command,  &info_command,     &backtest_command,
+    &evolve_command,   &explain_command, &export_command,   &settings_command, NULL,
 };
 
 /* If a standard stream were closed, the next file to be opened would receive what is printed. */

@@ -139,3 +139,8 @@ void save_model(const kf_model *model, const char *path) {
     check(kf_model_replace(model, path, run_with_bar(), &failure));
     model_was_saved(path);
 }
+
+size_t rows_at_once(const json_t *description, size_t otherwise) {
+    return length_at(json_object_get(description, "events"), "entities") ? READER_ALL_ROWS
+                                                                         : otherwise;
+}

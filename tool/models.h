@@ -25,6 +25,9 @@ kf_model *load_model(const char *path);
 /* The caller releases it. */
 json_t *describe_model(const kf_model *model);
 
+/* How many rows to predict at once. With entities that is all, since earlier rows count. */
+size_t rows_at_once(const json_t *description, size_t otherwise);
+
 /* Once this returns, nothing that is merely printed can fail the command. */
 void save_model(const kf_model *model, const char *path);
 

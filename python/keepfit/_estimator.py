@@ -36,7 +36,7 @@ CONTRADICTIONS = ("other_units", "relabelled", "swapped_columns")
 TUNING_KEYWORDS = (
     "learning_rate", "shrinkage", "depth", "width", "epochs", "chains", "patience",
     "validation_share", "pending_rows", "fast_layer", "missing", "not_missing", "increasing",
-    "decreasing", "series", "time", "horizon", "text",
+    "decreasing", "series", "time", "horizon", "text", "entity", "label_delay",
 )  # fmt: skip
 
 
@@ -140,6 +140,14 @@ class KeepfitEstimator(BaseEstimator):
             return self
         return self.partial_fit([dict(row) if hasattr(row, "keys") else row], [y])
 
+    def observe(self: Estimator, X: Any) -> Estimator:
+        """Takes in rows whose targets are not known yet, so that their entities move on."""
+        fitted = self._fitted
+        if not fitted.model.info["events"]:
+            raise ValueError("observe needs a model that was fitted with entity or label_delay.")
+        self._learn(X, np.full(to_frame(X).rows, np.nan), None)
+        return self
+
     @in_turn
     def flush(self: Estimator) -> Estimator:
         """Has the networks learn the pending rows now, so that the model no longer holds them.
@@ -180,6 +188,23 @@ class KeepfitEstimator(BaseEstimator):
         earlier = None if against is None else against._fitted
         fitted = self._fitted
         return explain(fitted, self._features(fitted, X), self._run, earlier, contributions)
+
+    def reasons(self, X: Any, count: int = 3) -> list[dict[str, float]]:
+        """For each row, the columns that moved its prediction most from a typical row's.
+
+        Each has its effect on the value, or on the log odds of the positive class; with more than
+        two classes, of the predicted one. It costs at most 45 predictions, far less than `explain`.
+        """
+        fitted = self._fitted
+        return fitted.model.reasons(self._features(fitted, X), count, self._run)
+
+    def monitor(self, X: Any) -> Report:
+        """Compares the columns, the predictions and the share flagged with the past.
+
+        It needs no targets. The report's "alert" says whether any of them has drifted.
+        """
+        fitted = self._fitted
+        return fitted.model.monitor(self._features(fitted, X), self._run)
 
     def info(self) -> Report:
         """What `keepfit info` reports: columns, classes, settings, sizes and history."""

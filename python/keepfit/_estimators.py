@@ -15,6 +15,12 @@ from ._row import Row
 from ._settings import SettingsArgument
 
 SHARED_PARAMETERS = """\
+    time : str or int
+        The column that holds the dates of series or events.
+    entity : list of str or int
+        Columns that name whom a row is about. What each did before becomes inputs.
+    label_delay : str or float
+        How long it takes until a label is final, such as "7d". A newer row is only observed.
     learner : {"boost", "dual", "learnpp"}
         Boosted small networks, one network with dual weights, or Learn++ (classes only).
     preset : str
@@ -91,8 +97,6 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         The error, in the target's units, past which loss="huber" grows linearly.
     series : list of str or int
         Columns that tell one series from another. By default they are found; "none" turns that off.
-    time : str or int
-        The column that holds the dates of the series.
     horizon : int
         How many steps ahead a series is forecast from its history.
 {SHARED_PARAMETERS}"""
@@ -105,8 +109,10 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         tweedie_power: float | None = None,
         huber_delta: float | None = None,
         series: str | Sequence[str | int] | None = None,
-        time: str | int | None = None,
         horizon: int | None = None,
+        time: str | int | None = None,
+        entity: Sequence[str | int] | None = None,
+        label_delay: str | float | None = None,
         learner: str | None = None,
         preset: str | None = None,
         effort: str | None = None,
@@ -201,6 +207,9 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
         class_weight: str | Mapping[Any, float] | None = None,
         threshold: float | str | None = None,
         positive: Any = None,
+        time: str | int | None = None,
+        entity: Sequence[str | int] | None = None,
+        label_delay: str | float | None = None,
         learner: str | None = None,
         preset: str | None = None,
         effort: str | None = None,

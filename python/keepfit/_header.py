@@ -229,6 +229,8 @@ FALLIBLE: dict[str, list[Any]] = {
     "kf_predict_spread": [_model, _table, POINTER(SpreadOptions), _run, c_pointer, _size],
     "kf_forecast": [_model, POINTER(ForecastOptions), _run, POINTER(ForecastsHandle)],
     "kf_new_categories": [_model, _table, _run, _out],
+    "kf_reasons": [_model, _table, _size, _run, c_pointer, _size],
+    "kf_monitor": [_model, _table, _run, _out],
     "kf_scorer_new": [_model, POINTER(_scorer)],
     "kf_scorer_add": [_scorer, _table, _run],
     "kf_scorer_report": [_scorer, _out],

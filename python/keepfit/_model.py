@@ -119,6 +119,17 @@ class Model(ModelHandle):
         run.call("kf_new_categories", self, table, run, report)
         return report.json()
 
+    def monitor(self, table: Table, run: Run) -> Report:
+        report = Buffer()
+        run.call("kf_monitor", self, table, run, report)
+        return log_notices(report.json())
+
+    def reasons(self, table: Table, count: int, run: Run) -> list[dict[str, float]]:
+        out = np.empty((table.rows, count), [("column", np.int64), ("effect", np.float64)])
+        run.call("kf_reasons", self, table, count, run, out.ctypes, out.size)
+        names = self.columns
+        return [{names[at]: effect for at, effect in row if at >= 0} for row in out.tolist()]
+
     def importances(self, run: Run) -> list[Report]:
         """Over rows that are drawn from the model's memory."""
         report = Buffer()

@@ -75,7 +75,8 @@ class _Cells:
     """The `numbers` and `texts` of kf_predict_row."""
 
     def __init__(self, columns: Sequence[Report]) -> None:
-        self.is_category = is_category = [column["type"] == "category" for column in columns]
+        self.types = [column["type"] for column in columns]
+        self.is_category = is_category = [kind in ("category", "entity") for kind in self.types]
         self.zones = [column.get("time_zone") for column in columns]
         self.numbers, self.texts = (c_double * len(is_category))(), (c_char_p * len(is_category))()
         self.addresses: dict[object, int] = {}
@@ -119,7 +120,7 @@ class _Cells:
                 self._fill_other(at, cell)
                 continue
             self.texts[at] = text = encode(spell(cell))
-            is_new = self.is_category[at] and cell not in self.addresses
+            is_new = self.types[at] == "category" and cell not in self.addresses
             if is_new and len(self.buffers) < KNOWN_TEXTS:
                 self.buffers.append(buffer := create_string_buffer(text))
                 self.addresses[cell] = addressof(buffer)

@@ -24,7 +24,7 @@ WORD_LISTS = ("missing", "not_missing")
 
 # Their values are columns, which may be given by position.
 COLUMN_SETTINGS = (
-    "ignore", "categorical", "text", "increasing", "decreasing", "key", "series", "time",
+    "ignore", "categorical", "text", "increasing", "decreasing", "key", "series", "time", "entity",
 )  # fmt: skip
 
 

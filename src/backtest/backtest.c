@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "backtest/late_labels.h"
 #include "backtest/rolling.h"
 #include "metrics/diagnostics.h"
 #include "model/describe.h"
@@ -30,6 +31,7 @@ typedef struct {
     kf_batches batches;
     kf_rolling *rolling; /* or NULL, without a horizon */
     const kf_table **views;
+    kf_open_rows open;
     kf_model *models[NETWORKS]; /* the first two start as one */
     kf_scores overall[CONTENDERS];
     stage *stages;
@@ -106,9 +108,8 @@ static kf_status score_networks(backtest *work, size_t batch, kf_job *job) {
     return status;
 }
 
-static kf_status train_first(backtest *work, kf_job *job) {
-    KF_TRY(kf_model_train(work->views[0], work->settings, false, &work->notices, job,
-                          &work->models[FROZEN]));
+static kf_status train_first(backtest *work, const kf_table *sent, kf_job *job) {
+    KF_TRY(kf_model_train(sent, work->settings, false, &work->notices, job, &work->models[FROZEN]));
     const kf_model *first = work->models[UPDATED] = work->models[FROZEN];
     /* So that all are scored alike. */
     kf_resolve_objective(work->settings, kf_metric_of(first->settings).parameter);
@@ -127,14 +128,27 @@ static void replace(backtest *work, size_t contender, kf_model *model) {
     work->models[contender] = model;
 }
 
-static kf_status update(backtest *work, size_t batch, kf_job *job) {
+static kf_status update(backtest *work, size_t batch, const kf_table *sent, kf_job *job) {
     kf_update_options forced = {.size = sizeof forced, .force = true};
     kf_model *updated;
-    KF_TRY(kf_model_update(work->models[UPDATED], work->views[batch], &forced, job, &updated, NULL,
+    KF_TRY(kf_model_update(work->models[UPDATED], sent, &forced, job, &updated, NULL,
                            &work->stages[batch].result));
     if (updated)
         replace(work, UPDATED, updated);
     return KF_OK;
+}
+
+static kf_status learn(backtest *work, size_t batch, kf_job *job) {
+    kf_arena scratch = {0};
+    const kf_table *sent;
+    kf_status status =
+        kf_reopen(&work->batches, batch, &work->open, &work->arena, &scratch, job->error, &sent);
+    if (status == KF_OK)
+        status = batch == 0 ? train_first(work, sent, job) : update(work, batch, sent, job);
+    if (status == KF_OK)
+        status = kf_close_final(work->models[UPDATED], sent, &scratch, job, &work->open);
+    kf_arena_free(&scratch);
+    return status;
 }
 
 static kf_status retrain(backtest *work, size_t batch, kf_job *job) {
@@ -174,11 +188,16 @@ static kf_status run_stage(backtest *work, size_t batch) {
     kf_job learning = kf_job_part(&job, 0, work->replay.retrain ? 0.3 : 1);
     kf_job retraining = kf_job_part(&job, 0.3, 1);
     KF_TRY(kf_progress(&job, "scoring", 0));
-    for (size_t i = 0; i < NETWORKS; i++)
-        KF_TRY(score(work->models[i], work->views[batch], &work->overall[i], &job,
+    for (size_t i = 0; i < NETWORKS; i++) {
+        kf_model own = work->models[i] ? *work->models[i] : (kf_model){0};
+        if (i == FROZEN &&
+            work->models[i]) /* it learns nothing, but knows what entities have done */
+            own.events = work->models[UPDATED]->events;
+        KF_TRY(score(work->models[i] ? &own : NULL, work->views[batch], &work->overall[i], &job,
                      &work->stages[batch].before[i]));
+    }
     KF_TRY(score_networks(work, batch, &job));
-    KF_TRY(batch == 0 ? train_first(work, &learning) : update(work, batch, &learning));
+    KF_TRY(learn(work, batch, &learning));
     KF_TRY(retrain(work, batch, &retraining));
     KF_TRY(kf_progress(&job, "scoring", 1));
     if (work->rolling)

@@ -3,6 +3,8 @@
 #ifndef KF_CELLS_CELL_H
 #define KF_CELLS_CELL_H
 
+#include <math.h>
+
 #include "base/job.h"
 #include "cells/dates.h"
 #include "cells/spelling.h"
@@ -11,10 +13,16 @@ typedef enum {
     KF_COLUMN_EMPTY, /* it has had no value yet, and has no feature until an update brings some */
     KF_COLUMN_NUMBER,
     KF_COLUMN_CATEGORY,
-    KF_COLUMN_DATE, /* the KF_DATE_FEATURES of dates.h, in a run */
-    KF_COLUMN_TIME, /* of day, as hours since midnight */
-    KF_COLUMN_TEXT  /* it has only the scores of its words */
+    KF_COLUMN_DATE,  /* the KF_DATE_FEATURES of dates.h, in a run */
+    KF_COLUMN_TIME,  /* of day, as hours since midnight */
+    KF_COLUMN_TEXT,  /* it has only the scores of its words */
+    KF_COLUMN_ENTITY /* it has only inputs from the past of whom it names */
 } kf_column_kind;
+
+/* Whether all its features are derived. */
+static inline bool kf_is_indirect(kf_column_kind kind) {
+    return kind >= KF_COLUMN_TEXT;
+}
 
 /* A usual missing word, such as NA, is never a number or a date. It may yet be a label. */
 typedef enum {
@@ -42,6 +50,16 @@ kf_entry kf_entry_of_text(const char *text, const kf_spelling *spelling);
 static inline kf_type kf_type_of_cell(kf_column_kind kind, double number) {
     bool is_compact = kind == KF_COLUMN_DATE && kf_read_compact_date(number) > -KF_FURTHEST_DATE;
     return (kind == KF_COLUMN_DATE || kind == KF_COLUMN_TIME) && !is_compact ? KF_TIME : KF_FLOAT64;
+}
+
+/* Cell j of a row that is given as for kf_predict_row. */
+static inline kf_entry kf_entry_in_row(const double *numbers, const char *const *texts,
+                                       size_t cells, size_t j, kf_column_kind kind,
+                                       const kf_spelling *spelling) {
+    double number = numbers && j < cells ? numbers[j] : NAN;
+    return texts && j < cells && texts[j]
+               ? kf_entry_of_text(texts[j], spelling)
+               : kf_entry_of_number(number, kf_type_of_cell(kind, number), spelling);
 }
 
 /* For a loop over the cells of a column: it polls now and then. */

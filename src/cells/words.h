@@ -103,4 +103,14 @@ static inline size_t kf_split_text(const char *at, const char *end, kf_term_visi
     return words;
 }
 
+/* Of the name of an entity, whatever its case and width. It is never 0. */
+static inline uint64_t kf_hash_name(const char *at, const char *end) {
+    uint64_t hash = 1;
+    while (at < end) {
+        hash = (hash + kf_next_character(&at, end)) * 0x9E3779B97F4A7C15U;
+        hash ^= hash >> 32;
+    }
+    return hash ? hash : 1;
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "model/reading.h"
 
 enum { LATER, EARLIER, SIDES, SCRATCH_ALIGNMENT = 64 };
 
@@ -110,8 +111,8 @@ static kf_status add_derived(joining *work, const kf_model *model, kf_shape_map 
         if (!kf_schema_derived(model->schema, j))
             continue;
         if (!own.feature)
-            KF_TRY(kf_schema_read(model->schema, work->table, KF_READ_FEATURES, work->arena, NULL,
-                                  work->job, &own));
+            KF_TRY(kf_read_rows(model, work->table, KF_READ_FEATURES, work->arena, NULL, work->job,
+                                &own));
         size_t at = work->shape.features++;
         work->values[at] = own.feature[j];
         work->column_of[at] = work->column_of[feature[j]];

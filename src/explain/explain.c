@@ -7,6 +7,7 @@
 #include "explain/change.h"
 #include "explain/history.h"
 #include "explain/words.h"
+#include "model/reading.h"
 #include "model/series.h"
 #include "table/table.h"
 
@@ -242,8 +243,8 @@ static kf_status read_rows(explaining *work, const kf_table *table) {
         return KF_BAD_DATA;
     }
     if (!work->options.against)
-        return kf_schema_read(work->schema, table, KF_READ_FEATURES, &work->scratch, &work->notices,
-                              work->job, &work->rows);
+        return kf_read_rows(work->model, table, KF_READ_FEATURES, &work->scratch, &work->notices,
+                            work->job, &work->rows);
     kf_change change;
     KF_TRY(kf_change_between(work->options.against, work->model, table, &work->scratch,
                              &work->notices, work->job, &change));

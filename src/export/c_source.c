@@ -5,8 +5,8 @@
 #include "base/number.h"
 #include "base/sizes.h"
 #include "export/c_text.h"
+#include "export/derived.h"
 #include "export/export.h"
-#include "export/words.h"
 
 /* Octal escapes have a fixed length. A question mark could start a trigraph. */
 void kf_write_c_literal(const char *text, kf_writer *out) {
@@ -241,17 +241,8 @@ static void write_history(const kf_outlooks *outlooks, kf_arena *scratch, kf_wri
     write_arithmetic(&outlooks->graph, scratch, out);
 }
 
-static void write_derived(const kf_schema *schema, kf_arena *scratch, kf_writer *out) {
-    bool has_words = kf_first_scored_text(schema) != KF_NOT_FOUND;
-    if (has_words)
-        kf_write_c_words(schema, scratch, out);
-    kf_print(out, "\nenum { DERIVED = %zu };\n\n%s",
-             has_words ? kf_schema_shape(schema)->features : 1, DERIVE);
-    kf_print(out, "%s}\n", has_words ? "    score_texts(texts, derived);\n" : "");
-}
-
-void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
-                      kf_writer *out) {
+void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, const kf_events *events,
+                      kf_arena *scratch, kf_writer *out) {
     const kf_schema *schema = graph->schema;
     kf_print(out, "%s", OPENING);
     write_names(schema, "columns", kf_schema_columns(schema), kf_schema_column_name, out);
@@ -261,8 +252,10 @@ void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, kf_are
                  "\nconst int KEEPFIT_NAME(positive) = %zu;\nconst double KEEPFIT_NAME(threshold) "
                  "= %s;\n",
                  kf_positive_class(graph->decision), kf_c_real(graph->decision.threshold).text);
-    write_derived(schema, scratch, out);
+    kf_print(out, "\nenum { DERIVED = %zu };\n\n%s",
+             kf_schema_derives(schema) ? graph->shape->features : 1, DERIVE);
     write_arithmetic(graph, scratch, out);
+    kf_write_c_derived(schema, events, scratch, out);
     if (outlooks)
         write_history(outlooks, scratch, out);
     kf_print(out, "\n%s", outlooks ? PREDICT_SERIES : PREDICT);

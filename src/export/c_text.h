@@ -57,8 +57,7 @@ static const char OPENING[] =
 
 static const char DERIVE[] =
     "/* The features that come from what the model has learned, such as the scores of a text. */\n"
-    "static void derive(const double *numbers, const char *const *texts, double *derived) {\n"
-    "    (void)numbers, (void)texts, (void)derived;\n";
+    "static void derive(const double *numbers, const char *const *texts, double *derived);\n";
 
 static const char POSITIONS[] =
     "static double remainder_of(double value, double period) {\n"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "export/words.h"
+#include "export/derived.h"
 #include "model/format.h"
 
 /* `panel` is NULL unless the predictor is a history model. */
@@ -155,7 +155,7 @@ static kf_status write_graph(const kf_model *model, const char *format, kf_arena
                         scratch, error, &outlooks->graph));
     }
     if (strcmp(format, "c") == 0)
-        kf_graph_write_c(&graph, outlooks, scratch, &text->out);
+        kf_graph_write_c(&graph, outlooks, model->events, scratch, &text->out);
     else
         kf_graph_write_json(&graph, outlooks, scratch, text);
     return kf_arena_check(scratch, error);
@@ -169,12 +169,7 @@ kf_status kf_export(const kf_model *model, const char *format, void **bytes, siz
     if (strcmp(format, "c") != 0 && strcmp(format, "graph") != 0)
         return kf_fail(error, KF_BAD_ARGUMENT,
                        "\"%s\" is not a format to export to: choose c, slim or graph", format);
-    size_t worded = kf_first_scored_text(model->schema);
-    if (strcmp(format, "graph") == 0 && worded != KF_NOT_FOUND)
-        return kf_fail(error, KF_UNSUPPORTED,
-                       "a graph, and so ONNX, cannot read the words of column \"%s\". Export the "
-                       "model as c or slim, or train it with that column in ignore or categorical",
-                       kf_schema_column_name(model->schema, worded));
+    KF_TRY(kf_check_derived(model->schema, model->events, strcmp(format, "c") == 0, error));
     kf_arena scratch = {0};
     kf_json text = {0};
     kf_status status = write_graph(model, format, &scratch, &text, error);

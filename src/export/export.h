@@ -42,9 +42,10 @@ void kf_graph_write_numbers(const kf_graph *graph, size_t network, size_t layer,
 void kf_write_c_literal(const char *text, kf_writer *out);
 kf_number_text kf_c_real(double value);
 
-/* `outlooks` is NULL for a model without series. Check `out` and `scratch` afterwards. */
-void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
-                      kf_writer *out);
+/* `outlooks` is NULL for a model without series, and `events` without those. Check `out` and
+ * `scratch` afterwards. */
+void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, const kf_events *events,
+                      kf_arena *scratch, kf_writer *out);
 void kf_graph_write_json(const kf_graph *graph, const kf_outlooks *outlooks, kf_arena *scratch,
                          kf_json *json);
 

@@ -3,6 +3,7 @@
 
 #include "export/export.h"
 #include "model/decision.h"
+#include "schema/pairs.h"
 
 enum { GRAPH_VERSION = 3 };
 
@@ -26,13 +27,54 @@ static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratc
     kf_json_end_array(json);
 }
 
+static void write_side(const kf_graph *graph, size_t column, kf_arena *scratch, kf_json *json) {
+    size_t feature = kf_schema_first_feature(graph->schema, column);
+    kf_graph_label *labels;
+    size_t count = kf_graph_labels(graph, feature, scratch, &labels);
+    kf_json_object(json, NULL);
+    kf_json_number(json, "feature", (double)feature);
+    kf_json_array(json, "codes");
+    for (size_t i = 0; i < count; i++)
+        kf_json_number(json, NULL, (double)kf_pair_code(labels[i].category));
+    kf_json_end_array(json);
+    kf_json_end_object(json);
+}
+
+static void write_items(const kf_pair *pair, size_t index, bool keys, kf_json *json) {
+    kf_json_array(json, keys ? "keys" : "values");
+    for (size_t place = 0; place < pair->items.count; place++) {
+        const kf_item *item = kf_map_item(&pair->items, place);
+        if (item->rank >= KF_FEWEST_IN_A_PAIR)
+            kf_json_number(json, NULL, keys ? (double)item->key : kf_pair_input(pair, item, index));
+    }
+    kf_json_end_array(json);
+}
+
+/* A gap or a pair. A model of series has no pairs, so their features are the schema's. */
+static void write_derived(const kf_graph *graph, const kf_derived *derived, kf_arena *scratch,
+                          kf_json *json) {
+    kf_json_text(json, "reads", derived->source == KF_GAP ? "gap" : "pair");
+    kf_json_number(json, "other_column", derived->other);
+    if (derived->source != KF_PAIR_INPUT || graph->shape != kf_schema_shape(graph->schema))
+        return;
+    kf_json_array(json, "sides");
+    write_side(graph, derived->column, scratch, json);
+    write_side(graph, derived->other, scratch, json);
+    kf_json_end_array(json);
+    write_items(kf_pair_of(graph->schema, derived), derived->index, true, json);
+    write_items(kf_pair_of(graph->schema, derived), derived->index, false, json);
+}
+
 static void write_features(const kf_graph *graph, kf_arena *scratch, kf_json *json) {
     kf_json_array(json, "features");
     for (size_t j = 0; j < graph->shape->features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         kf_json_object(json, NULL);
         kf_json_number(json, "column", (double)kf_graph_column(graph, j));
-        kf_json_text(json, "reads", kf_graph_reading(graph, j));
+        if (feature->source == KF_FROM_MODEL)
+            write_derived(graph, kf_schema_derived(graph->schema, feature->index), scratch, json);
+        else
+            kf_json_text(json, "reads", kf_graph_reading(graph, j));
         kf_json_number(json, "first_slot", (double)feature->first_slot);
         if (feature->knot)
             kf_json_numbers(json, "knots", feature->knot, feature->knots);

@@ -7,11 +7,6 @@
 #include "export/export.h"
 #include "text/slots.h"
 
-/* The bytes of cells/words.h, which the build has spelled as numbers. */
-static const char RULE[] = {
-#include <words_rule.inc>
-    0};
-
 /* clang-format off */
 static const char SCORING[] =
     "/* The terms are in the order of their hashes. */\n"
@@ -38,8 +33,6 @@ static const char SCORING[] =
     "}\n"
     "\n"
     "static void score_text(lexicon own, const char *text, double *scores) {\n"
-    "    for (const char *const *word = MISSING_WORDS; text && *word; word++)\n"
-    "        text = strcmp(text, *word) == 0 ? NULL : text;\n"
     "    float sums[WORD_OUTPUTS] = {0};\n"
     "    own.sums = sums;\n"
     "    size_t words = text ? kf_split_text(text, text + strlen(text), add_term, &own) : 0;\n"
@@ -108,20 +101,6 @@ static void write_lexicon(const kf_lexicon *lexicon, size_t column, kf_arena *sc
              kf_c_real(lexicon->classifies ? 0 : lexicon->scale).text);
 }
 
-static void write_missing_words(const kf_spelling *spelling, kf_writer *out) {
-    kf_print(out, "\nstatic const char *const MISSING_WORDS[] = {");
-    for (size_t i = 0; i < KF_USUAL_MISSING_WORDS + spelling->missing.count; i++) {
-        const char *word = i < KF_USUAL_MISSING_WORDS
-                               ? kf_usual_missing_words[i]
-                               : spelling->missing.text[i - KF_USUAL_MISSING_WORDS];
-        if (kf_dictionary_find(&spelling->kept, kf_span_of(word), KF_MATCH_EXACT) != KF_NOT_FOUND)
-            continue;
-        kf_write_c_literal(word, out);
-        kf_print(out, ", ");
-    }
-    kf_print(out, "NULL};\n\n");
-}
-
 size_t kf_first_scored_text(const kf_schema *schema) {
     for (size_t j = 0; j < kf_schema_columns(schema); j++)
         if (kf_schema_scores_words(schema, j))
@@ -130,8 +109,7 @@ size_t kf_first_scored_text(const kf_schema *schema) {
 }
 
 static void write_scoring(const kf_schema *schema, size_t column, kf_writer *out) {
-    kf_print(out, "    score_text(LEXICON_%zu, texts ? texts[%zu] : NULL, scores);\n", column,
-             column);
+    kf_print(out, "    score_text(LEXICON_%zu, text_at(%zu, texts), scores);\n", column, column);
     for (size_t j = 0; j < kf_schema_shape(schema)->features; j++) {
         const kf_derived *derived = kf_schema_derived(schema, j);
         if (derived && derived->source == KF_WORD_SCORE && derived->column == column &&
@@ -140,20 +118,17 @@ static void write_scoring(const kf_schema *schema, size_t column, kf_writer *out
     }
 }
 
-void kf_write_c_words(const kf_schema *schema, kf_arena *scratch, kf_writer *out) {
-    kf_print(out, "\n%s\nenum { WORD_OUTPUTS = %zu };\n", RULE,
+void kf_write_c_words(const kf_schema *schema, kf_arena *scratch, kf_writer *out, kf_writer *body) {
+    kf_print(out, "\nenum { WORD_OUTPUTS = %zu };\n",
              kf_lexicon_outputs(kf_schema_shape(schema)->classes));
     kf_print(out, "static const double LEAST_LOG_ODDS = %s, MOST_LOG_ODDS = %s;\n",
              kf_c_real(KF_LEAST_LOG_ODDS).text, kf_c_real(KF_MOST_LOG_ODDS).text);
-    write_missing_words(kf_schema_spelling(schema), out);
     kf_print(out, "%s", SCORING);
     for (size_t j = 0; j < kf_schema_columns(schema); j++)
         if (kf_schema_scores_words(schema, j))
             write_lexicon(kf_schema_lexicon(schema, j), j, scratch, out);
-    kf_print(out, "\nstatic void score_texts(const char *const *texts, double *derived) {\n"
-                  "    double scores[WORD_OUTPUTS];\n");
+    kf_print(body, "    double scores[WORD_OUTPUTS];\n");
     for (size_t j = 0; j < kf_schema_columns(schema); j++)
         if (kf_schema_scores_words(schema, j))
-            write_scoring(schema, j, out);
-    kf_print(out, "}\n");
+            write_scoring(schema, j, body);
 }

@@ -181,6 +181,8 @@ void kf_find_drift(const kf_schema *schema, const kf_profile *past, const kf_pro
         drifted[column] = drifted[column] || missing_drifted(&pair) ||
                           (!always_moves_on && values_drifted(&pair));
     }
+    if (!rows->target)
+        return;
     comparison target = {kf_schema_target(schema),
                          &past->target,
                          &batch->target,

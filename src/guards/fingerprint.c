@@ -9,7 +9,7 @@
 enum { TARGET_SALT = 1, WEIGHT_SALT = 2, ROWS_PER_POLL = 1024 };
 
 /* So many rows, or so many bits of information, do not come again by chance. */
-enum { DISTINCTIVE_ROWS = 20, DISTINCTIVE_BITS = 24 };
+enum { DISTINCTIVE_ROWS = 20, DISTINCTIVE_BITS = 24, BITS_IN_A_NAME = 8 };
 
 static uint64_t hash_text(const char *text, uint64_t salt) {
     return kf_hash(text, strlen(text), salt);
@@ -35,12 +35,12 @@ static uint64_t hash_cell(const kf_schema *schema, const kf_table *table, const 
     return kf_hash(label.start, label.length, salt);
 }
 
-/* A text counts as a category would. Its scores change with every batch. */
+/* A text or an entity counts as a category would. Its features change with every batch. */
 static void add_texts(const kf_schema *schema, const kf_table *table, const kf_rows *rows,
                       uint64_t *sums) {
     for (size_t j = 0; j < kf_schema_columns(schema); j++) {
         const char *name = kf_schema_column_name(schema, j);
-        bool is_text = kf_schema_column_kind(schema, j) == KF_COLUMN_TEXT;
+        bool is_text = kf_is_indirect(kf_schema_column_kind(schema, j));
         const kf_column *column = is_text ? kf_schema_locate(schema, table, name) : NULL;
         for (size_t i = 0; column && i < rows->count; i++) {
             kf_label_room room;
@@ -108,9 +108,15 @@ bool kf_is_distinctive(const kf_schema *schema, const kf_profile *past, const kf
     if (rows->count >= DISTINCTIVE_ROWS)
         return true;
     double bits = 0;
+    for (size_t j = 0; j < kf_schema_columns(schema); j++)
+        bits += kf_is_indirect(kf_schema_column_kind(schema, j))
+                    ? BITS_IN_A_NAME * (double)rows->count
+                    : 0;
     for (size_t i = 0; i < rows->count; i++) {
         bits += bits_in(&past->target, kf_target(rows, i), false);
         for (size_t j = 0; j < past->features; j++) {
+            if (kf_schema_derived(schema, j))
+                continue;
             size_t column = kf_schema_column_of(schema, j);
             bool is_date = kf_schema_column_kind(schema, column) == KF_COLUMN_DATE;
             if (!is_date || j == kf_schema_first_feature(schema, column))

@@ -73,11 +73,15 @@ static void add_cell(kf_summary *summary, double cell, double weight) {
     }
 }
 
+static double target_of(const kf_rows *rows, size_t row) {
+    return rows->target ? kf_target(rows, row) : NAN;
+}
+
 static void add_to_month(kf_profile *profile, const kf_rows *rows, size_t row) {
     double month = kf_cell(rows, row, profile->month_feature) - 1;
     for (size_t j = 0; month >= 0 && month < KF_MONTHS && j <= profile->features; j++)
         add_cell(kf_monthly(profile, (size_t)month, j),
-                 j < profile->features ? kf_cell(rows, row, j) : kf_target(rows, row), 1);
+                 j < profile->features ? kf_cell(rows, row, j) : target_of(rows, row), 1);
 }
 
 kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena, kf_job *job,
@@ -86,7 +90,7 @@ kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *ar
     for (size_t i = 0; i < rows->count; i++) {
         for (size_t j = 0; j < shape->features; j++)
             add_cell(&profile->feature[j], kf_cell(rows, i, j), 1);
-        add_cell(&profile->target, kf_target(rows, i), kf_weight(rows, i));
+        add_cell(&profile->target, target_of(rows, i), kf_weight(rows, i));
         profile->largest_weight = fmax(profile->largest_weight, kf_weight(rows, i));
         profile->ranges = KF_ROUNDED_RANGES;
         if (profile->monthly)

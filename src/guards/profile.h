@@ -57,7 +57,7 @@ double kf_variance_of(const kf_summary *target);
 kf_status kf_profile_new(const kf_shape *shape, kf_arena *arena, kf_error *error,
                          kf_profile *profile);
 
-/* The profile of labelled `rows`, with no signal. */
+/* The profile of `rows`, with no signal. */
 kf_status kf_profile_of(const kf_shape *shape, const kf_rows *rows, kf_arena *arena, kf_job *job,
                         kf_profile *profile);
 

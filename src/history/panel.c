@@ -350,7 +350,7 @@ static kf_status find(search *work, bool *found) {
 kf_status kf_find_panel(const kf_schema *schema, const kf_rows *rows, kf_settings *settings,
                         kf_job *job, kf_panel *panel, bool *found) {
     *found = false;
-    if (kf_series_are_off(settings))
+    if (kf_series_are_off(settings) || kf_has_events(settings))
         return KF_OK;
     if (kf_schema_shape(schema)->classes > 0 || settings->learner != KF_LEARNER_BOOST)
         return insists(settings) ? kf_fail(job->error, KF_BAD_ARGUMENT,

@@ -108,6 +108,16 @@ bool kf_find_threshold(const kf_odds_histogram *odds, kf_threshold_goal goal, si
     return best >= 1;
 }
 
+double kf_flagged_share(const kf_odds_histogram *odds, kf_decision decision) {
+    double flagged = 0;
+    for (size_t bin = 0; bin < KF_ODDS_BINS; bin++) {
+        double second = 1 / (1 + exp((KF_ODDS_BINS / 2.0 - (double)bin - 0.5) * BIN_WIDTH));
+        if (kf_decide(decision, (double[]){1 - second, second}, 2) == kf_positive_class(decision))
+            flagged += odds->weight[bin][0] + odds->weight[bin][1];
+    }
+    return flagged / (total_of(odds, 0) + total_of(odds, 1));
+}
+
 void kf_odds_save(const kf_odds_histogram *odds, kf_writer *out) {
     kf_write(out, odds, sizeof *odds);
 }

@@ -49,6 +49,9 @@ void kf_odds_add(kf_odds_histogram *odds, const double *probabilities, size_t cl
 bool kf_find_threshold(const kf_odds_histogram *odds, kf_threshold_goal goal, size_t positive,
                        double *threshold);
 
+/* The share of its weight that is predicted to be positive. NaN if it has none. */
+double kf_flagged_share(const kf_odds_histogram *odds, kf_decision decision);
+
 void kf_odds_save(const kf_odds_histogram *odds, kf_writer *out);
 void kf_odds_load(kf_reader *in, kf_odds_histogram *odds);
 

@@ -9,7 +9,6 @@
 #include "guards/contradiction.h"
 #include "model/constraints.h"
 #include "model/decision.h"
-#include "schema/texts.h"
 #include "table/table.h"
 
 /* In fewer rows, a column may be blank by chance. So may one that usually is. */
@@ -37,6 +36,9 @@ static const char *column_name(const kf_model *model, size_t feature) {
 /* A blank text has a score of 0 for every class. */
 static bool has_values(const kf_model *model, const kf_profile *profile, size_t feature) {
     const kf_shape *shape = kf_model_shape(model);
+    const kf_derived *derived = kf_schema_derived(model->schema, feature);
+    if (derived && derived->source != KF_WORD_SCORE) /* its columns answer for it */
+        return true;
     if (!shape->feature[feature].scorer)
         return profile->feature[feature].present > 0;
     bool found = false;
@@ -298,7 +300,7 @@ kf_status kf_check_result(kf_updating *update) {
     if (!update->runs_checks || !update->options.check)
         return KF_OK;
     KF_TRY(figures_on_check_rows(update, update->old, &update->check_before));
-    if (kf_schema_has_words(update->model->schema)) /* their scores have changed */
+    if (kf_schema_derives(update->model->schema)) /* those features have changed */
         KF_TRY(kf_read_check_rows(update));
     KF_TRY(figures_on_check_rows(update, update->model, &update->check_after));
     if (update->failed_check)

@@ -74,5 +74,7 @@ kf_status kf_find_directions(const kf_model *model, kf_arena *arena, kf_error *e
     for (size_t i = 0; i < settings->decreasing.count; i++)
         KF_TRY(direct(model->schema, settings->decreasing.items[i], "decreasing", (int8_t)-up,
                       error, found));
+    if (model->events)
+        kf_events_direct(model->events, found);
     return KF_OK;
 }

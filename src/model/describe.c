@@ -11,6 +11,7 @@ void kf_model_write_identity(const kf_model *model, kf_json *json) {
     kf_json_text(json, "metric", kf_metric_name(kf_metric_of(model->settings)));
     kf_decision_write(model->schema, model->decision, json);
     kf_describe_series(model, json);
+    kf_events_describe(model->events, model->schema, json);
 }
 
 void kf_model_write_size(const kf_model *model, kf_json *json) {

@@ -115,6 +115,7 @@ static void save_guards(const kf_model *model, bool slim, kf_writer *out) {
     kf_keys_save(model->keys, out);
     kf_suspects_save(&model->suspects, out);
     kf_probation_save(&model->probation, out);
+    kf_expectation_save(&model->expectation, out);
 }
 
 /* Format 2 could hold the whole model from before a change. The present one has learned every row.
@@ -130,13 +131,14 @@ static kf_status load_guards(kf_reader *in, kf_model *model, kf_error *error) {
         return KF_OK;
     model->running = kf_running_load(in, kf_model_shape(model)->classes > 0);
     model->last_batch = kf_sketch_load(in);
-    model->keys = kf_keys_load(in, &model->arena);
+    model->keys = kf_keys_load(in, kf_model_shape(model)->classes, &model->arena);
     if (in->version == 2) {
         skip_fallback(in);
         return KF_OK;
     }
     model->suspects = kf_suspects_load(in);
     model->probation = kf_probation_load(in);
+    model->expectation = kf_expectation_load(in, kf_model_outputs(model), &model->arena);
     return KF_OK;
 }
 
@@ -149,6 +151,17 @@ static kf_status load_series(kf_reader *in, kf_model *model, kf_error *error) {
                               &model->forecaster);
 }
 
+static void save_events(const kf_model *model, bool slim, kf_writer *out) {
+    kf_events_save(model->events, slim, out);
+}
+
+static kf_status load_events(kf_reader *in, kf_model *model, kf_error *error) {
+    (void)error;
+    model->events = kf_events_load(in, model->schema, &model->arena);
+    kf_expect(in, kf_has_events(model->settings) == (model->events != NULL) || model->arena.failed);
+    return KF_OK;
+}
+
 /* In the order of the file. Loading one may need those before it. */
 static const struct section {
     const char *name;
@@ -156,11 +169,17 @@ static const struct section {
     kf_status (*load)(kf_reader *in, kf_model *model, kf_error *error);
     uint32_t since; /* the format version that brought it, if not the first */
 } SECTIONS[] = {
-    {"settings", save_settings, load_settings},    {"schema", save_schema, load_schema},
-    {"history", save_ledger, load_ledger},         {"profile", save_profile, load_profile},
-    {"intervals", save_intervals, load_intervals}, {"learner", save_learner, load_learner},
-    {"decision", save_decision, load_decision, 2}, {"guards", save_guards, load_guards, 2},
-    {"series", save_series, load_series, 3},       {0},
+    {"settings", save_settings, load_settings},
+    {"schema", save_schema, load_schema},
+    {"history", save_ledger, load_ledger},
+    {"profile", save_profile, load_profile},
+    {"intervals", save_intervals, load_intervals},
+    {"learner", save_learner, load_learner},
+    {"decision", save_decision, load_decision, 2},
+    {"guards", save_guards, load_guards, 2},
+    {"series", save_series, load_series, 3},
+    {"events", save_events, load_events, 3},
+    {0},
 };
 
 static kf_writer write_sections(const kf_model *model, bool slim) {

@@ -52,6 +52,21 @@ static kf_status check_models(const kf_model *const *models, size_t count, kf_er
     return KF_OK;
 }
 
+static kf_status join_events(merging *work, const kf_shape_map *maps) {
+    const kf_events **parts = KF_NEW(&work->scratch, const kf_events *, work->count);
+    size_t *classes = KF_NEW(&work->scratch, size_t, work->count);
+    KF_TRY(kf_arena_check(&work->scratch, work->job->error));
+    for (size_t i = 0; i < work->count; i++) {
+        parts[i] = work->models[i]->events;
+        classes[i] = kf_model_shape(work->models[i])->classes;
+    }
+    kf_events *events;
+    KF_TRY(kf_events_merge(parts, maps, classes, work->count, &work->merged->arena,
+                           work->job->error, &events));
+    work->merged->events = events;
+    return KF_OK;
+}
+
 /* Joins all but the learner's states, and says where each model lies in the result. */
 static kf_status join_records(merging *work, kf_part *parts) {
     kf_model *merged = work->merged;
@@ -64,6 +79,7 @@ static kf_status join_records(merging *work, kf_part *parts) {
     for (size_t i = 0; i < work->count; i++)
         schemas[i] = work->models[i]->schema;
     KF_TRY(kf_schema_merge(schemas, work->count, &merged->arena, error, &merged->schema, maps));
+    KF_TRY(join_events(work, maps));
     KF_TRY(kf_profile_new(kf_model_shape(merged), &merged->arena, error, &merged->profile));
     merged->ledger = work->models[0]->ledger;
     kf_keys keys = {0};
@@ -72,11 +88,12 @@ static kf_status join_records(merging *work, kf_part *parts) {
         intervals[i] = (kf_intervals_part){work->models[i]->intervals, &maps[i],
                                            (double)work->models[i]->ledger.rows_seen};
         kf_profile_add(&merged->profile, &work->models[i]->profile, &maps[i]);
-        keys = kf_keys_join(keys, work->models[i]->keys, &work->scratch);
+        keys = kf_keys_join(keys, work->models[i]->keys,
+                            kf_model_shape(merged)->classes ? maps[i].class : NULL, &work->scratch);
         if (i > 0)
             kf_ledger_absorb(&merged->ledger, &work->models[i]->ledger);
     }
-    merged->keys = kf_keys_join(keys, (kf_keys){0}, &merged->arena);
+    merged->keys = kf_keys_join(keys, (kf_keys){0}, NULL, &merged->arena);
     KF_TRY(kf_arena_check(&work->scratch, error));
     KF_TRY(kf_arena_check(&merged->arena, error));
     return kf_intervals_merge(kf_intervals_context_of(merged), intervals, work->count, error,

@@ -4,11 +4,13 @@
 
 #include "base/random.h"
 #include "forecast/forecaster.h"
+#include "guards/expectation.h"
 #include "guards/keys.h"
 #include "guards/outliers.h"
 #include "guards/overlap.h"
 #include "guards/probation.h"
 #include "guards/profile.h"
+#include "history/events.h"
 #include "intervals/intervals.h"
 #include "learners/predictor.h"
 #include "metrics/running.h"
@@ -25,9 +27,11 @@ struct kf_model {
     kf_profile profile; /* only its ranges in a slim model, and empty in one of format 1 */
     const kf_intervals *intervals;   /* or NULL */
     const kf_forecaster *forecaster; /* NULL unless the rows are series */
+    const kf_events *events;         /* NULL without entities or a delay */
     kf_decision decision;
-    kf_odds_histogram odds; /* these six are empty in a slim model */
+    kf_odds_histogram odds; /* these seven are empty in a slim model */
     kf_running running;
+    kf_expectation expectation;
     kf_sketch last_batch;
     kf_keys keys;
     kf_suspects suspects;

@@ -1,6 +1,7 @@
 #include "model/predict.h"
 
 #include "model/extrapolation.h"
+#include "model/reading.h"
 #include "model/spread.h"
 #include "table/table.h"
 
@@ -54,8 +55,8 @@ static kf_status check_capacity(const kf_model *model, size_t rows, size_t capac
 kf_status kf_read_to_predict(const kf_model *model, const kf_table *table, kf_arena *scratch,
                              kf_job *job, kf_rows *rows) {
     kf_notices notices = {0};
-    kf_status status = kf_schema_read(model->schema, table, KF_READ_TO_PREDICT, scratch,
-                                      job->run.notice ? &notices : NULL, job, rows);
+    kf_status status = kf_read_rows(model, table, KF_READ_TO_PREDICT, scratch,
+                                    job->run.notice ? &notices : NULL, job, rows);
     if (status == KF_OK && job->run.notice) {
         kf_notice_far_columns(model, rows, &notices);
         kf_notices_deliver(&notices, &job->run);
@@ -89,6 +90,8 @@ kf_status kf_predict_row(const kf_model *model, const double *numbers, const cha
     KF_TRY(kf_model_check_cells(model, columns, error));
     kf_predict_buffers buffers = workspace->buffers;
     KF_TRY(kf_schema_read_row(model->schema, numbers, texts, columns, buffers.cells, error));
+    if (model->events)
+        kf_events_read_row(model->events, model->schema, numbers, texts, columns, buffers.cells);
     kf_predict_cells(kf_model_predictor(model), buffers.cells, 1, buffers.scratch, out);
     return KF_OK;
 }

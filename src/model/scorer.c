@@ -2,6 +2,7 @@
 
 #include "metrics/diagnostics.h"
 #include "model/decision.h"
+#include "model/reading.h"
 #include "table/table.h"
 
 struct kf_scorer {
@@ -16,7 +17,7 @@ struct kf_scorer {
 static kf_status answer_table(const kf_model *model, const kf_table *table, kf_arena *arena,
                               kf_notices *notices, kf_job *job, kf_answers *answers) {
     kf_rows rows;
-    KF_TRY(kf_schema_read(model->schema, table, KF_READ_LABELLED, arena, notices, job, &rows));
+    KF_TRY(kf_read_rows(model, table, KF_READ_LABELLED, arena, notices, job, &rows));
     return kf_answer(kf_model_predictor(model), &rows, arena, job, answers);
 }
 

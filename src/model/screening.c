@@ -5,9 +5,10 @@
 #include "base/number.h"
 #include "base/sizes.h"
 #include "guards/fingerprint.h"
+#include "table/table.h"
 
-enum { MOST_LISTED = 100, FEWEST_TO_OVERLAP = 20 };
-static const double LEAST_OVERLAP = 0.25;
+enum { MOST_LISTED = 100, FEWEST_TO_OVERLAP = 20, FEWEST_TO_REVISE = 10 };
+static const double LEAST_OVERLAP = 0.25, REVISED_SHARE = 0.05;
 
 static void tell_outliers(const kf_model *model, const kf_outliers *outliers, bool weights,
                           kf_notices *notices) {
@@ -36,8 +37,9 @@ typedef struct {
     kf_notices *notices;
     kf_job *job;
     kf_screening *found;
-    const kf_key *keys; /* or NULL */
-    double overlap;     /* the share of the last batch's rows that seem to be here again */
+    const kf_key *keys;   /* or NULL */
+    const bool *is_known; /* by entry, or NULL */
+    double overlap;       /* the share of the last batch's rows that seem to be here again */
 } screen;
 
 static kf_status read_keys(screen *work) {
@@ -78,11 +80,42 @@ static kf_status take_fingerprint(screen *work) {
     return KF_OK;
 }
 
+/* A few corrections are learned like new rows. Many show that what was learned is wrong: many
+ * beside the past's rows of their class, or beside those that come again with them. */
+static bool revises(const kf_summary *past, const kf_sifted *sifted) {
+    size_t corrected = 0, again = 0, of_class = 0;
+    double rarest = NAN, rows = past->present;
+    for (size_t i = 0; i < sifted->rows.count; i++) {
+        if (isnan(sifted->former[kf_row_entry(&sifted->rows, i)]))
+            continue;
+        double label = kf_target(&sifted->rows, i);
+        double own = label < (double)past->categories
+                         ? past->present * kf_class_share(past, (size_t)label)
+                         : 0;
+        rarest = past->categories && own <= rows ? label : rarest;
+        rows = past->categories ? fmin(rows, own) : rows;
+        corrected++;
+    }
+    for (size_t i = 0; i < sifted->all.count; i++)
+        if (sifted->former[kf_row_entry(&sifted->all, i)] == kf_target(&sifted->all, i)) {
+            again++;
+            of_class += isnan(rarest) || kf_target(&sifted->all, i) == rarest;
+        }
+    return corrected >= FEWEST_TO_REVISE &&
+           ((double)corrected > REVISED_SHARE * rows || (again > 0 && 3 * corrected > of_class));
+}
+
 static void skip_known_keys(screen *work, kf_keys known) {
     const char *column = work->model->settings->key;
     size_t count = work->rows->count;
-    if (work->keys)
-        *work->rows = kf_rows_with_new_keys(known, work->rows, work->keys, work->scratch);
+    if (work->keys) {
+        kf_sifted sifted =
+            kf_sift_keys(known, work->rows, work->keys, kf_table_rows(work->table), work->scratch);
+        work->found->revises = work->old && revises(&work->old->profile.target, &sifted);
+        *work->rows = work->found->revises ? sifted.all : sifted.rows;
+        work->is_known = sifted.is_known;
+        work->found->former = sifted.former;
+    }
     work->found->repeated = count - work->rows->count;
     if (work->found->repeated > 0)
         kf_notice(work->notices, "Rows whose \"%s\" was learned before: %zu, skipped.", column,
@@ -106,20 +139,86 @@ static kf_status remove_outliers(screen *work) {
     return KF_OK;
 }
 
-kf_status kf_screen(const kf_model *old, kf_model *model, const kf_table *table, kf_rows *rows,
-                    kf_arena *scratch, kf_notices *notices, kf_job *job, kf_screening *found) {
+static void count_corrections(screen *work) {
+    kf_screening *found = work->found;
+    for (size_t i = 0; found->former && i < work->rows->count; i++) {
+        double former = found->former[kf_row_entry(work->rows, i)];
+        found->relearned += isnan(former) == 0;
+        found->corrected += !isnan(former) && former != kf_target(work->rows, i);
+    }
+    if (found->relearned == 0)
+        return;
+    found->likeness = KF_NEW_BATCH;
+    kf_notice(work->notices, "Rows whose \"%s\" was learned with another label: %zu, corrected.",
+              work->model->settings->key, found->corrected);
+}
+
+static kf_status hold_back_early_labels(screen *work, kf_events *events) {
+    kf_model *model = work->model;
+    kf_intake *intake = &work->found->intake;
+    model->events = events;
+    KF_TRY(kf_intake_start(events, &model->arena, model->schema, work->table, work->keys,
+                           work->scratch, work->job, work->rows, intake));
+    if (intake->early > 0)
+        kf_notice(work->notices,
+                  "Labels within %s of the latest row: %zu. They are learned if they come again "
+                  "later.%s",
+                  model->settings->label_delay, intake->early,
+                  work->keys ? "" : " Set key if a row may come again once it has been learned.");
+    return KF_OK;
+}
+
+/* The final rows of a duplicate batch have been observed too. */
+static kf_status observe(screen *work, const kf_rows *final, bool is_duplicate) {
+    bool *known = KF_NEW(work->scratch, bool, kf_table_rows(work->table));
+    KF_TRY(kf_arena_check(work->scratch, work->job->error));
+    for (size_t i = 0; i < final->count; i++) {
+        size_t entry = kf_row_entry(final, i);
+        known[entry] = is_duplicate || (work->is_known && work->is_known[entry]);
+    }
+    kf_rows learned = *work->rows;
+    learned.count = is_duplicate ? 0 : learned.count;
+    KF_TRY(
+        kf_intake_observe(&work->found->intake, known, work->found->former, work->job, &learned));
+    if (!is_duplicate)
+        *work->rows = learned;
+    return KF_OK;
+}
+
+kf_status kf_screen(const kf_model *old, kf_model *model, kf_events *events, const kf_table *table,
+                    bool force, kf_rows *rows, kf_arena *scratch, kf_notices *notices, kf_job *job,
+                    kf_screening *found) {
     screen work = {old, model, table, rows, scratch, notices, job, found};
     kf_keys known = old ? old->keys : (kf_keys){0};
     KF_TRY(read_keys(&work));
+    if (events)
+        KF_TRY(hold_back_early_labels(&work, events));
+    kf_rows final = *rows;
     if (!model->throwaway)
         KF_TRY(take_fingerprint(&work));
     skip_known_keys(&work, known);
     KF_TRY(kf_arena_check(scratch, job->error));
     if (model->settings->outliers == KF_OUTLIERS_GUARD)
         KF_TRY(remove_outliers(&work));
-    model->keys = kf_keys_join(known, kf_keys_of(rows, work.keys, scratch), &model->arena);
+    count_corrections(&work);
+    if (force)
+        found->likeness = KF_NEW_BATCH;
+    if (events)
+        KF_TRY(observe(&work, &final, found->likeness == KF_DUPLICATE_BATCH));
+    model->keys = kf_keys_join(known, kf_keys_of(rows, work.keys, scratch), NULL, &model->arena);
     KF_TRY(kf_arena_check(scratch, job->error));
     return kf_arena_check(&model->arena, job->error);
+}
+
+kf_status kf_note_predictions(kf_predictor predictor, kf_screening *found, kf_job *job) {
+    kf_intake *intake = &found->intake;
+    if (intake->waiting.count == 0 || predictor.shape->classes > 2)
+        return KF_OK;
+    kf_answers answers;
+    KF_TRY(kf_answer(predictor, &intake->waiting, intake->walk.scratch, job, &answers));
+    if (predictor.shape->classes != 1)
+        kf_intake_note(intake, answers.predictions, answers.outputs);
+    return kf_arena_check(intake->walk.arena, job->error);
 }
 
 void kf_outliers_write(const kf_model *model, const kf_outliers *outliers, bool with_values,

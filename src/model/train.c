@@ -9,6 +9,8 @@
 #include "model/decision.h"
 #include "model/describe.h"
 #include "model/fit_input.h"
+#include "model/pair_search.h"
+#include "model/reading.h"
 #include "model/screening.h"
 #include "model/series.h"
 #include "schema/texts.h"
@@ -33,13 +35,6 @@ typedef struct {
     kf_answers held;
 } training;
 
-static kf_status read_labelled(training *work, const kf_table *table, kf_reading reading,
-                               kf_notices *notices, kf_rows *rows) {
-    KF_TRY(kf_schema_read(work->model->schema, table, reading, &work->scratch, notices, work->job,
-                          rows));
-    return kf_require_rows(table, rows, work->job->error);
-}
-
 /* Rows of a class that will never be predicted cannot tell when to stop. */
 static kf_status drop_unseen_classes(training *work) {
     uint32_t *kept = KF_NEW(&work->scratch, uint32_t, work->valid.count);
@@ -63,6 +58,31 @@ static kf_status drop_unseen_classes(training *work) {
     return kf_arena_check(&work->scratch, work->job->error);
 }
 
+static kf_status read_rows(training *work) {
+    kf_model *model = work->model;
+    kf_error *error = work->job->error;
+    kf_events *events;
+    KF_TRY(kf_add_gaps(&model->arena, error, &model->schema));
+    KF_TRY(kf_events_start(model->settings, &model->arena, error, &model->schema, &events));
+    KF_TRY(kf_schema_read(model->schema, work->table, events ? KF_READ_EVENTS : KF_READ_BATCH,
+                          &work->scratch, work->notices, work->job, &work->rows));
+    KF_TRY(kf_require_rows(work->table, &work->rows, error));
+    KF_TRY(kf_screen(NULL, model, events, work->table, false, &work->rows, &work->scratch,
+                     work->notices, work->job, &work->screening));
+    if (work->rows.count > 0)
+        return KF_OK;
+    return kf_fail(error, KF_BAD_DATA,
+                   "no label is final yet: a first table must go back further than label_delay=%s",
+                   model->settings->label_delay ? model->settings->label_delay : "0");
+}
+
+static kf_status read_valid(training *work) {
+    KF_TRY(kf_read_rows(work->model, work->valid_table, KF_READ_LABELLED, &work->scratch, NULL,
+                        work->job, &work->valid));
+    KF_TRY(kf_require_rows(work->valid_table, &work->valid, work->job->error));
+    return kf_model_shape(work->model)->classes > 0 ? drop_unseen_classes(work) : KF_OK;
+}
+
 static kf_status read_table(training *work) {
     kf_model *model = work->model;
     KF_TRY(kf_schema_infer(work->table, model->settings, &model->arena, work->notices, work->job,
@@ -71,9 +91,7 @@ static kf_status read_table(training *work) {
     model->settings->task = classifies ? KF_TASK_CLASSIFICATION : KF_TASK_REGRESSION;
     KF_TRY(kf_check_metric(kf_metric_of(model->settings), work->job->error));
     KF_TRY(kf_check_decision(model, work->job->error));
-    KF_TRY(read_labelled(work, work->table, KF_READ_BATCH, work->notices, &work->rows));
-    KF_TRY(kf_screen(NULL, model, work->table, &work->rows, &work->scratch, work->notices,
-                     work->job, &work->screening));
+    KF_TRY(read_rows(work));
     return kf_find_panel(model->schema, &work->rows, model->settings, work->job, &work->panel,
                          &work->has_series);
 }
@@ -112,10 +130,7 @@ static kf_status read_tables(training *work) {
         KF_TRY(read_table(work));
     }
     KF_TRY(learn_words(work));
-    if (!work->valid_table)
-        return KF_OK;
-    KF_TRY(read_labelled(work, work->valid_table, KF_READ_LABELLED, NULL, &work->valid));
-    return kf_model_shape(work->model)->classes > 0 ? drop_unseen_classes(work) : KF_OK;
+    return work->valid_table ? read_valid(work) : KF_OK;
 }
 
 /* The metric needs the delta too, so it is settled here, once: a quarter of the interquartile
@@ -139,7 +154,7 @@ static kf_status resolve_huber_delta(training *work) {
     return KF_OK;
 }
 
-static kf_status learn(training *work) {
+static kf_status learn(training *work, kf_job *job) {
     kf_model *model = work->model;
     kf_error *error = work->job->error;
     KF_TRY(kf_profile_of(kf_model_shape(model), &work->rows, &model->arena, work->job,
@@ -149,8 +164,11 @@ static kf_status learn(training *work) {
     kf_fit_input input;
     KF_TRY(kf_fit_input_prepare(model, &work->rows, valid, &work->scratch, work->notices, error,
                                 &input));
-    kf_job learning = kf_job_part(work->job, 0.02, work->has_series ? 0.7 : 0.99);
-    kf_job forecasting = kf_job_part(work->job, 0.7, 0.99);
+    if (model->events)
+        input.held_with = kf_intake_stretches(&work->screening.intake, &work->rows);
+    KF_TRY(kf_arena_check(&work->scratch, error));
+    kf_job learning = kf_job_part(job, 0.02, work->has_series ? 0.7 : 0.99);
+    kf_job forecasting = kf_job_part(job, 0.7, 0.99);
     KF_TRY(kf_learner_of(model->settings)
                ->train(&input, kf_state_arena(model), &learning, &model->state, &work->outcome));
     if (work->has_series) {
@@ -162,6 +180,26 @@ static kf_status learn(training *work) {
         return kf_answer(kf_table_predictor(model), valid, &work->scratch, work->job, &work->held);
     return kf_held_answers(model, &work->outcome, valid ? valid : &work->rows, &work->scratch,
                            error, &work->held);
+}
+
+/* Who keeps no summary of rows will not expect one of pairs. Series have their history instead. */
+static kf_status learn_again_with_pairs(training *work) {
+    kf_model *model = work->model;
+    if (work->has_series || kf_model_census(model).memory_bytes == 0)
+        return KF_OK;
+    kf_column_pair pairs[KF_MOST_PAIRS];
+    size_t count;
+    kf_job last = kf_job_part(work->job, 0.99, 0.99);
+    KF_TRY(kf_find_pairs(model->schema, &work->held, &last, pairs, &count));
+    if (count == 0)
+        return KF_OK;
+    KF_TRY(kf_learn_pairs(pairs, count, kf_model_seed(model), &model->arena, &work->scratch, &last,
+                          &model->schema, &work->rows));
+    if (work->valid_table)
+        KF_TRY(read_valid(work));
+    kf_arena_free(&work->outcome.arena);
+    work->outcome = (kf_outcome){0};
+    return learn(work, &last);
 }
 
 /* The first update is checked against this. */
@@ -195,6 +233,8 @@ static kf_status take_stock(training *work) {
                                    .after = kf_answers_error(&work->held, kf_model_metric(model))});
     if (model->throwaway)
         return KF_OK;
+    model->expectation = kf_expectation_after(&model->expectation, &work->held, &model->arena);
+    KF_TRY(kf_arena_check(&model->arena, work->job->error));
     return kf_intervals_learn(kf_intervals_context_of(model), NULL, NULL, &work->held,
                               work->job->error, &model->intervals);
 }
@@ -222,7 +262,10 @@ static kf_status write_report(training *work, char **report) {
     kf_json_object(&json, NULL);
     kf_model_write_identity(work->model, &json);
     kf_json_number(&json, "rows", (double)work->rows.count);
-    kf_json_number(&json, "rows_skipped", (double)(kf_table_rows(work->table) - work->rows.count));
+    kf_json_number(&json, "rows_skipped",
+                   (double)(kf_table_rows(work->table) - work->rows.count -
+                            work->screening.intake.waiting.count));
+    kf_json_number(&json, "rows_observed", (double)work->screening.intake.waiting.count);
     kf_json_number(&json, "networks", (double)kf_model_census(work->model).networks);
     kf_outliers_write(work->model, &work->screening.outliers, true, &json);
     write_held_back(work, &json);
@@ -232,13 +275,29 @@ static kf_status write_report(training *work, char **report) {
     return kf_json_finish(&json, report, work->job->error);
 }
 
+/* The rows have gained features since they were observed, if there are texts or pairs. */
+static kf_status note_predictions(training *work) {
+    kf_rows *waiting = &work->screening.intake.waiting;
+    if (waiting->count == 0)
+        return KF_OK;
+    kf_rows all;
+    KF_TRY(kf_schema_read(work->model->schema, work->table, KF_READ_FEATURES, &work->scratch, NULL,
+                          work->job, &all));
+    kf_walk_finish(&work->screening.intake.walk, &all);
+    waiting->features = all.features;
+    waiting->feature = all.feature;
+    return kf_note_predictions(kf_model_predictor(work->model), &work->screening, work->job);
+}
+
 static kf_status train(training *work, const kf_settings *settings, bool throwaway) {
     KF_TRY(kf_model_new(settings, &work->model, work->job->error));
     work->model->throwaway = throwaway;
     kf_settings_drop_unread(work->model->settings, work->notices);
     kf_resolve_pending_rows(work->model->settings, settings);
     KF_TRY(read_tables(work));
-    KF_TRY(learn(work));
+    KF_TRY(learn(work, work->job));
+    KF_TRY(learn_again_with_pairs(work));
+    KF_TRY(note_predictions(work));
     return take_stock(work);
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/sizes.h"
 #include "forecast/learning.h"
 #include "model/checks.h"
 #include "model/constraints.h"
@@ -9,6 +10,7 @@
 #include "model/fit_input.h"
 #include "model/spread.h"
 #include "model/update_report.h"
+#include "schema/pairs.h"
 #include "schema/texts.h"
 #include "table/table.h"
 
@@ -25,21 +27,43 @@ static kf_status change_settings(kf_updating *update) {
     return kf_check_metric(kf_metric_of(settings), update->job->error);
 }
 
+static kf_status profile_batch(kf_updating *update) {
+    KF_TRY(kf_arena_check(&update->scratch, update->job->error));
+    return kf_profile_of(kf_model_shape(update->model), &update->rows, &update->scratch,
+                         update->job, &update->batch_profile);
+}
+
+/* They are picked by their labels, so the guards would take them for a fault. */
+static void set_corrections_aside(kf_updating *update) {
+    const kf_rows *rows = &update->rows;
+    size_t corrected = update->screening.relearned, count[2] = {0, rows->count - corrected};
+    uint32_t *order = corrected ? KF_NEW(&update->scratch, uint32_t, rows->count) : NULL;
+    for (uint32_t i = 0; order && i < rows->count; i++)
+        order[count[!isnan(update->screening.former[kf_row_entry(rows, i)])]++] = i;
+    if (!order)
+        return;
+    update->rows = kf_rows_pick(rows, order, rows->count, &update->scratch);
+    update->rows.count -= corrected;
+}
+
 static kf_status read_batch(kf_updating *update) {
     kf_model *model = update->model;
     kf_job *job = update->job;
     KF_TRY(kf_progress(job, "reading", 0));
     KF_TRY(kf_schema_grow(update->old->schema, update->batch, model->settings, &model->arena,
                           update->notices, job, &model->schema));
-    KF_TRY(kf_schema_read(model->schema, update->batch, KF_READ_BATCH, &update->scratch,
-                          update->notices, job, &update->rows));
-    if (!update->options.force)
+    KF_TRY(kf_read_check_rows(update)); /* before the entities move on */
+    kf_events *events = model->events ? kf_events_copy(update->old->events, &model->arena) : NULL;
+    KF_TRY(kf_arena_check(&model->arena, job->error));
+    KF_TRY(kf_schema_read(model->schema, update->batch, events ? KF_READ_EVENTS : KF_READ_BATCH,
+                          &update->scratch, update->notices, job, &update->rows));
+    if (!update->options.force && (!events || kf_table_rows(update->batch) == 0))
         KF_TRY(kf_require_rows(update->batch, &update->rows, job->error));
-    KF_TRY(kf_screen(update->old, model, update->batch, &update->rows, &update->scratch,
-                     update->notices, job, &update->screening));
-    KF_TRY(kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, job,
-                         &update->batch_profile));
-    return kf_read_check_rows(update);
+    KF_TRY(kf_screen(update->old, model, events, update->batch, update->options.force,
+                     &update->rows, &update->scratch, update->notices, job, &update->screening));
+    KF_TRY(kf_note_predictions(kf_model_predictor(update->old), &update->screening, job));
+    set_corrections_aside(update);
+    return profile_batch(update);
 }
 
 static kf_status find_drift(kf_updating *update) {
@@ -52,19 +76,41 @@ static kf_status find_drift(kf_updating *update) {
     return KF_OK;
 }
 
+/* A row that waited for its label is judged by what was predicted when it first came. */
+static void judge_at_the_delay(kf_updating *update) {
+    kf_answers *judged = &update->judged;
+    *judged = update->old_answers;
+    const double *then = update->screening.intake.predicted;
+    size_t outputs = judged->outputs;
+    double *predictions = then && outputs <= 2
+                              ? kf_copy(&update->scratch, judged->predictions, judged->rows.count,
+                                        outputs * sizeof *predictions)
+                              : NULL;
+    for (size_t i = 0; predictions && i < judged->rows.count; i++) {
+        double last = then[kf_row_entry(&judged->rows, i)];
+        if (isnan(last))
+            continue;
+        last = kf_model_shape(update->old)->classes ? fmax(0, fmin(last, 1)) : last;
+        predictions[i * outputs] = 1 - last;
+        predictions[(i + 1) * outputs - 1] = last;
+    }
+    judged->predictions = predictions ? predictions : judged->predictions;
+}
+
 /* The guards, the intervals and the report share the result. */
 static kf_status score_batch(kf_updating *update) {
     KF_TRY(kf_answer_batch(kf_table_predictor(update->old), &update->rows, &update->scratch,
                            update->job, &update->table_answers));
     update->old_answers = update->table_answers;
-    if (!update->old->forecaster)
-        return KF_OK;
-    return kf_add_history(update->old->forecaster, &update->scratch, update->job,
-                          &update->old_answers);
+    if (update->old->forecaster)
+        KF_TRY(kf_add_history(update->old->forecaster, &update->scratch, update->job,
+                              &update->old_answers));
+    judge_at_the_delay(update);
+    return kf_arena_check(&update->scratch, update->job->error);
 }
 
 static kf_status measure_coverage(kf_updating *update) {
-    kf_answers known = update->old_answers;
+    kf_answers known = update->judged;
     known.rows.features = kf_model_shape(update->old)->features;
     double *bounds = kf_alloc(&update->scratch, known.rows.count, 3 * sizeof *bounds);
     KF_TRY(kf_arena_check(&update->scratch, update->job->error));
@@ -80,7 +126,10 @@ static kf_status measure_coverage(kf_updating *update) {
 /* How the batch looks to the old model. The error before is the one that production had. */
 static kf_status assess(kf_updating *update) {
     KF_TRY(kf_progress(update->job, "checking", 0.01));
-    update->before = kf_figures_of(update, update->old, &update->old_answers);
+    update->before = kf_figures_of(update, update->old, &update->judged);
+    update->flags = (kf_scores){kf_model_metric(update->old)};
+    if (update->wants_report && update->old->decision.threshold > 0)
+        kf_answers_score(&update->judged, &update->flags);
     if (update->wants_report && update->old->intervals)
         KF_TRY(measure_coverage(update));
     return kf_associate(&update->old_answers, kf_model_shape(update->old)->classes > 0,
@@ -89,7 +138,7 @@ static kf_status assess(kf_updating *update) {
 
 static void follow_running_score(kf_updating *update) {
     kf_model *model = update->model;
-    const kf_answers *answers = &update->old_answers;
+    const kf_answers *answers = &update->judged;
     kf_metric metric = kf_model_metric(update->old);
     kf_running_age(&model->running, answers->rows.count);
     for (size_t i = 0; i < answers->rows.count; i++)
@@ -155,6 +204,12 @@ static kf_status teach(kf_updating *update, const kf_rows *rows, kf_job *job) {
     input.rows = rows ? input.rows : &none;
     input.rows_seen = update->old->ledger.rows_seen;
     input.flush = is_urgent(update);
+    input.retracted =
+        update->screening.revises && update->retracted.count > 0 ? &update->retracted : NULL;
+    input.flush = input.flush || input.retracted;
+    if (model->events && rows)
+        input.held_with = kf_intake_stretches(&update->screening.intake, rows);
+    KF_TRY(kf_arena_check(&update->scratch, job->error));
     input.scored = update->table_answers.scored;
     input.former_range = restores_units(update) ? (double[]){former->low, former->high} : NULL;
     double share = update->old->forecaster ? 0.6 : 1;
@@ -193,8 +248,12 @@ static kf_status take_stock(kf_updating *update) {
     if (model->throwaway)
         return KF_OK;
     follow_running_score(update);
+    model->expectation =
+        kf_expectation_after(&update->old->expectation, &update->judged, &model->arena);
+    KF_TRY(kf_arena_check(&model->arena, update->job->error));
     return kf_intervals_learn(kf_intervals_context_of(model), update->old->intervals,
-                              &update->table_answers, &held, update->job->error, &model->intervals);
+                              model->events ? &update->judged : &update->table_answers, &held,
+                              update->job->error, &model->intervals);
 }
 
 static void hear_batch(kf_updating *update) {
@@ -219,26 +278,59 @@ static void settle_probation(kf_updating *update) {
                                         update->contradicts_target, update->after.score);
 }
 
-/* So far the rows have had the scores that they were predicted with. */
-static kf_status learn_words(kf_updating *update) {
-    kf_model *model = update->model;
-    if (!kf_schema_has_words(model->schema))
+static void follow_features(kf_updating *update) {
+    kf_answers *all[] = {&update->table_answers, &update->old_answers, &update->judged};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+        all[i]->rows.features = update->rows.features;
+        all[i]->rows.feature = update->rows.feature;
+        all[i]->scored = NULL;
+    }
+}
+
+/* They follow the other rows. Their labels count for the threshold, and for no score. */
+static kf_status take_corrections(kf_updating *update) {
+    if (update->screening.relearned == 0)
         return KF_OK;
+    kf_model *model = update->model;
+    kf_answers judged = update->judged;
+    kf_rows fresh = update->rows;
+    update->rows.count += update->screening.relearned;
+    KF_TRY(score_batch(update));
+    KF_TRY(kf_settle_decision(model, &update->judged, update->notices, update->job->error));
+    update->retracted =
+        (kf_rows){update->screening.relearned, fresh.features, fresh.feature,
+                  update->screening.former,    fresh.weight,   fresh.picked + fresh.count};
+    update->judged = judged;
+    model->ledger.rows_seen -= kf_least(update->retracted.count, model->ledger.rows_seen);
+    return profile_batch(update);
+}
+
+/* So far the rows have had the features that they were predicted with. */
+static kf_status learn_words_and_pairs(kf_updating *update) {
+    kf_model *model = update->model;
+    bool has_words = kf_schema_has_words(model->schema),
+         has_pairs = kf_schema_has_pairs(model->schema);
     kf_word_lesson lesson = {update->batch, model->settings, kf_model_seed(model), update->notices};
-    KF_TRY(kf_learn_words(&lesson, &model->arena, &update->scratch, update->job, &model->schema,
-                          &update->rows));
-    update->table_answers.rows = update->old_answers.rows = update->rows;
-    update->table_answers.scored = NULL;
-    return kf_profile_of(kf_model_shape(model), &update->rows, &update->scratch, update->job,
-                         &update->batch_profile);
+    if (has_words)
+        KF_TRY(kf_learn_words(&lesson, &model->arena, &update->scratch, update->job, &model->schema,
+                              &update->rows));
+    if (has_pairs)
+        KF_TRY(kf_learn_pairs(NULL, 0, lesson.seed, &model->arena, &update->scratch, update->job,
+                              &model->schema, &update->rows));
+    if (!has_words && !has_pairs)
+        return KF_OK;
+    follow_features(update);
+    return profile_batch(update);
 }
 
 static kf_status learn(kf_updating *update) {
     kf_model *model = update->model;
     kf_job learning = kf_job_part(update->job, 0.05, 0.98);
-    KF_TRY(kf_settle_decision(model, &update->old_answers, update->notices, update->job->error));
+    if (update->screening.relearned == 0)
+        KF_TRY(kf_settle_decision(model, &update->judged, update->notices, update->job->error));
     hear_batch(update);
-    KF_TRY(learn_words(update));
+    KF_TRY(take_corrections(update));
+    KF_TRY(learn_words_and_pairs(update));
     KF_TRY(copy_profile(update));
     kf_profile_add(&model->profile, &update->batch_profile, NULL);
     KF_TRY(unname_singles(update));
@@ -260,7 +352,10 @@ static kf_status copy_records(kf_updating *update) {
     KF_TRY(kf_schema_respell(old->schema, model->settings, &model->arena, error, &model->schema,
                              &map));
     model->last_batch = old->last_batch;
-    model->keys = kf_keys_join(old->keys, (kf_keys){0}, &model->arena);
+    model->expectation = kf_expectation_after(&old->expectation, NULL, &model->arena);
+    model->keys = kf_keys_join(old->keys, (kf_keys){0}, NULL, &model->arena);
+    if (model->events == old->events && old->events)
+        model->events = kf_events_copy(old->events, &model->arena);
     KF_TRY(copy_profile(update));
     return kf_intervals_merge(kf_intervals_context_of(model),
                               &(kf_intervals_part){old->intervals, &map, 1}, 1, error,
@@ -295,7 +390,8 @@ static kf_status learn_no_row(kf_updating *update, bool is_duplicate) {
                        "a change to increasing or decreasing needs new rows to learn with it");
     bool has_pending = kf_model_census(old).pending_rows > 0;
     bool flushes = has_pending && is_urgent(update);
-    bool counts = !is_duplicate && update->screening.outliers.count > 0;
+    bool counts = (!is_duplicate && update->screening.outliers.count > 0) ||
+                  update->screening.intake.observed > 0;
     bool adjusts = !kf_settings_equal(old->settings, model->settings);
     if (!flushes && !counts && !adjusts)
         return KF_OK;
@@ -316,16 +412,22 @@ static kf_status run_update(kf_updating *update) {
     if (!update->batch)
         return learn_no_row(update, false);
     KF_TRY(read_batch(update));
+    if (update->rows.count == 0 && update->screening.relearned > 0) {
+        KF_TRY(learn(update));
+        return kf_check_result(update);
+    }
     if (update->rows.count == 0) {
-        kf_notice(update->notices, "The batch has no row to learn.");
-        return learn_no_row(update, update->screening.repeated > 0);
+        bool observes = update->screening.intake.observed > 0;
+        if (!observes)
+            kf_notice(update->notices, "The batch has no row to learn.");
+        return learn_no_row(update, update->screening.repeated > 0 && !observes);
     }
     if (!update->model->throwaway || update->old->forecaster)
         KF_TRY(score_batch(update));
     if (update->model->throwaway)
         return learn(update);
     KF_TRY(assess(update));
-    kf_likeness likeness = update->options.force ? KF_NEW_BATCH : update->screening.likeness;
+    kf_likeness likeness = update->screening.likeness;
     if (likeness == KF_DUPLICATE_BATCH) {
         kf_notice(update->notices, "This batch was learned before, so it is skipped.");
         return learn_no_row(update, true);
@@ -348,6 +450,7 @@ static kf_status run_and_report(kf_updating *update, char **report, char **log_e
     KF_TRY(kf_model_require_whole(update->old, "updated", update->job->error));
     KF_TRY(kf_model_new(update->old->settings, &update->model, update->job->error));
     update->model->ledger = update->old->ledger;
+    update->model->events = update->old->events; /* until it has its own */
     update->model->odds = update->old->odds;
     update->model->decision = update->old->decision;
     update->model->running = update->old->running;
@@ -367,8 +470,8 @@ static kf_status run_and_report(kf_updating *update, char **report, char **log_e
 }
 
 static bool leaves_rows_out(const kf_updating *update) {
-    uint64_t learned = update->model->ledger.rows_seen - update->old->ledger.rows_seen;
-    return learned < kf_table_rows(update->batch);
+    size_t learned = update->screening.likeness == KF_DUPLICATE_BATCH ? 0 : update->rows.count;
+    return learned + update->screening.intake.waiting.count < kf_table_rows(update->batch);
 }
 
 kf_status kf_model_update(const kf_model *model, const kf_table *batch,

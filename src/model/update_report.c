@@ -56,6 +56,8 @@ static void write_score(const kf_updating *update, kf_json *json) {
     kf_json_number(json, "check_before", update->check_before.score);
     kf_json_number(json, "check_after", update->check_after.score);
     kf_json_end_object(json);
+    kf_json_number(json, "precision", update->flags.found / update->flags.flagged);
+    kf_json_number(json, "recall", update->flags.found / update->flags.positives);
     kf_json_number(json, "coverage", update->coverage);
 }
 
@@ -87,7 +89,11 @@ static kf_status write_report(const kf_updating *update, kf_status status, bool 
     kf_json_bool(&json, "dry_run", update->options.dry_run);
     kf_json_number(&json, "rows", (double)update->rows.count);
     kf_json_number(&json, "rows_skipped",
-                   update->batch ? (double)(kf_table_rows(update->batch) - update->rows.count) : 0);
+                   update->batch ? (double)(kf_table_rows(update->batch) - update->rows.count -
+                                            update->screening.intake.waiting.count)
+                                 : 0);
+    kf_json_number(&json, "rows_observed", (double)update->screening.intake.waiting.count);
+    kf_json_number(&json, "rows_corrected", (double)update->screening.corrected);
     kf_json_number(&json, "rows_repeated", (double)update->screening.repeated);
     kf_outliers_write(update->model, &update->screening.outliers, quotes, &json);
     write_errors(update, &json);

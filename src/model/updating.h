@@ -20,6 +20,8 @@ typedef struct {
     kf_screening screening;
     kf_answers old_answers;
     kf_answers table_answers; /* the same, without the history of any series */
+    kf_answers judged;        /* the same, but as predicted when each row first came */
+    kf_rows retracted;        /* the corrected rows, with their former labels */
     kf_association old_association;
     kf_outcome outcome;
 
@@ -30,6 +32,7 @@ typedef struct {
     bool disputes_change;                         /* one that is on probation */
     bool *drifted;                                /* for each column and then the target, or NULL */
     kf_figures before, after, check_before, check_after;
+    kf_scores flags; /* of the batch, at the old model's threshold if it has one */
     double coverage; /* of the batch by the old 90% intervals, or NaN */
 } kf_updating;
 

@@ -35,6 +35,7 @@ typedef struct {
     bool number_labels; /* treat a category's index as a number */
     bool keep_old;      /* the rows do not stand for the past, so old knots count among them */
     const int8_t *direction; /* [features] or NULL */
+    kf_rows rare;            /* those of the rare classes, if one class has nearly all; or none */
 } kf_grid_plan;
 
 /* How far the two knots of a line lie from the mean, in standard deviations. */

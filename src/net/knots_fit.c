@@ -10,7 +10,7 @@
 #include "settings/constants.h"
 
 /* Enough values to place knots by, and few enough to sort quickly. */
-enum { SAMPLE = 16384 };
+enum { SAMPLE = 16384, FEWEST_COMMON = 512 };
 
 /* A sorted sample of the values that are present, with both extremes. Returns its size. */
 static size_t sample_values(const kf_rows *rows, size_t feature, double *sample) {
@@ -67,6 +67,24 @@ static size_t place_quantiles(double *sample, size_t size, size_t wanted) {
     for (size_t k = 0; k < wanted; k++)
         sample[k] = knot[k];
     return cap_ties(sample, wanted, 1);
+}
+
+/* Replaces some of a sorted sample by the values of the rare classes' rows, up to half. Those often
+ * lie in a tail, which plain quantiles span with a single gap. */
+static size_t add_rare_values(const kf_rows *rare, size_t feature, double *sample, size_t size) {
+    size_t count = kf_least(rare->count, size / 2);
+    size_t kept = kf_least(kf_most(count, FEWEST_COMMON), size - count), added = 0;
+    if (count == 0 || kept < 2)
+        return size;
+    for (size_t i = 0; i < kept; i++)
+        sample[i] = sample[i * (size - 1) / (kept - 1)];
+    for (size_t i = 0; i < count; i++) {
+        double value = kf_cell(rare, i * rare->count / count, feature);
+        if (value > sample[0] && value < sample[kept - 1])
+            sample[kept + added++] = value;
+    }
+    kf_sort(sample, kept + added);
+    return kept + added;
 }
 
 static size_t place_line(double *sample, size_t size) {
@@ -154,8 +172,11 @@ static kf_axis fit_number(const kf_rows *rows, size_t feature, bool is_date, kf_
         knots = old->slots - KF_FIRST_KNOT_SLOT;
     } else if (few) {
         knots = cap_ties(sample, size, 1);
+    } else if (wanted) {
+        knots = place_quantiles(
+            sample, is_date ? size : add_rare_values(&plan.rare, feature, sample, size), wanted);
     } else {
-        knots = wanted ? place_quantiles(sample, size, wanted) : place_line(sample, size);
+        knots = place_line(sample, size);
     }
     if (knot == sample && wanted)
         round_knots(sample, knots, sorted, size);

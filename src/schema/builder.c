@@ -60,12 +60,20 @@ static kf_status assign_role(kf_builder *b, const char *name, kf_role role, cons
                        duty, setting);
     if (duty && role == KF_ROLE_IGNORED)
         kf_notice(b->inference.notices, "Column \"%s\" cannot be ignored: it is %s.", name, duty);
-    bool converts =
-        role == KF_ROLE_LABELLED && (kind == KF_COLUMN_NUMBER || kind == KF_COLUMN_TEXT);
+    bool converts = role == KF_ROLE_LABELLED && (kind == KF_COLUMN_NUMBER || kf_is_indirect(kind));
     if (role == KF_ROLE_WEIGHT || converts || b->role[j] == KF_ROLE_NEW ||
         b->role[j] == KF_ROLE_OMITTED)
         b->role[j] = role;
     return KF_OK;
+}
+
+static kf_status assign_entity(kf_builder *b, const char *name) {
+    KF_TRY(assign_role(b, name, KF_ROLE_ENTITY, "named as an entity"));
+    if (b->role[kf_builder_index(b, kf_table_find(b->inference.table, name))] != KF_ROLE_IGNORED)
+        return KF_OK;
+    return kf_fail(b->inference.job->error, KF_BAD_ARGUMENT,
+                   "column \"%s\" is the key or is ignored, so it cannot be named as an entity",
+                   name);
 }
 
 static kf_status assign_roles(kf_builder *b) {
@@ -84,6 +92,8 @@ static kf_status assign_roles(kf_builder *b) {
     for (size_t i = 0; b->is_first && !kf_series_are_off(settings) && i < settings->series.count;
          i++)
         KF_TRY(assign_role(b, settings->series.items[i], KF_ROLE_LABELLED, "named in series"));
+    for (size_t i = 0; b->is_first && i < settings->entity.count; i++)
+        KF_TRY(assign_entity(b, settings->entity.items[i]));
     for (size_t i = 0; i < settings->text.count; i++)
         KF_TRY(assign_role(b, settings->text.items[i], KF_ROLE_WORDED, "named as text"));
     return KF_OK;
@@ -101,7 +111,8 @@ static kf_status survey_column(void *context, size_t j, size_t worker, kf_job *j
 }
 
 kf_status kf_builder_survey(kf_builder *b, const kf_column *target) {
-    b->role[kf_builder_index(b, target)] = KF_ROLE_TARGET;
+    if (target)
+        b->role[kf_builder_index(b, target)] = KF_ROLE_TARGET;
     KF_TRY(assign_roles(b));
     size_t columns = kf_table_columns(b->inference.table);
     kf_job job = *b->inference.job;
@@ -300,6 +311,8 @@ static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
     kf_inferred_type inferred = {.kind = KF_COLUMN_CATEGORY};
     if (b->role[j] == KF_ROLE_IGNORED)
         inferred.reason = KF_ASKED;
+    else if (b->role[j] == KF_ROLE_ENTITY)
+        inferred.kind = KF_COLUMN_ENTITY;
     else if (b->role[j] != KF_ROLE_NEW)
         KF_TRY(kf_count_labels(column, kf_table_rows(b->inference.table), b->inference.spelling,
                                KF_MOST_CATEGORIES, scratch, b->inference.job, &inferred.counts));
@@ -309,7 +322,7 @@ static kf_status take_new_column(kf_builder *b, size_t j, kf_arena *scratch) {
         inferred.kind = KF_COLUMN_EMPTY;
     else if (b->role[j] == KF_ROLE_WORDED)
         inferred.kind = kf_kind_of_text(&inferred.counts);
-    if (inferred.kind == KF_COLUMN_EMPTY && b->field[j] && b->field[j]->kind == KF_COLUMN_TEXT)
+    if (inferred.kind == KF_COLUMN_EMPTY && b->field[j] && kf_is_indirect(b->field[j]->kind))
         return KF_OK;
     if (inferred.kind == KF_COLUMN_EMPTY && inferred.reason == KF_USED &&
         b->omitted[j] != KF_NOT_FOUND)
@@ -332,7 +345,7 @@ kf_status kf_builder_take_columns(kf_builder *b) {
     for (size_t j = 0; j < kf_table_columns(b->inference.table) && status == KF_OK; j++) {
         kf_arena scratch = {0};
         if (b->role[j] == KF_ROLE_NEW ||
-            (b->role[j] >= KF_ROLE_IGNORED && b->role[j] <= KF_ROLE_WORDED))
+            (b->role[j] >= KF_ROLE_IGNORED && b->role[j] <= KF_ROLE_ENTITY))
             status = take_new_column(b, j, &scratch);
         else if (b->role[j] == KF_ROLE_OMITTED)
             status = reconsider_column(b, j, &scratch);

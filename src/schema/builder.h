@@ -11,6 +11,7 @@ typedef enum {
     KF_ROLE_IGNORED,  /* to be noted as left out at the user's wish */
     KF_ROLE_LABELLED, /* categories, at the user's wish */
     KF_ROLE_WORDED,   /* text, at the user's wish */
+    KF_ROLE_ENTITY,
     KF_ROLE_TARGET,
     KF_ROLE_WEIGHT
 } kf_role;
@@ -38,7 +39,8 @@ bool kf_builder_names(const kf_builder *b, const kf_column *column, const kf_tex
 /* The steps, in order. Every column starts as KF_ROLE_NEW. */
 kf_status kf_builder_start(kf_builder *b);
 
-/* Gives the columns the roles that the settings ask for, and surveys the open ones. */
+/* Gives the columns the roles that the settings ask for, and surveys the open ones. A batch of
+ * events may have NULL for `target`. */
 kf_status kf_builder_survey(kf_builder *b, const kf_column *target);
 kf_status kf_builder_learn_classes(kf_builder *b, const kf_column *target);
 

@@ -14,6 +14,8 @@ typedef struct {
 
 static bool counts(const kf_category_source *source, size_t row) {
     const kf_spelling *spelling = source->inference->spelling;
+    if (!source->target)
+        return false;
     kf_spelling as_target = kf_class_spelling(*spelling, source->target);
     kf_entry target = kf_entry_at(source->target, row, &as_target);
     double weight = 1;

@@ -191,7 +191,8 @@ static bool have_words_to_share(const kf_label_counts *counts) {
 }
 
 /* Nothing can be learned from a label that does not come again. */
-static kf_reason reason_to_leave_out(const char *name, const kf_label_counts *counts, size_t rows) {
+static kf_omission_reason reason_to_leave_out(const char *name, const kf_label_counts *counts,
+                                              size_t rows) {
     size_t distinct = counts->labels.count, present = counts->present;
     if (distinct == rows && is_named_as_row_names(name))
         return KF_ROW_NAMES;

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     kf_column_kind kind;
-    kf_reason reason;
+    kf_omission_reason reason;
     bool has_words;
     kf_label_counts counts; /* of a category, or of a column that is left out */
 } kf_inferred_type;

@@ -2,6 +2,7 @@
 #ifndef KF_SCHEMA_FIELDS_H
 #define KF_SCHEMA_FIELDS_H
 
+#include "base/map.h"
 #include "schema/clocks.h"
 #include "schema/recurrence.h"
 #include "schema/schema.h"
@@ -10,7 +11,14 @@
 
 /* Why a column is left out. These numbers, like those of the kinds, are in the model file.
  * Only models of formats 1 and 2 have left out free text. */
-typedef enum { KF_USED, KF_ASKED, KF_ROW_NAMES, KF_ID, KF_FREE_TEXT, KF_REASONS } kf_reason;
+typedef enum {
+    KF_USED,
+    KF_ASKED,
+    KF_ROW_NAMES,
+    KF_ID,
+    KF_FREE_TEXT,
+    KF_REASONS
+} kf_omission_reason;
 
 typedef struct {
     kf_column_kind kind;
@@ -45,9 +53,22 @@ static inline bool kf_field_is_optional(const kf_field *field) {
 
 /* A column that is left out. */
 typedef struct {
-    kf_reason reason;
+    kf_omission_reason reason;
     kf_recurrence recurrence;
 } kf_omission;
+
+enum { KF_MOST_PAIRS = 16, KF_MOST_PAIR_RATES = 7 };
+
+typedef struct {
+    uint32_t first, second;
+} kf_column_pair;
+
+/* See schema/pairs.h. */
+typedef struct {
+    kf_column_pair columns;
+    kf_map items;
+    double centre[KF_MOST_PAIR_RATES];
+} kf_pair;
 
 struct kf_schema {
     kf_spelling spelling;
@@ -71,11 +92,13 @@ struct kf_schema {
     const char **feature_name;
     size_t derived_count;
     kf_derived *derived; /* by rising feature */
+    size_t pairs;
+    kf_pair *pair;
 };
 
 static inline size_t kf_features_of(kf_column_kind kind) {
     return kind == KF_COLUMN_DATE ? KF_DATE_FEATURES
-                                  : kind != KF_COLUMN_EMPTY && kind != KF_COLUMN_TEXT;
+                                  : kind != KF_COLUMN_EMPTY && !kf_is_indirect(kind);
 }
 
 /* An empty schema with room for `columns` used ones and as many left out, or NULL. */

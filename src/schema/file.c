@@ -1,5 +1,6 @@
 /* A schema in the model file. docs/format.md gives the layout. */
 #include "schema/categories.h"
+#include "schema/pairs.h"
 #include "schema/texts.h"
 #include "table/bounds.h"
 
@@ -17,6 +18,7 @@ static void save_derived(const kf_derived *derived, kf_writer *out) {
     kf_write_u32(out, derived->column);
     kf_write_u8(out, (uint8_t)derived->source);
     kf_write_u32(out, derived->index);
+    kf_write_u32(out, derived->other);
 }
 
 /* In the order of their features, which the file therefore need not number. */
@@ -79,6 +81,7 @@ void kf_schema_save(const kf_schema *schema, bool slim, kf_writer *out) {
         if (schema->field[j].kind == KF_COLUMN_CATEGORY)
             kf_singles_save(slim ? (kf_singles){0} : schema->field[j].singles, out);
     kf_save_words(schema, slim, out);
+    kf_save_pairs(schema, slim, out);
 }
 
 typedef enum { NAMES, LABELS } text_kind; /* only a name may be empty */
@@ -127,9 +130,12 @@ static void load_derived(kf_reader *in, kf_schema *schema, size_t column, kf_are
     kf_derived derived = {.column = (uint32_t)column,
                           .source = load_choice(in, 0, KF_DERIVATIONS - 1)};
     derived.index = kf_read_u32(in);
+    derived.other = kf_read_u32(in);
+    if (derived.source == KF_ENTITY_INPUT && schema->field[column].kind == KF_COLUMN_EMPTY)
+        kf_schema_settle(schema, &schema->field[column], KF_COLUMN_ENTITY);
     size_t next = schema->shape.features;
-    kf_expect(in,
-              derived.index < KF_MOST_CLASSES && kf_schema_derive(schema, derived, arena) == next);
+    kf_expect(in, derived.index < KF_MOST_CLASSES && derived.other < schema->names.count &&
+                      kf_schema_derive(schema, derived, arena) == next);
 }
 
 static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
@@ -145,6 +151,7 @@ static void load_kinds(kf_reader *in, kf_schema *schema, kf_arena *arena) {
         kf_field *field = &schema->field[column];
         field->is_late = code == LATE_CATEGORY;
         if (!kf_expect(in, field->kind == KF_COLUMN_EMPTY ||
+                               (field->kind == KF_COLUMN_ENTITY && code == KF_COLUMN_CATEGORY) ||
                                (field->is_late && field->kind == KF_COLUMN_NUMBER)))
             return;
         kf_schema_settle(schema, field, field->is_late ? KF_COLUMN_CATEGORY : (kf_column_kind)code);
@@ -208,8 +215,10 @@ kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
     if (load_spelling(in, &loaded->spelling, arena) & HAS_ORIGIN)
         load_origin(in, loaded, arena);
     load_singles(in, loaded, arena);
-    if (in->version >= 3)
+    if (in->version >= 3) {
         kf_load_words(in, loaded, arena);
+        kf_load_pairs(in, loaded, arena);
+    }
     KF_TRY(kf_reader_check(in, arena, "schema", error));
     *schema = loaded;
     return kf_schema_seal(loaded, arena, error);

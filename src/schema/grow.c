@@ -36,13 +36,13 @@ static kf_status grow(kf_builder *b, kf_spelling *spelling) {
     KF_TRY(kf_schema_adapt(b->schema, b->inference.table, &b->scratch, b->inference.job, spelling));
     KF_TRY(match_columns(b));
     const kf_column *target = kf_schema_locate(b->schema, b->inference.table, b->schema->target);
-    if (!target) {
+    if (!target && !kf_has_events(b->settings)) {
         kf_table_explain_absence(b->inference.table, b->schema->target, "the target",
                                  b->inference.job->error);
         return KF_BAD_DATA;
     }
     KF_TRY(kf_builder_survey(b, target));
-    if (b->schema->classes.count > 0)
+    if (target && b->schema->classes.count > 0)
         KF_TRY(kf_builder_learn_classes(b, target));
     return kf_builder_take_columns(b);
 }
@@ -68,4 +68,14 @@ kf_status kf_schema_respell(const kf_schema *old, const kf_settings *settings, k
     KF_TRY(kf_arena_check(arena, error));
     *respelled = schema;
     return kf_schema_seal(schema, arena, error);
+}
+
+kf_status kf_schema_with_derived(const kf_derived *more, size_t count, kf_arena *arena,
+                                 kf_error *error, const kf_schema **schema) {
+    kf_schema *copy;
+    KF_TRY(kf_schema_unite(schema, 1, 0, arena, error, &copy, NULL));
+    for (size_t i = 0; i < count; i++)
+        kf_schema_derive(copy, more[i], arena);
+    *schema = copy;
+    return kf_schema_seal(copy, arena, error);
 }

@@ -111,7 +111,8 @@ static kf_status infer(kf_builder *b) {
         settle_decimal(b);
     KF_TRY(take_target(b, target));
     KF_TRY(kf_builder_take_columns(b));
-    if (b->schema->shape.features == 0 && !kf_schema_has_words(b->schema))
+    if (b->schema->shape.features == 0 && !kf_schema_has_words(b->schema) &&
+        !kf_has_events(b->settings))
         return fail_in_table(b, NULL,
                              "there is no column to learn from: all but the target are empty, "
                              "ignored or ids");

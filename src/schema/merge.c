@@ -1,5 +1,6 @@
 /* Uniting schemas. */
 #include "schema/categories.h"
+#include "schema/pairs.h"
 #include "schema/texts.h"
 
 static kf_status absorb_target(kf_schema *schema, const kf_schema *part, kf_arena *arena,
@@ -67,7 +68,7 @@ static kf_status match_feature(kf_schema *schema, kf_field *ours, const kf_field
     if (ours->kind == KF_COLUMN_EMPTY)
         ours->is_late = kf_came_late(theirs);
     if (ours->kind == KF_COLUMN_EMPTY ||
-        (ours->kind == KF_COLUMN_TEXT && kind == KF_COLUMN_CATEGORY) ||
+        (kf_is_indirect(ours->kind) && kind == KF_COLUMN_CATEGORY) ||
         (ours->kind == KF_COLUMN_NUMBER && theirs->was_number && !is_old_number))
         kf_schema_settle(schema, ours, kind);
     if (kind == KF_COLUMN_NUMBER && ours->was_number)
@@ -102,6 +103,20 @@ static kf_status absorb_words(kf_schema *schema, const kf_schema *part, const ui
     return kf_arena_check(arena, error);
 }
 
+static size_t absorb_derived(kf_schema *schema, const kf_schema *part, const kf_derived *theirs,
+                             const uint32_t *class, kf_arena *arena) {
+    kf_field *ours = field_for(schema, part, theirs->column, arena);
+    kf_derived like = *theirs;
+    like.column = (uint32_t)(ours - schema->field);
+    if (like.source == KF_WORD_SCORE && part->classes.count > 0)
+        like.index = class[like.index];
+    if (like.source == KF_GAP || like.source == KF_PAIR_INPUT)
+        like.other = (uint32_t)(field_for(schema, part, theirs->other, arena) - schema->field);
+    if (like.source == KF_ENTITY_INPUT && ours->kind == KF_COLUMN_EMPTY)
+        kf_schema_settle(schema, ours, KF_COLUMN_ENTITY);
+    return kf_schema_derive(schema, like, arena);
+}
+
 /* Goes by features, not by columns, so that the first part keeps its indices. */
 static kf_status absorb_features(kf_schema *schema, const kf_schema *part, const uint32_t *class,
                                  uint32_t *feature, const uint32_t **category, kf_arena *arena,
@@ -115,9 +130,7 @@ static kf_status absorb_features(kf_schema *schema, const kf_schema *part, const
             return kf_fail_no_memory(error);
         const kf_derived *derived = kf_schema_derived(part, at);
         if (derived) {
-            kf_derived like = {0, (uint32_t)(ours - schema->field), derived->source,
-                               part->classes.count ? class[derived->index] : 0};
-            feature[at] = (uint32_t)kf_schema_derive(schema, like, arena);
+            feature[at] = (uint32_t)absorb_derived(schema, part, derived, class, arena);
             continue;
         }
         KF_TRY(match_feature(schema, ours, theirs, at, name, error, &feature[at]));
@@ -134,6 +147,7 @@ static kf_status absorb_features(kf_schema *schema, const kf_schema *part, const
 
 static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *arena, kf_error *error,
                         kf_shape_map *map) {
+    bool is_first = !schema->target;
     KF_TRY(absorb_target(schema, part, arena, error));
     kf_spelling_add_missing(&schema->spelling, part->spelling.missing.text,
                             part->spelling.missing.count, arena);
@@ -146,12 +160,17 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
     uint32_t *feature = KF_NEW(arena, uint32_t, part->shape.features);
     const uint32_t **category = KF_NEW(arena, const uint32_t *, part->shape.features);
     kf_dictionary_add_all(&schema->classes, &part->classes, class, arena);
-    for (size_t j = 0; j < part->names.count; j++)
-        field_for(schema, part, j, arena);
+    uint32_t *column = KF_NEW(arena, uint32_t, part->names.count);
+    for (size_t j = 0; column && j < part->names.count; j++) {
+        const kf_field *ours = field_for(schema, part, j, arena);
+        column[j] = ours ? (uint32_t)(ours - schema->field) : 0;
+    }
     KF_TRY(kf_arena_check(arena, error));
     if (map)
         *map = (kf_shape_map){.feature = feature, .category = category, .class = class};
     KF_TRY(absorb_features(schema, part, class, feature, map ? category : NULL, arena, error));
+    kf_absorb_pairs(schema, part, column,
+                    (kf_shape_map){feature, is_first ? NULL : category, class}, arena);
     return absorb_words(schema, part, class, arena, error);
 }
 

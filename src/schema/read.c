@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/sizes.h"
-#include "schema/reading.h"
+#include "schema/pairs.h"
 #include "schema/texts.h"
 
 /* A task takes every column of a block of rows, which stays in the cache however the caller's
@@ -125,7 +125,7 @@ static kf_status fill_absent(const conversion *c, size_t j, kf_values *feature) 
     }
     if (!is_zero && (field->kind != KF_COLUMN_TEXT || field->has_scores || c->absent_is_missing))
         kf_notice(plan->notices, "There is no column \"%s\", so it counts as missing.", name);
-    if (field->kind == KF_COLUMN_TEXT)
+    if (kf_is_indirect(field->kind))
         return KF_OK;
     double *values = KF_NEW(plan->arena, double, KF_DATE_FEATURES);
     KF_TRY(kf_arena_check(plan->arena, plan->job->error));
@@ -165,7 +165,7 @@ static kf_status plan_transfer(conversion *c, size_t j, kf_values *feature) {
     feature += t->field->first_feature;
     if (!t->column)
         return fill_absent(c, j, feature);
-    if (t->field->kind == KF_COLUMN_TEXT) {
+    if (kf_is_indirect(t->field->kind)) {
         t->column = NULL;
         return KF_OK;
     }
@@ -206,7 +206,8 @@ static kf_status read_columns(conversion *c, kf_rows *rows) {
     for (size_t j = 0; j < schema->names.count; j++)
         if (c->transfers[j].has_infinity)
             KF_TRY(bound_infinities(&c->plan, &c->transfers[j], feature));
-    return kf_score_texts(&c->plan, feature);
+    KF_TRY(kf_score_texts(&c->plan, feature));
+    return kf_derive_columns(schema, rows, feature, c->plan.arena, job);
 }
 
 /* Counts the cells of a converted column whose category is new, and gives the first as `example`.
@@ -253,9 +254,10 @@ static void mention_clocks(const conversion *c) {
 
 kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_reading reading,
                          kf_arena *arena, kf_notices *notices, kf_job *job, kf_rows *rows) {
-    conversion c = {.plan = {schema, table, .arena = arena, .notices = notices, .job = job},
+    conversion c = {.plan = {schema, table, .arena = arena, .notices = notices, .job = job,
+                             .observes = reading == KF_READ_EVENTS},
                     .absent_is_zero = is_sparse_kin(schema, table),
-                    .absent_is_missing = reading == KF_READ_BATCH,
+                    .absent_is_missing = reading >= KF_READ_BATCH,
                     .takes_infinity = reading == KF_READ_TO_PREDICT};
     KF_TRY(kf_schema_adapt(schema, table, arena, job, &c.plan.spelling));
     KF_TRY(read_columns(&c, rows));
@@ -263,7 +265,7 @@ kf_status kf_schema_read(const kf_schema *schema, const kf_table *table, kf_read
         mention_clocks(&c);
     if (notices && reading != KF_READ_TO_PREDICT) {
         mention_unknown_columns(&c.plan);
-        for (size_t j = 0; reading != KF_READ_BATCH && j < schema->names.count; j++)
+        for (size_t j = 0; reading < KF_READ_BATCH && j < schema->names.count; j++)
             mention_new_categories(&c.plan, &c.transfers[j]);
     }
     KF_TRY(kf_arena_check(arena, job->error));

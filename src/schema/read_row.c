@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "schema/reading.h"
+#include "schema/pairs.h"
 #include "schema/texts.h"
 
 kf_flaw kf_read_features(const kf_field *field, const kf_entry *cell, const kf_spelling *spelling,
@@ -39,12 +39,10 @@ kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
             features[field->first_feature] = number;
             continue;
         }
-        kf_type type = kf_type_of_cell(field->kind, number);
-        kf_entry cell =
-            text ? kf_entry_of_text(text, spelling) : kf_entry_of_number(number, type, spelling);
+        kf_entry cell = kf_entry_in_row(numbers, texts, cells, j, field->kind, spelling);
         if (field->has_scores)
             KF_TRY(kf_score_cell(schema, j, &cell, features, error));
-        if (field->kind == KF_COLUMN_TEXT)
+        if (kf_is_indirect(field->kind))
             continue;
         kf_flaw flaw = kf_read_features(field, &cell, spelling, features + field->first_feature);
         if (field->was_number)
@@ -55,5 +53,6 @@ kf_status kf_schema_read_row(const kf_schema *schema, const double *numbers,
             return KF_BAD_DATA;
         }
     }
+    kf_derive_cells(schema, features);
     return KF_OK;
 }

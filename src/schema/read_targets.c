@@ -35,6 +35,10 @@ static kf_status read_targets(const kf_reading_plan *plan, double *target) {
     kf_error *error = plan->job->error;
     const kf_schema *schema = plan->schema;
     const kf_column *column = kf_schema_locate(schema, plan->table, schema->target);
+    for (size_t row = 0; !column && row < kf_table_rows(plan->table); row++)
+        target[row] = NAN;
+    if (!column && plan->observes)
+        return KF_OK;
     if (!column) {
         kf_table_explain_absence(plan->table, schema->target, "the target", error);
         return KF_BAD_DATA;
@@ -54,7 +58,7 @@ static kf_status read_targets(const kf_reading_plan *plan, double *target) {
             return KF_BAD_DATA;
         }
     }
-    if (plan->notices)
+    if (plan->notices && !plan->observes)
         mention_unlabelled(plan, column, &spelling, target);
     return KF_OK;
 }

@@ -12,6 +12,7 @@ typedef struct {
     kf_arena *arena;
     kf_notices *notices;
     kf_job *job;
+    bool observes; /* rows need no target */
 } kf_reading_plan;
 
 /* Writes the features of one cell. For KF_INFINITE it writes the largest number of that sign, which

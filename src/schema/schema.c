@@ -5,7 +5,8 @@
 #include "table/bounds.h"
 
 const char *kf_kind_name(kf_column_kind kind) {
-    static const char *const NAME[] = {"empty", "number", "category", "date", "time", "text"};
+    static const char *const NAME[] = {"empty", "number", "category", "date",
+                                       "time",  "text",   "entity"};
     return NAME[kind];
 }
 
@@ -39,7 +40,8 @@ void kf_schema_settle(kf_schema *schema, kf_field *field, kf_column_kind kind) {
 size_t kf_schema_derive(kf_schema *schema, kf_derived like, kf_arena *arena) {
     size_t count = schema->derived_count;
     for (const kf_derived *each = schema->derived; count && each < schema->derived + count; each++)
-        if (each->column == like.column && each->source == like.source && each->index == like.index)
+        if (each->column == like.column && each->source == like.source &&
+            each->index == like.index && each->other == like.other)
             return each->feature;
     if ((count & (count - 1)) == 0) { /* full */
         kf_derived *more = KF_NEW(arena, kf_derived, count ? 2 * count : 1);
@@ -212,11 +214,22 @@ size_t kf_schema_first_feature(const kf_schema *schema, size_t column) {
     return schema->field[column].first_feature;
 }
 
+bool kf_schema_derives(const kf_schema *schema) {
+    return schema->derived_count > 0;
+}
+
 const kf_derived *kf_schema_derived(const kf_schema *schema, size_t feature) {
     for (size_t i = 0; i < schema->derived_count; i++)
         if (schema->derived[i].feature == feature)
             return &schema->derived[i];
     return NULL;
+}
+
+bool kf_schema_names(const kf_schema *schema, const kf_text_list *names, size_t column) {
+    for (size_t i = 0; i < names->count; i++)
+        if (kf_schema_find_column(schema, names->items[i]) == column)
+            return true;
+    return false;
 }
 
 const kf_lexicon *kf_schema_lexicon(const kf_schema *schema, size_t column) {
@@ -314,6 +327,14 @@ void kf_schema_describe(const kf_schema *schema, kf_json *json) {
     describe_texts("classes", &schema->classes, json);
     describe_columns(schema, json);
     describe_ignored(schema, json);
+    kf_json_array(json, "pairs");
+    for (size_t p = 0; p < schema->pairs; p++) {
+        kf_json_array(json, NULL);
+        kf_json_text(json, NULL, schema->names.text[schema->pair[p].columns.first]);
+        kf_json_text(json, NULL, schema->names.text[schema->pair[p].columns.second]);
+        kf_json_end_array(json);
+    }
+    kf_json_end_array(json);
 }
 
 void kf_schema_describe_origin(const kf_schema *schema, kf_json *json) {

@@ -48,8 +48,9 @@ typedef enum {
     KF_READ_FEATURES,   /* every row; the target is not needed */
     KF_READ_TO_PREDICT, /* the same, but an infinite cell is taken, and notices are few */
     KF_READ_LABELLED,   /* without rows that lack a target or weigh 0; a new class is KF_UNSEEN */
-    KF_READ_BATCH /* the same, but a column that the table lacks is missing in every row, and the
+    KF_READ_BATCH, /* the same, but a column that the table lacks is missing in every row, and the
                      schema has seen it */
+    KF_READ_EVENTS /* the same, but that may be the target too */
 } kf_reading;
 
 /* The rows borrow from `table` and `arena`. Entry i of their arrays is row i of the table. There
@@ -94,16 +95,32 @@ kf_column_kind kf_schema_column_kind(const kf_schema *schema, size_t column);
 size_t kf_schema_first_feature(const kf_schema *schema, size_t column);
 
 /* These numbers are in the model file. */
-typedef enum { KF_WORD_SCORE, KF_DERIVATIONS } kf_derivation;
+typedef enum {
+    KF_WORD_SCORE,
+    KF_ENTITY_INPUT,
+    KF_GAP,
+    KF_PAIR_INPUT,
+    KF_DERIVATIONS
+} kf_derivation;
 
 typedef struct {
     uint32_t feature, column;
     kf_derivation source;
-    uint32_t index; /* the output that is scored */
+    uint32_t index; /* the output that is scored, or which of its inputs this is */
+    uint32_t other; /* the second column of a gap or a pair; else 0 */
 } kf_derived;
+
+bool kf_schema_derives(const kf_schema *schema);
 
 /* NULL for a feature that a cell gives by itself. */
 const kf_derived *kf_schema_derived(const kf_schema *schema, size_t feature);
+
+/* Replaces `schema` by a copy that has these too. Their `feature` is ignored. */
+kf_status kf_schema_with_derived(const kf_derived *more, size_t count, kf_arena *arena,
+                                 kf_error *error, const kf_schema **schema);
+
+/* Whether one of `names` is that of the column. */
+bool kf_schema_names(const kf_schema *schema, const kf_text_list *names, size_t column);
 
 /* NULL unless the column's words have been learned. */
 const kf_lexicon *kf_schema_lexicon(const kf_schema *schema, size_t column);

@@ -170,18 +170,11 @@ static kf_status teach_column(teaching *work, size_t j) {
                             &field->lexicon);
 }
 
-static bool is_named_as_text(const teaching *work, size_t column) {
-    const kf_text_list *names = &work->lesson->settings->text;
-    for (size_t i = 0; i < names->count; i++)
-        if (kf_schema_find_column(work->schema, names->items[i]) == column)
-            return true;
-    return false;
-}
-
 /* Scores that are only noise would cost the networks time and accuracy. */
 static void add_scores(teaching *work, size_t j, bool is_needed) {
     const kf_field *field = &work->schema->field[j];
-    if (!field->has_scores && !is_needed && !is_named_as_text(work, j) &&
+    if (!field->has_scores && !is_needed &&
+        !kf_schema_names(work->schema, &work->lesson->settings->text, j) &&
         !kf_lexicon_has_signal(field->lexicon))
         return;
     for (uint32_t k = 0; k < field->lexicon->outputs; k++)

@@ -100,6 +100,10 @@ typedef struct {
     /* ---- The head. Variances are those of one weight, in units of the noise. */
     float lasting_variance, fading_variance, unit_variance; /* before any row */
     float word_variance, class_word_variance; /* where words explain half of the target */
+    double common_share;                      /* above which one class makes the others rare */
+    double pair_deviations;                   /* by which a pair of columns must beat chance */
+    double least_pair_gain,
+        least_gain_of_pairs; /* shares of the squared error: of each, and of all */
     float first_bayes_share;
     float smoothing_terms; /* of all classes, that naive Bayes adds to those of each */
     float label_phrase_share, least_trigram_share; /* of a word's variance */

@@ -59,18 +59,24 @@ static const kf_setting SETTINGS[] = {
          "Guard leaves out a few targets that lie far beyond all others, and caps such weights."},
     {NAMED(key), .type = KF_SETTING_TEXT, .since = 2,
      .help = "The column that identifies a row. It is no feature, and a row whose key is among the "
-             "last 250,000 learned is skipped."},
+             "last 250,000 learned is skipped, unless it corrects the label."},
     {NAMED(keep_versions), KF_INTEGER(0, 10000), .standard = "10", .since = 2,
      .help = "Earlier versions that an in-place update keeps beside the model, for a rollback."},
     {NAMED(series), .type = KF_SETTING_LIST, .fixed = true, .since = 3,
      .help = "A column that tells one series from another, such as the store. By default a "
              "regression finds them itself. The value none turns forecasting from history off."},
     {NAMED(time), .type = KF_SETTING_TEXT, .fixed = true, .since = 3,
-     .help = "The column that holds the dates of the series, or numbers such as years."},
+     .help = "The column that holds the dates of the series or events, or numbers such as years."},
     {NAMED(horizon), KF_INTEGER(1, KF_LONGEST_HORIZON), .standard = "auto", .fixed = true,
      .since = 3,
      .help = "How many steps ahead a series is forecast from its history. Auto is 48 hours, 28 "
              "days, 13 weeks, 18 months, 8 quarters or 6 years."},
+    {NAMED(entity), .type = KF_SETTING_LIST, .fixed = true, .since = 3,
+     .help = "A column that names whom a row is about, such as the customer. What each did before "
+             "becomes inputs."},
+    {NAMED(label_delay), .type = KF_SETTING_TEXT, .fixed = true, .since = 3,
+     .help = "How long it takes until a label is final, such as 7d or 12h. A newer row is only "
+             "observed."},
     {0},
 };
 

@@ -53,6 +53,8 @@ struct kf_settings {
     kf_text_list series;
     const char *time; /* a column name, or NULL */
     int64_t horizon;  /* or KF_AUTO */
+    kf_text_list entity;
+    const char *label_delay; /* or NULL */
 
     kf_boost_settings boost;
     kf_dual_settings dual;
@@ -80,6 +82,10 @@ void kf_settings_drop_unread(kf_settings *settings, kf_notices *notices);
 
 /* Whether `series` is the one word none. */
 bool kf_series_are_off(const kf_settings *settings);
+
+static inline bool kf_has_events(const kf_settings *settings) {
+    return settings->entity.count > 0 || settings->label_delay;
+}
 
 /* What a regression minimises, whichever the learner. */
 typedef struct {

@@ -43,7 +43,10 @@ static int eval(const arguments *args) {
     kf_scorer *scorer;
     check(kf_scorer_new(model, &scorer, &failure));
     data *source = data_open(args, args->operands[1]);
-    while (data_next(source, STREAM_ROWS)) {
+    json_t *description = describe_model(model);
+    size_t rows = rows_at_once(description, STREAM_ROWS);
+    json_decref(description);
+    while (data_next(source, rows)) {
         check(kf_scorer_add(scorer, source->table, run_without_bar(), &failure));
         progress_show("scoring", reader_progress(source->in));
     }

@@ -37,6 +37,10 @@ static void print_headline(const arguments *args, const json_t *report) {
         print_line(stdout, "Refused this batch. %s is unchanged.", model);
     else if (!args->operands[1] && action_is(report, "kept"))
         print_line(stdout, "%s has nothing for its networks to learn.", model);
+    else if (number_at(report, "rows") == 0 && number_at(report, "rows_observed") > 0)
+        print_line(stdout, "%s %s, and had no label to learn.",
+                   option(args, "dry-run") ? "Would have observed" : "Observed",
+                   rows_at(report, "rows_observed").text);
     else if (option(args, "dry-run"))
         print_line(stdout, "Would update %s with %s. Nothing was written.", model, rows.text);
     else if (is_in_place(args))
@@ -84,6 +88,11 @@ static void print_any(const char *label, const json_t *report, const char *key) 
 
 static void print_changes(const json_t *report) {
     print_any("new classes", report, "new_classes");
+    if (number_at(report, "rows_observed") > 0)
+        print_field("observed", "%s, whose labels are yet to come",
+                    rows_at(report, "rows_observed").text);
+    if (number_at(report, "rows_corrected") > 0)
+        print_field("corrected", "%s", rows_at(report, "rows_corrected").text);
     if (number_at(report, "forgotten") > 0)
         print_field("forgotten", "%s of the past", percent(number_at(report, "forgotten")).text);
     if (json_is_true(json_object_get(report, "fell_back")))

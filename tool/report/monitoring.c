@@ -53,14 +53,16 @@ static json_t *points_of(const json_t *entries, const char *metric) {
         bool refused = is_refused(report);
         double running = value_of(report, "running", metric);
         json_array_append_new(
-            points,
-            need(json_pack("{sosososososo}", "before",
-                           number_or_null(refused ? NAN : value_of(report, "before", metric)),
-                           "running", number_or_null(running), "refused",
-                           number_or_null(refused ? fmax(running, 0) : NAN), "coverage",
-                           number_or_null(refused ? NAN : number_at(report, "coverage")), "aim",
-                           number_or_null(0.9), "forgotten",
-                           number_or_null(refused ? NAN : number_at(report, "forgotten")))));
+            points, need(json_pack(
+                        "{sosososososososo}", "before",
+                        number_or_null(refused ? NAN : value_of(report, "before", metric)),
+                        "running", number_or_null(running), "refused",
+                        number_or_null(refused ? fmax(running, 0) : NAN), "coverage",
+                        number_or_null(refused ? NAN : number_at(report, "coverage")), "aim",
+                        number_or_null(0.9), "forgotten",
+                        number_or_null(refused ? NAN : number_at(report, "forgotten")), "precision",
+                        number_or_null(refused ? NAN : number_at(report, "precision")), "recall",
+                        number_or_null(refused ? NAN : number_at(report, "recall")))));
     }
     return points;
 }
@@ -80,6 +82,12 @@ static void draw_charts(FILE *page, const json_t *points, const char *metric) {
                               {points, "running", "the last 1,000 rows"}},
                         .from_zero = true, .percentages = strcmp(metric, "error_rate") == 0,
                         .dots_only = 1U << 1});
+    if (series_has_numbers((series){points, "recall"}))
+        chart_card(page, "Recall and precision",
+                   "Of each batch, at the threshold that it was predicted with.",
+                   &(chart){"batch", "share",
+                            .y = {{points, "recall", "recall"}, {points, "precision", "precision"}},
+                            .from_zero = true, .percentages = true});
     if (series_has_numbers((series){points, "coverage"}))
         chart_card(page, "Coverage", "The share of each batch that the 90% intervals held.",
                    &(chart){"batch", "covered",

@@ -254,6 +254,32 @@ static void explain_page(FILE *page, const json_t *report) {
     card_close(page);
 }
 
+static void compare_figures(FILE *page, const char *name, const json_t *comparison, size_t index,
+                            figure (*spell)(double)) {
+    for (int before = 0; before < 2; before++) {
+        const json_t *value =
+            json_array_get(json_object_get(comparison, before ? "before" : "now"), index);
+        char *label = format_text("%s%s", name, before ? " before" : "");
+        if (json_is_number(value))
+            page_figure(page, label, spell(json_number_value(value)).text);
+        free(label);
+    }
+}
+
+static void monitor_page(FILE *page, const json_t *report) {
+    const json_t *classes = json_object_get(report, "classes"),
+                 *predictions = json_object_get(report, "predictions");
+    show_count(page, "rows", report, "rows");
+    page_figure(page, "alert", json_is_true(json_object_get(report, "alert")) ? "yes" : "no");
+    page_figure(page, "columns drifted", whole((double)length_at(report, "drifted_columns")).text);
+    for (size_t k = 0; k < json_array_size(classes) && k < MOST_BARS; k++)
+        compare_figures(page, json_string_value(json_array_get(classes, k)), predictions, k,
+                        percent);
+    if (json_array_size(classes) == 0)
+        compare_figures(page, "mean prediction", predictions, 0, rounded);
+    compare_figures(page, "flagged", json_object_get(report, "flagged"), 0, percent);
+}
+
 static void notices_card(FILE *page, const json_t *notices) {
     if (json_array_size(notices) == 0)
         return;
@@ -271,6 +297,7 @@ static const struct page_kind {
 } PAGES[] = {
     {"train", "Learning", train_page},
     {"eval", "Predicting", eval_page},
+    {"monitor", "Watching", monitor_page},
     {"forecast", "Forecasting", forecast_page},
     {"backtest", "Keeping up with", backtest_page},
     {"evolve", "Evolving settings for", evolve_page},

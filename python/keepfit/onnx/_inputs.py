@@ -9,6 +9,7 @@ from .._header import Report
 from ._nodes import DOUBLE, INT64, Nodes
 
 DAY, HOUR = 86400.0, 3600.0
+PAIR_FACTOR = 2**21
 
 Cells = dict[tuple[str, int], str]  # by input and column
 
@@ -76,13 +77,41 @@ def look_up(op: Nodes, text: str, labels: list[str], values: list[float], defaul
     )
 
 
-def _category_position(op: Nodes, feature: Report, text: str) -> str:
+def _gap_position(op: Nodes, graph: Report, feature: Report, cells: Cells) -> str:
+    dates = [cells["numbers", feature[key]] for key in ("column", "other_column")]
+    missing = op("Or", *(is_missing(op, date, graph["missing_numbers"]) for date in dates))
+    gap, knots = op("Where", missing, 0.0, op("Sub", *dates)), np.array(feature["knots"], float)
+    return op("Where", missing, 0.0, _position_on_knots(op, gap, knots, graph["float_positions"]))
+
+
+def _pair_position(op: Nodes, graph: Report, feature: Report, cells: Cells) -> str:
+    def code_of(side: Report) -> str:
+        own = graph["features"][side["feature"]]
+        code = look_up(op, cells["texts", own["column"]], own["labels"], side["codes"], 1)
+        return op("Cast", code, to=INT64)
+
+    first, second = map(code_of, feature["sides"])
+    value = op(
+        "LabelEncoder",
+        op("Add", op("Mul", first, PAIR_FACTOR), second),
+        domain="ai.onnx.ml",
+        keys_int64s=[*map(int, feature["keys"]), -1],  # it takes no empty list
+        values_floats=[*map(float, feature["values"]), 0.0],
+        default_float=0.0,
+    )
+    knots = np.array(feature["knots"], float)
+    return _position_on_knots(op, op("Cast", value, to=DOUBLE), knots, graph["float_positions"])
+
+
+def _category_position(op: Nodes, graph: Report, feature: Report, cells: Cells) -> str:
+    text = cells["texts", feature["column"]]
     found = look_up(op, text, feature["labels"], feature["positions"], feature["unseen_position"])
     return op("Cast", found, to=DOUBLE)
 
 
 def input_of(feature: Report) -> str:
     others = {"category": "texts", "history": "history", "nothing": "nothing"}
+    others |= {"gap": "nothing", "pair": "nothing"}  # other features have their columns
     return others.get(feature["reads"], "numbers")
 
 
@@ -105,10 +134,9 @@ def cells_of(op: Nodes, graph: Report) -> Cells:
 
 def positions_of(op: Nodes, graph: Report, cells: Cells) -> str:
     """[rows, features]: a slot of the tables, plus the fraction of the way to the next."""
+    readers = {"category": _category_position, "gap": _gap_position, "pair": _pair_position}
     own = [
-        _category_position(op, feature, cells["texts", feature["column"]])
-        if feature["reads"] == "category"
-        else _number_position(op, graph, feature, cells)
+        readers.get(feature["reads"], _number_position)(op, graph, feature, cells)
         for feature in graph["features"]
     ]
     return op("Concat", *own, axis=1)

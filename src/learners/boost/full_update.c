@@ -21,6 +21,7 @@
 #include "learners/boost/update/stale_scores.h"
 #include "learners/mann/extend.h"
 #include "learners/mann/residuals.h"
+#include "memory/retract.h"
 #include "settings/constants.h"
 
 typedef struct {
@@ -44,6 +45,12 @@ static double past_weight(const kf_memory *memory) {
            ((double)memory->rows_seen / (double)memory->kept.count);
 }
 
+/* Corrections are no sample of the present, so they say nothing against the rest of the past. */
+static kf_status retract(updating *work, kf_job *job) {
+    return kf_memory_retract(&work->past, work->context.input->retracted,
+                             kf_embedder_of(&work->old->ensemble), job);
+}
+
 static kf_status weigh_past(updating *work, kf_job *job) {
     kf_fit_context *context = &work->context;
     const kf_fit_input *input = context->input;
@@ -51,7 +58,9 @@ static kf_status weigh_past(updating *work, kf_job *job) {
     size_t parts = work->settings->past == KF_PAST_FORGET ? 0 : 1;
     KF_TRY(kf_memory_join(&memory, NULL, parts, input->shape, &context->scratch, job->error,
                           &work->past));
-    if (work->settings->past == KF_PAST_AUTO && kf_memory_bytes(memory))
+    if (input->retracted && kf_memory_bytes(&work->past))
+        KF_TRY(retract(work, job));
+    else if (work->settings->past == KF_PAST_AUTO && kf_memory_bytes(memory))
         KF_TRY(kf_memory_weigh(&work->past, &work->assessment.evidence,
                                kf_embedder_of(&work->old->ensemble), job));
     double before = past_weight(memory);
@@ -220,7 +229,9 @@ static kf_rehearsal_plan plan_rehearsal(const updating *work, step next) {
     return (kf_rehearsal_plan){
         .count = (size_t)(share * (double)size),
         .outputs = kf_shape_outputs(input->shape),
-        .weight = work->settings->past == KF_PAST_KEEP ? 1 : kf_constants.rehearsed_weight,
+        .weight = work->settings->past == KF_PAST_KEEP || input->retracted
+                      ? 1
+                      : kf_constants.rehearsed_weight,
         .residual_share =
             next == REBUILD ? 1 : fmin(kf_constants.residual_pull * work->new_share, 1),
         .seed = kf_seed_for(input->seed, 1),

@@ -6,6 +6,7 @@
 #include "learners/boost/fit/scaling.h"
 #include "learners/boost/link.h"
 #include "learners/boost/online.h"
+#include "memory/retract.h"
 #include "settings/constants.h"
 
 static bool has_new_classes(const kf_boost_state *old, const kf_fit_input *input) {
@@ -67,12 +68,18 @@ static kf_status update_fully(const kf_boost_state *old, const kf_fit_input *inp
     kf_rows rows = kf_pending_rows(&old->pending, input->rows, input->shape,
                                    &old->ensemble.layout.grid, scratch);
     KF_TRY(kf_arena_check(scratch, job->error));
+    kf_rows wrong = input->retracted ? *input->retracted : (kf_rows){0};
+    size_t pending = old->pending.count;
+    if (wrong.count > 0)
+        pending -= kf_cancel_rows(&rows, pending, &wrong, scratch);
+    KF_TRY(kf_arena_check(scratch, job->error));
     kf_fit_input all = *input;
+    all.retracted = wrong.count > 0 ? &wrong : NULL;
     all.rows = &rows;
     all.rows_seen -= old->pending.count;
     all.held_with = old->pending.count ? NULL : input->held_with;
     KF_TRY(kf_full_update(old, &all, batch, arena, job, state, outcome));
-    drop_pending_from_outcome(old->pending.count, kf_shape_outputs(input->shape), outcome);
+    drop_pending_from_outcome(pending, kf_shape_outputs(input->shape), outcome);
     return KF_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "learners/boost/fit/hyperparameters.h"
 #include "learners/boost/fit/scaling.h"
+#include "settings/constants.h"
 #include "table/copies.h"
 
 static kf_status join_rows(const kf_rehearsal *past, const kf_rows *real, const kf_shape *shape,
@@ -146,6 +147,27 @@ static const kf_grid *without_dates(const kf_grid *old, const kf_shape *shape, k
     return kf_copy(arena, &(kf_grid){axes ? old->features : 0, axes}, 1, sizeof *old);
 }
 
+static bool is_of_class(const kf_training_set *set, size_t row, size_t class) {
+    const kf_labels *labels = &set->labels;
+    return row < labels->soft_label_count
+               ? labels->soft_labels[row * set->shape->classes + class] > 0.5F
+               : labels->target[row] == (float)class;
+}
+
+/* Check the arena afterwards. */
+static kf_rows rare_rows(const kf_training_set *set, kf_arena *arena) {
+    size_t common = 0, count = 0;
+    for (size_t k = 1; k < set->shape->classes; k++)
+        common = set->base[k] > set->base[common] ? k : common;
+    bool has_rare = set->shape->classes > 1 && expf(set->base[common]) > kf_constants.common_share;
+    uint32_t *rare = has_rare ? KF_NEW(arena, uint32_t, set->rows.count) : NULL;
+    for (uint32_t i = 0; rare && i < set->rows.count; i++)
+        if (!is_of_class(set, i, common))
+            rare[count++] = i;
+    kf_rows rows = count ? kf_rows_pick(&set->rows, rare, count, arena) : (kf_rows){0};
+    return arena->failed ? (kf_rows){0} : rows;
+}
+
 kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past,
                              kf_inheritance inherited, kf_arena *arena, kf_job *job,
                              kf_training_set *set) {
@@ -171,6 +193,7 @@ kf_status kf_training_set_of(const kf_fit_input *input, const kf_rehearsal *past
     KF_TRY(label_set(set, past, inherited, arena, job->error));
     kf_grid_plan plan = kf_grid_plan_for(settings, input->shape);
     plan.direction = input->direction;
+    plan.rare = rare_rows(set, arena);
     plan.keep_old = past->count == 0;
     if (inherited.grid && past->count)
         inherited.grid = without_dates(inherited.grid, input->shape, arena);
