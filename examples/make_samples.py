@@ -7,7 +7,7 @@ import csv
 import math
 import random
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 Row = Mapping[str, object]
 
@@ -38,21 +38,26 @@ def sales(first: date, end: date) -> Iterator[Row]:
             yield {"day": day, "store": store, "price": price, "sales": sold}
 
 
-def payments(count: int, seed: int) -> Iterator[Row]:
-    """About 1% are fraud: large amounts, young accounts, at night, and at some merchants."""
-    draw = random.Random(seed)
-    for _ in range(count):
-        amount, age = draw.lognormvariate(3.5, 1), draw.randrange(2000)
-        hour, merchant = draw.randrange(24), int(1500 * draw.random() ** 3)
-        odds = amount**1.5 / 100_000 * math.exp(1 - age / 400 + 2 * math.sin(merchant**2))
-        odds *= 5 if hour < 5 else 1
-        yield {
-            "amount": round(amount, 2),
-            "account_days": age,
-            "hour": hour,
-            "merchant": f"m{merchant}",
-            "fraud": "yes" if draw.random() < odds / (1 + odds) else "no",
-        }
+def payments(first: int, end: int) -> Iterator[Row]:
+    """Fraud is far above a customer's usual amount, or at a merchant in one of its bad spells.
+
+    These are the days from `first` to `end`, with only the fraud that is reported by then.
+    """
+    for day in range(first, end):
+        draw = random.Random(day)
+        for second in sorted(draw.sample(range(86_400), 300)):
+            customer, merchant = draw.randrange(500), draw.randrange(100)
+            is_stolen, is_bad = draw.random() < 0.01, (day + 37 * merchant) % 1000 < 20
+            amount = 5 * 1.008**customer * draw.uniform(0.6, 1.4) * (4 if is_stolen else 1)
+            is_fraud, reported = draw.random() < 0.8 * (is_stolen or is_bad), draw.randrange(7)
+            yield {
+                "id": day * 86_400 + second,
+                "time": datetime(2025, 1, 1) + timedelta(day, second),
+                "customer": f"c{customer}",
+                "merchant": f"m{merchant}",
+                "amount": round(amount, 2),
+                "fraud": "yes" if is_fraud and day + reported < end else "no",
+            }
 
 
 def tickets(count: int, teams: int) -> Iterator[Row]:
@@ -80,11 +85,11 @@ def main() -> None:
     april = sales(date(2025, 4, 1), date(2025, 5, 1))
     write("april-in-cents", ({**row, "sales": f"{row['sales']}00"} for row in april))
     write("trusted", sales(date(2025, 4, 10), date(2025, 4, 20)))
-    write("payments", payments(20_000, 0))
+    write("payments", payments(0, 60))
+    write("payments-recent", payments(46, 67))
+    write("payments-today", ({**row, "fraud": ""} for row in payments(67, 68)))
     write("tickets", tickets(2000, 2))
     write("tickets-new", tickets(300, 3))
-    for week in (1, 2):
-        write(f"payments-week{week}", payments(10_000, week))
 
 
 if __name__ == "__main__":

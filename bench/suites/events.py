@@ -71,7 +71,7 @@ def history_of(stream: Stream, entity: str) -> Array:
         added = [(new, None), (new, amount[new]), (due, None), (due, y[due])]
         sums += np.stack([np.bincount(code[own], each, count) for own, each in added])[..., None]
     since = X["time"].groupby(code).diff().dt.total_seconds()
-    return np.c_[columns.reshape(len(X), -1), since]
+    return np.column_stack([columns.reshape(len(X), -1), since])
 
 
 def follow_lightgbm(stream: Stream, figures: Figures) -> Iterator[Array]:
@@ -110,8 +110,9 @@ def goals(results: Results) -> Iterator[Goal]:
 EVENTS = Suite(
     name="events",
     title="Entities and late labels",
-    method="""Each batch is predicted with all earlier rows known. A batch is a day of card payments,
-    whose labels come seven days late, or two weeks of answers, or two months of ratings. keepfit is
+    method="""Each batch is predicted with all earlier rows known. A batch is a day of card
+    payments, whose labels come a week late, or two weeks of answers, or two months of ratings.
+    keepfit is
     given `entity`, and for the cards `label_delay` and `key`. lightgbm-history is retrained at each
     batch, with 150 trees. For each entity it has decayed counts, label rates and amounts, and the
     time since the last row; the time to compute those is not counted. The data is by Le Borgne,

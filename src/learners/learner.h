@@ -34,6 +34,7 @@ typedef struct {
     bool flush;
     const void *scored;         /* what the old state's `score` made of `rows`, or NULL */
     const kf_rows *retracted;   /* rows of the past as they were wrongly learned, or NULL */
+    bool is_resent;             /* those came again among rows whose labels were right */
     const double *former_range; /* see kf_evidence */
 } kf_fit_input;
 

@@ -206,6 +206,7 @@ static kf_status teach(kf_updating *update, const kf_rows *rows, kf_job *job) {
     input.flush = is_urgent(update);
     input.retracted =
         update->screening.revises && update->retracted.count > 0 ? &update->retracted : NULL;
+    input.is_resent = update->screening.relearned > update->screening.corrected;
     input.flush = input.flush || input.retracted;
     if (model->events && rows)
         input.held_with = kf_intake_stretches(&update->screening.intake, rows);

@@ -48,7 +48,8 @@ def test_a_pickled_classifier_keeps_the_type_of_its_labels():
 def test_its_keys_are_still_known(kind):
     model = opened(f"{kind}-keys.kf")
     assert model.update(*keyed(kind, 80))["rows_repeated"] == 60
-    assert model.update(*keyed(kind, 90))["rows_repeated"] == 80
+    report = model.update(*keyed(kind, 90))  # with other labels, which format 2 did not keep
+    assert (report["rows_repeated"], report["rows_corrected"]) == (60, 20)
 
 
 def test_its_versions_can_be_rolled_back_to(tmp_path):

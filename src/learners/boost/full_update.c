@@ -138,8 +138,10 @@ static step decide(const updating *work) {
     /* Networks that only ever met one value have no scale, and nothing to lose. */
     bool was_constant = old->usual_loss == 0 && work->assessment.loss.mean > 0;
     bool too_many = old->ensemble.chains * old->ensemble.rounds > most_networks;
+    /* New networks would tell rows that were picked by their labels from the rehearsed ones. */
+    bool is_revised = work->context.input->retracted && work->context.input->is_resent;
     if (was_constant || (too_many && kf_memory_bytes(&work->past)) ||
-        (is_outgrown(work) && may_rebuild(work)))
+        ((is_outgrown(work) || is_revised) && may_rebuild(work)))
         return REBUILD;
     return !is_outgrown(work) && is_explained(work) ? KEEP : RETRAIN;
 }
