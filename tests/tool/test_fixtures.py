@@ -110,7 +110,9 @@ def test_it_learns_a_large_batch_after_a_small_one(keepfit, model):
     assert info["rows_seen"] == old["rows_seen"] + 2440
     assert info["batches_seen"] == old["batches_seen"] + 2
     assert_within(info["settings"], recorded(model)["info"]["settings"])
-    assert keepfit.json("eval", "new.kf", folder / "large.csv.gz")["error"] < 1.1 * report["before"]
+    error = keepfit.json("eval", "new.kf", folder / "large.csv.gz")["error"]
+    # Rows that entities have moved past can no longer be scored with their own inputs.
+    assert (report["after"] if info["events"] else error) < 1.1 * report["before"]
 
 
 @for_each([path for path in WHOLE if path.stem in ("boost-normal", "boost-kept-rows")])
