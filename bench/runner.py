@@ -90,7 +90,9 @@ def measure(job: Job, key: str, folder: Path) -> None:
     cache.store(job, key, record, data.files_read)
     cache.write(record, path_of(job, folder))
     shown = [
-        f"{name} {value:.5g}" for name, value in figures.items() if not isinstance(value, list)
+        f"{name} {value:.5g}"
+        for name, value in figures.items()
+        if not isinstance(value, list | dict)
     ]
     print(f"{job.suite} {job.case} {job.system} seed {job.seed}: {', '.join(shown)}", flush=True)
 

@@ -139,17 +139,17 @@ kf_status kf_head_learn_lasting(kf_head *head, const kf_scored_rows *scored, boo
 
 /* Every group follows the latest rows a little. With many groups, their sum has a level that is far
  * noisier than the mean of all rows. One Newton step on the constant takes that out. */
-static kf_status centre(kf_head *head, const kf_scored_rows *scored, kf_arena *scratch,
-                        kf_job *job) {
+static kf_status centre(kf_head *head, const kf_scored_rows *scored, const uint32_t *order,
+                        size_t count, kf_arena *scratch, kf_job *job) {
     const kf_loss *loss = &head->basis.loss;
     kf_head_pass pass = kf_head_pass_new(head, scratch);
     double *descent = KF_NEW(scratch, double, loss->outputs), curvature = 1;
     KF_TRY(kf_arena_check(scratch, job->error));
-    for (size_t i = 0; i < scored->rows.count; i++) {
-        kf_head_read(head, kf_gather_row(head, scored, i, &pass.row), 0, &pass.row);
-        if (!kf_head_compare(head, kf_target(&scored->rows, i), &pass))
+    for (size_t i = 0; i < count; i++) {
+        kf_head_read(head, kf_gather_row(head, scored, order[i], &pass.row), 0, &pass.row);
+        if (!kf_head_compare(head, kf_target(&scored->rows, order[i]), &pass))
             continue;
-        float weight = kf_head_weight(head, &scored->rows, i);
+        float weight = kf_head_weight(head, &scored->rows, order[i]);
         curvature += weight * pass.parabola.curvature;
         for (size_t k = 0; k < loss->outputs; k++)
             descent[k] += weight * pass.parabola.descent[k];
@@ -162,12 +162,11 @@ static kf_status centre(kf_head *head, const kf_scored_rows *scored, kf_arena *s
 }
 
 kf_status kf_head_fit(kf_head *head, const kf_scored_rows *scored, const uint32_t *order,
-                      kf_job *job, float *before) {
+                      size_t count, kf_job *job, float *before) {
     kf_arena scratch = {0};
-    kf_status status =
-        learn_lasting(head, scored, order, scored->rows.count, true, &scratch, job, before);
+    kf_status status = learn_lasting(head, scored, order, count, true, &scratch, job, before);
     if (status == KF_OK)
-        status = centre(head, scored, &scratch, job);
+        status = centre(head, scored, order, count, &scratch, job);
     return finish(head, status, &scratch, job->error);
 }
 

@@ -17,10 +17,11 @@ kf_status kf_head_catch_up(kf_head *head, const kf_scored_rows *scored, kf_job *
 kf_status kf_head_learn_lasting(kf_head *head, const kf_scored_rows *scored, bool is_new,
                                 kf_job *job);
 
-/* The same for a new head, which also estimates the variances of those weights as it goes. `before`
- * gets each row's scores from before it was learned. */
+/* The same for a new head, which also estimates the variances of those weights as it goes. It
+ * learns the `count` rows of `order`, and `before` gets each one's scores from before it was
+ * learned. */
 kf_status kf_head_fit(kf_head *head, const kf_scored_rows *scored, const uint32_t *order,
-                      kf_job *job, float *before);
+                      size_t count, kf_job *job, float *before);
 
 /* For each of some rows that the head has learned, writes what the levels of wide columns would add
  * to its scores had they learned neither it nor its copies. */

@@ -190,47 +190,88 @@ static void take_step(float *weights, float *gradient, float *mean, float *power
     }
 }
 
-static void step_units(kf_curve curve, size_t first, kf_step slope, kf_step spline_rate) {
-    float *gradient = curve.gradient + first;
-    vec total = splat(0);
-    vec along_slope = splat(0);
-    for (size_t k = 0; k < curve.knots; k++) {
-        total += load(gradient + k * curve.width);
-        along_slope += curve.basis[k] * load(gradient + k * curve.width);
-    }
+/* The sums over the knots are chains of dependent additions, so two vectors of units go side by
+ * side. */
+enum { CURVE_VECTORS = 2, CURVE_WIDTH = CURVE_VECTORS * LANES };
+
+typedef struct {
+    vec total, along_slope; /* of the gradient */
+    vec mean_lift, square;  /* of the increments' gradients */
     vec lift[KF_MOST_KNOTS];
-    vec later = total;
-    vec lifted = splat(0);
-    vec mean_lift = splat(0);
-    vec square = splat(0);
-    for (size_t k = 0; k < curve.knots; k++) {
-        vec g = load(gradient + k * curve.width);
-        store(gradient + k * curve.width, slope.momentum * g + KF_STEP_FLOOR);
-        vec increment = curve.gain[k] * (later - curve.above[k] * total);
-        later -= g;
-        lifted += increment;
-        lift[k] = lifted + curve.jaggedness * curve.own[k] * g;
-        mean_lift += curve.above[k] * increment;
-        square += increment * increment;
-    }
-    vec old_slope = load(curve.slope + first);
-    vec slope_scale = normaliser(curve.slope_power + first, along_slope * along_slope, slope);
-    vec spline_step = spline_rate.rate *
-                      normaliser(curve.spline_power + first, square / (float)curve.knots, slope);
-    vec new_slope = slope.keep * old_slope - slope.rate * slope_scale * along_slope;
-    store(curve.slope + first, new_slope);
-    vec tilt = new_slope - spline_rate.keep * old_slope;
-    vec shift = spline_step * mean_lift;
-    for (size_t k = 0; k < curve.knots; k++) {
-        float *entry = curve.table + k * curve.width + first;
-        store(entry, shift + spline_rate.keep * load(entry) + tilt * curve.basis[k] -
-                         spline_step * lift[k]);
+} curve_sums;
+
+KF_INLINE void sum_gradient(const kf_curve *curve, const float *gradient, curve_sums *sums,
+                            size_t vectors) {
+    vec total[CURVE_VECTORS] = {0}, along_slope[CURVE_VECTORS] = {0};
+    for (size_t k = 0; k < curve->knots; k++)
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            vec g = load(gradient + k * curve->width + v * LANES);
+            total[v] += g;
+            along_slope[v] += curve->basis[k] * g;
+        }
+    UNROLLED for (size_t v = 0; v < vectors; v++) {
+        sums[v].total = total[v];
+        sums[v].along_slope = along_slope[v];
     }
 }
 
+KF_INLINE void find_lifts(const kf_curve *curve, float *gradient, float momentum, curve_sums *sums,
+                          size_t vectors) {
+    vec total[CURVE_VECTORS], later[CURVE_VECTORS], lifted[CURVE_VECTORS] = {0};
+    vec mean_lift[CURVE_VECTORS] = {0}, square[CURVE_VECTORS] = {0};
+    UNROLLED for (size_t v = 0; v < vectors; v++) later[v] = total[v] = sums[v].total;
+    for (size_t k = 0; k < curve->knots; k++) {
+        float gain = curve->gain[k], above = curve->above[k];
+        float own = curve->jaggedness * curve->own[k];
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
+            float *entry = gradient + k * curve->width + v * LANES;
+            vec g = load(entry), increment = gain * (later[v] - above * total[v]);
+            store(entry, momentum * g + KF_STEP_FLOOR);
+            later[v] -= g;
+            lifted[v] += increment;
+            sums[v].lift[k] = lifted[v] + own * g;
+            mean_lift[v] += above * increment;
+            square[v] += increment * increment;
+        }
+    }
+    UNROLLED for (size_t v = 0; v < vectors; v++) {
+        sums[v].mean_lift = mean_lift[v];
+        sums[v].square = square[v];
+    }
+}
+
+KF_INLINE void move_units(const kf_curve *curve, size_t first, const curve_sums *sums,
+                          kf_step slope, kf_step spline_rate) {
+    vec along_slope = sums->along_slope, old_slope = load(curve->slope + first);
+    vec slope_scale = normaliser(curve->slope_power + first, along_slope * along_slope, slope);
+    vec spline_step = spline_rate.rate * normaliser(curve->spline_power + first,
+                                                    sums->square / (float)curve->knots, slope);
+    vec new_slope = slope.keep * old_slope - slope.rate * slope_scale * along_slope;
+    store(curve->slope + first, new_slope);
+    vec tilt = new_slope - spline_rate.keep * old_slope;
+    vec shift = spline_step * sums->mean_lift;
+    for (size_t k = 0; k < curve->knots; k++) {
+        float *entry = curve->table + k * curve->width + first;
+        store(entry, shift + spline_rate.keep * load(entry) + tilt * curve->basis[k] -
+                         spline_step * sums->lift[k]);
+    }
+}
+
+KF_INLINE void step_units(kf_curve curve, size_t first, kf_step slope, kf_step spline_rate,
+                          size_t vectors) {
+    curve_sums sums[CURVE_VECTORS];
+    sum_gradient(&curve, curve.gradient + first, sums, vectors);
+    find_lifts(&curve, curve.gradient + first, slope.momentum, sums, vectors);
+    UNROLLED for (size_t v = 0; v < vectors; v++)
+        move_units(&curve, first + v * LANES, &sums[v], slope, spline_rate);
+}
+
 static void step_curve(const kf_curve *curve, const kf_step *slope, const kf_step *spline_rate) {
-    for (size_t first = 0; first < curve->width; first += LANES)
-        step_units(*curve, first, *slope, *spline_rate);
+    size_t first = 0;
+    for (; first + CURVE_WIDTH <= curve->width; first += CURVE_WIDTH)
+        step_units(*curve, first, *slope, *spline_rate, CURVE_VECTORS);
+    if (first < curve->width)
+        step_units(*curve, first, *slope, *spline_rate, 1);
 }
 
 const kf_batch_kernels KF_FOR_ISA(kf_batch) = {

@@ -58,7 +58,7 @@ static const uint32_t *next_batch(training *run, size_t batch) {
 /* With some cells wrong, a network cannot lean on any one of them. */
 static void swap_cells(training *run) {
     kf_pass *pass = &run->pass;
-    size_t features = run->fit->layout->grid.features;
+    size_t features = run->fit->layout->features_used;
     size_t cells = pass->rows * features;
     for (size_t left = (size_t)(run->fit->descent.swaps * (double)cells); left > 0; left--) {
         size_t cell = kf_random_below(&run->random, cells);

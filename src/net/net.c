@@ -17,7 +17,36 @@ kf_layout kf_layout_of(const kf_batch_kernels *kernels, kf_grid grid, size_t dep
     }
     layout.output_weights = claim(&layout.size, outputs * layout.width);
     layout.output_bias = claim(&layout.size, outputs);
+    layout.features_used = grid.features;
     return layout;
+}
+
+void kf_layout_prune(kf_layout *layout, const float *scale, kf_arena *arena) {
+    uint32_t *used = KF_NEW(arena, uint32_t, layout->grid.features);
+    if (!used || !scale)
+        return;
+    layout->features_used = 0;
+    for (uint32_t j = 0; j < layout->grid.features; j++)
+        if (scale[j] != 0)
+            used[layout->features_used++] = j;
+    layout->used = layout->features_used < layout->grid.features ? used : NULL;
+}
+
+static bool heeds(const kf_layout *layout, const float *table, size_t feature) {
+    const uint32_t *first = layout->grid.first_slot + feature;
+    for (size_t at = first[0] * layout->width; at < first[1] * layout->width; at++)
+        if (table[at] != 0)
+            return true;
+    return false;
+}
+
+void kf_layout_skip_unheeded(kf_layout *layout, float *const *networks, size_t count,
+                             kf_arena *arena) {
+    float *scale = KF_NEW(arena, float, layout->grid.features);
+    for (size_t j = 0; scale && j < layout->grid.features; j++)
+        for (size_t n = 0; n < count && scale[j] == 0; n++)
+            scale[j] = heeds(layout, networks[n], j);
+    kf_layout_prune(layout, scale, arena);
 }
 
 size_t kf_pass_floats(const kf_layout *layout, size_t capacity, bool learning) {
@@ -52,21 +81,32 @@ static void split_positions(const float *restrict positions, const uint32_t *res
     }
 }
 
+static void split_used(const kf_layout *layout, const float *positions, uint32_t *slot,
+                       float *fraction) {
+    for (size_t at = 0; at < layout->features_used; at++)
+        split_positions(positions + layout->used[at], layout->grid.first_slot + layout->used[at], 1,
+                        slot + at, fraction + at);
+}
+
 void kf_pass_load(kf_pass *pass, const kf_layout *layout, const float *positions,
                   const uint32_t *rows, size_t count) {
     enum { FETCH_AHEAD = 8 }; /* shuffled rows are all over memory */
-    size_t features = layout->grid.features;
+    size_t features = layout->grid.features, used = layout->features_used;
     pass->rows = count;
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; rows && i + FETCH_AHEAD < count && j < features; j += KF_LANES)
             __builtin_prefetch(positions + rows[i + FETCH_AHEAD] * features + j);
-        split_positions(positions + (rows ? rows[i] : i) * features, layout->grid.first_slot,
-                        features, pass->slot + i * features, pass->fraction + i * features);
+        const float *own = positions + (rows ? rows[i] : i) * features;
+        if (layout->used)
+            split_used(layout, own, pass->slot + i * used, pass->fraction + i * used);
+        else
+            split_positions(own, layout->grid.first_slot, used, pass->slot + i * used,
+                            pass->fraction + i * used);
     }
 }
 
 static kf_cells cells_of(const kf_layout *layout, const kf_pass *pass) {
-    return (kf_cells){pass->slot, pass->fraction, pass->rows, layout->grid.features};
+    return (kf_cells){pass->slot, pass->fraction, pass->rows, layout->features_used};
 }
 
 static kf_matrix matrix(const float *values, size_t rows, size_t columns) {

@@ -19,15 +19,26 @@ typedef struct {
     size_t output_weights;         /* [outputs][width] */
     size_t output_bias;            /* [outputs] */
     size_t size;
+
+    /* The features that a pass reads. The table's rows for all others are 0. */
+    size_t features_used;
+    const uint32_t *used; /* NULL stands for all */
 } kf_layout;
 
 kf_layout kf_layout_of(const kf_batch_kernels *kernels, kf_grid grid, size_t depth, size_t units,
                        size_t outputs);
 
+/* Has passes skip the features whose `scale` is 0. Check the arena afterwards. */
+void kf_layout_prune(kf_layout *layout, const float *scale, kf_arena *arena);
+
+/* The same for the features that none of the networks heeds. */
+void kf_layout_skip_unheeded(kf_layout *layout, float *const *networks, size_t count,
+                             kf_arena *arena);
+
 /* The scratch of some rows on their way through a network. */
 typedef struct {
     size_t rows;
-    uint32_t *slot;
+    uint32_t *slot; /* these two are [rows][features_used] */
     float *fraction;
     float *hidden[KF_MOST_DEPTH];
     float *derivative[KF_MOST_DEPTH], *delta[2], *transposed; /* for learning only */

@@ -117,7 +117,8 @@ static void step_table(const kf_optimizer *optimizer, const kf_step *step) {
     const kf_layout *layout = optimizer->layout;
     kf_step categories = *step;
     categories.keep *= (float)exp(-step->rate * optimizer->descent.category_decay);
-    for (size_t j = 0; j < layout->grid.features; j++) {
+    for (size_t at = 0; at < layout->features_used; at++) {
+        size_t j = layout->used ? layout->used[at] : at;
         const kf_axis *axis = &layout->grid.axis[j];
         categories.rate = step->rate * kf_feature_scale_of(&optimizer->descent, j);
         size_t plain_slots = axis->knot ? KF_FIRST_KNOT_SLOT : axis->slots;

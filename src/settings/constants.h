@@ -64,6 +64,11 @@ typedef struct {
     double least_stop_fraction;
     /* A trial network that overfits within this share of its steps does so early. */
     double early_overfit;
+    /* The share of the loss that more effort must be able to remove for all of it to be spent. */
+    double ample_headroom;
+    double most_spared;
+    /* Past these shares of the effort spared, there are fewer networks. */
+    double spared_for_fewer, spared_for_one_round;
     double
         feature_scale_power; /* of the reliance on a feature, for each doubling of the features */
     double most_feature_scale_power;

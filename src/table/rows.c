@@ -1,7 +1,9 @@
 #include "table/rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "base/sizes.h"
 #include "table/copies.h"
 
@@ -77,4 +79,28 @@ const uint32_t *kf_rising_order(const double *key, size_t count, kf_arena *arena
     for (size_t i = 0; i < count; i++)
         order[i] = pairs[i].row;
     return order;
+}
+
+kf_rows kf_thin_rows(const kf_rows *rows, size_t classes, size_t most, uint64_t seed,
+                     kf_arena *arena) {
+    if (rows->count <= most)
+        return *rows;
+    size_t groups = classes ? classes : 1, count = 0;
+    double *total = KF_NEW(arena, double, groups), room = (double)most / (double)groups;
+    double *weight = KF_NEW(arena, double, kf_rows_entries(rows));
+    uint32_t *chosen = KF_NEW(arena, uint32_t, rows->count);
+    if (arena->failed)
+        return *rows;
+    for (size_t i = 0; i < rows->count; i++)
+        total[classes ? (size_t)kf_target(rows, i) : 0] += kf_weight(rows, i);
+    kf_random random = {seed};
+    for (uint32_t i = 0; i < rows->count; i++) {
+        double even = total[classes ? (size_t)kf_target(rows, i) : 0] / room;
+        weight[kf_row_entry(rows, i)] = fmax(kf_weight(rows, i), even);
+        if (kf_random_uniform(&random) * even < kf_weight(rows, i))
+            chosen[count++] = i;
+    }
+    kf_rows thinned = kf_rows_pick(rows, chosen, count, arena);
+    thinned.weight = weight;
+    return thinned;
 }

@@ -94,6 +94,11 @@ typedef struct {
 kf_split kf_split_rows(const kf_rows *rows, size_t most, double held_share, uint64_t seed,
                        kf_arena *arena);
 
+/* About `most` of `rows`, weighted to stand for all. Each class gets an equal part of them, or all
+ * its rows, and a row is drawn by its weight. Check `arena`. */
+kf_rows kf_thin_rows(const kf_rows *rows, size_t classes, size_t most, uint64_t seed,
+                     kf_arena *arena);
+
 /* The numbers 0 .. count - 1 by rising `key`, which has no NaN. Equal keys keep their order. Check
  * the arena afterwards. */
 const uint32_t *kf_rising_order(const double *key, size_t count, kf_arena *arena);

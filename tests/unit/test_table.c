@@ -1,4 +1,5 @@
 /* Building tables, and views and groups of their rows. */
+#include "base/sort.h"
 #include "table/bounds.h"
 #include "unit/small_tables.h"
 
@@ -68,12 +69,58 @@ static void test_groups_come_in_natural_order(void **state) {
     assert_fails(try_grouping("b; 01/02/2024; 02/01/2024", &groups), KF_BAD_DATA, "ambiguous");
 }
 
+static void test_thinned_rows_stand_for_all_and_keep_the_rare_and_the_heavy(void **state) {
+    (void)state;
+    enum { ROWS = 100000, RARE = 30, MOST = 4000 };
+    kf_arena arena = {0};
+    double *target = KF_NEW(&arena, double, ROWS), *weight = KF_NEW(&arena, double, ROWS);
+    for (size_t i = 0; i < ROWS; i++) {
+        target[i] = i < RARE;
+        weight[i] = i == RARE ? ROWS : 1;
+    }
+    kf_rows rows = kf_thin_rows(&(kf_rows){ROWS, 0, NULL, target, weight}, 2, MOST, 1, &arena);
+    double total[2] = {0};
+    for (size_t i = 0; i < rows.count; i++)
+        total[(size_t)kf_target(&rows, i)] += kf_weight(&rows, i);
+    assert_in_range(rows.count, MOST / 5, MOST);
+    assert_near(total[0], 2 * ROWS, 0.1 * ROWS);
+    assert_near(total[1], RARE, 0);
+    assert_near(kf_weight(&rows, RARE), ROWS, 0);
+    kf_arena_free(&arena);
+}
+
+static void test_values_are_sorted_whatever_their_pattern(void **state) {
+    (void)state;
+    enum { MOST = 3000, PATTERNS = 6 };
+    static double values[MOST];
+    kf_random random = {1};
+    for (size_t trial = 0; trial < 600; trial++) {
+        size_t count = trial < 120 ? trial / PATTERNS : kf_random_below(&random, MOST);
+        int tally[MOST] = {0};
+        for (size_t i = 0; i < count; i++) {
+            size_t patterns[PATTERNS] = {i,
+                                         count - i,
+                                         i % 3,
+                                         7,
+                                         i < count / 2 ? i : count - i,
+                                         kf_random_below(&random, count)};
+            values[i] = (double)patterns[trial % PATTERNS];
+            tally[(size_t)values[i]]++;
+        }
+        kf_sort(values, count);
+        for (size_t i = 0; i < count; i++)
+            assert_true(tally[(size_t)values[i]]-- > 0 && (i == 0 || values[i - 1] <= values[i]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(test_unsound_columns_are_refused, tidy_up),
         cmocka_unit_test_teardown(test_rows_and_columns_have_limits, tidy_up),
         cmocka_unit_test_teardown(test_an_error_in_a_view_names_the_original_row, tidy_up),
         cmocka_unit_test_teardown(test_groups_come_in_natural_order, tidy_up),
+        cmocka_unit_test(test_thinned_rows_stand_for_all_and_keep_the_rare_and_the_heavy),
+        cmocka_unit_test(test_values_are_sorted_whatever_their_pattern),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,12 +2,16 @@
 
 #include <string.h>
 
+#include "base/sizes.h"
 #include "head/filter.h"
 #include "head/learn.h"
 #include "learners/boost/online.h"
 #include "settings/constants.h"
 
 enum { NEWTON_STEPS = 4 };
+
+/* So many settle an additive model, unless it has the levels of a wide column to learn. */
+enum { AMPLE_ROWS = 200000 };
 
 /* Less would gain nothing that is worth the time of predicting with it. */
 static const double LEAST_SHARE = 0.05, MOST_SHARE = 0.95;
@@ -54,7 +58,10 @@ kf_status kf_start_first_head(kf_fit_context *context, const kf_training_set *se
     if (kf_head_has_levels(head))
         head->basis.loss = kf_loss_for_levels(set->loss);
     head->levels_only = false;
-    KF_TRY(kf_head_fit(head, &scored, order, job, *additive));
+    size_t count = kf_head_has_levels(head) ? rows->count : kf_least(rows->count, AMPLE_ROWS);
+    for (size_t at = 0; at < rows->count * set->loss.outputs; at++)
+        (*additive)[at] = NAN;
+    KF_TRY(kf_head_fit(head, &scored, order + rows->count - count, count, job, *additive));
     return kf_leave_levels_out(context, &scored, job);
 }
 

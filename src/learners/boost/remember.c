@@ -1,8 +1,11 @@
 /* Adding what was just learned to the memory. */
+#include "base/sizes.h"
 #include "learners/boost/state.h"
 #include "learners/boost/update/metric.h"
 #include "learners/boost/update/rehearsal.h"
 #include "settings/constants.h"
+
+enum { MOST_ROWS_PER_CLUSTER = 64, FEWEST_THINNED = 200000 };
 
 /* Says so once, when the class arrives. */
 static void notice_small_classes(const kf_fit_input *input, const kf_clusters *before,
@@ -38,9 +41,9 @@ static kf_status move_residuals(kf_fit_context *context, const kf_rehearsal *reh
     return KF_OK;
 }
 
-static kf_status find_residuals(kf_fit_context *context, kf_job *job, double **residuals) {
+static kf_status find_residuals(kf_fit_context *context, const kf_rows *rows, kf_job *job,
+                                double **residuals) {
     const kf_ensemble *ensemble = &context->state->ensemble;
-    const kf_rows *rows = context->input->rows;
     size_t classes = context->input->shape->classes;
     double *predicted =
         kf_alloc(&context->scratch, rows->count, ensemble->layout.outputs * sizeof *predicted);
@@ -54,6 +57,19 @@ static kf_status find_residuals(kf_fit_context *context, kf_job *job, double **r
     return KF_OK;
 }
 
+/* More rows than this for each cluster would hardly move it. Kept rows must be drawn evenly. */
+static const kf_rows *rows_to_remember(kf_fit_context *context, const kf_memory *past,
+                                       kf_budget budget) {
+    const kf_fit_input *input = context->input;
+    if (!input->rows || budget.kept_rows)
+        return input->rows;
+    size_t clusters = kf_memory_capacity(budget.bytes, past->clusters.coordinates);
+    kf_rows thinned = kf_thin_rows(input->rows, input->shape->classes,
+                                   kf_most(clusters * MOST_ROWS_PER_CLUSTER, FEWEST_THINNED),
+                                   input->seed, &context->scratch);
+    return kf_copy(&context->scratch, &thinned, 1, sizeof thinned);
+}
+
 kf_status kf_remember(kf_fit_context *context, kf_memory *past, const kf_rehearsal *rehearsal,
                       kf_job *job) {
     const kf_fit_input *input = context->input;
@@ -61,8 +77,10 @@ kf_status kf_remember(kf_fit_context *context, kf_memory *past, const kf_rehears
     kf_boost_state *state = context->state;
     kf_budget budget = {(size_t)settings->memory_bytes, (size_t)settings->keep_rows};
     double *residuals = NULL;
-    if (input->rows && (budget.bytes || budget.kept_rows))
-        KF_TRY(find_residuals(context, job, &residuals));
+    const kf_rows *rows = rows_to_remember(context, past, budget);
+    KF_TRY(kf_arena_check(&context->scratch, job->error));
+    if (rows && (budget.bytes || budget.kept_rows))
+        KF_TRY(find_residuals(context, rows, job, &residuals));
     KF_TRY(move_residuals(context, rehearsal, job, past));
     kf_embedder embedder = kf_embedder_of(&state->ensemble);
     kf_rows drawn =
@@ -71,8 +89,10 @@ kf_status kf_remember(kf_fit_context *context, kf_memory *past, const kf_rehears
     if (residuals || drawn.count)
         KF_TRY(kf_metric_embedder(&state->ensemble, residuals ? input->rows : &drawn, input->seed,
                                   &context->scratch, job, &embedder));
-    KF_TRY(kf_memory_add(past, input->rows, residuals, budget, embedder, ~input->seed,
-                         context->arena, job, &state->memory));
+    KF_TRY(kf_memory_add(past, rows, residuals, budget, embedder, ~input->seed, context->arena, job,
+                         &state->memory));
+    if (residuals)
+        state->memory.rows_seen += input->rows->count - rows->count;
     notice_small_classes(input, &past->clusters, &state->memory.clusters);
     return KF_OK;
 }

@@ -41,7 +41,7 @@ static kf_status boost_set(kf_fit_context *context, const kf_training_set *set, 
     context->state->tuned = (kf_tuned){tuned.spline_rate, tuned.stop_fraction, tuned.jagged};
     kf_hyperparameters params = kf_resolve_hyperparameters(settings, &tuned, set);
     if (!set->rehearsed)
-        kf_lengthen_networks(settings, set->rows.count, &params);
+        kf_lengthen_networks(settings, &tuned, set->rows.count, &params);
     kf_boosting boosting;
     kf_status status = kf_boosting_start(set, &params, job->error, &boosting);
     if (status == KF_OK)

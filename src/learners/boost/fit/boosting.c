@@ -50,6 +50,7 @@ kf_status kf_boosting_start(const kf_training_set *set, const kf_hyperparameters
     KF_TRY(kf_kernels_choose(&kernels, error));
     boosting->layout =
         kf_layout_of(kernels->batch, set->grid, params->depth, params->units, set->loss.outputs);
+    kf_layout_prune(&boosting->layout, params->descent.feature_scale, arena);
     boosting->chain = KF_NEW(arena, kf_chain, params->chains);
     boosting->train_curve = KF_NEW(arena, double, params->rounds + 1);
     boosting->valid_curve = KF_NEW(arena, double, params->rounds + 1);

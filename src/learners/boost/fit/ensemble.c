@@ -52,7 +52,8 @@ kf_status kf_ensemble_copy(const kf_ensemble *from, kf_arena *arena, kf_error *e
     KF_TRY(kf_arena_check(arena, error));
     for (size_t n = 0; n < count; n++)
         KF_TRY(copy_network(&from->layout, from->network[n], arena, error, &network[n]));
-    return KF_OK;
+    kf_layout_skip_unheeded(&to->layout, network, count, arena);
+    return kf_arena_check(arena, error);
 }
 
 kf_status kf_ensemble_of(const kf_boosting *boosting, double inverse_temperature, kf_arena *arena,
@@ -145,7 +146,9 @@ static kf_status load_networks(kf_reader *in, kf_arena *arena, kf_error *error,
     for (size_t n = 0; network && n < count; n++)
         network[n] = load_network(in, &ensemble->layout, arena);
     ensemble->network = network;
-    return kf_reader_check(in, arena, "networks", error);
+    KF_TRY(kf_reader_check(in, arena, "networks", error));
+    kf_layout_skip_unheeded(&ensemble->layout, network, count, arena);
+    return kf_arena_check(arena, error);
 }
 
 kf_status kf_ensemble_load(kf_reader *in, const kf_shape *shape, kf_arena *arena, kf_error *error,

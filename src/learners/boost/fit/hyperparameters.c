@@ -99,7 +99,8 @@ static void plan_steps(const kf_boost_settings *settings, const kf_tuned *tuned,
 }
 
 /* A table that overfits soon gets long chains of short networks, with small steps. In a large clean
- * one, long networks leave little to boost, so there are more chains of fewer. */
+ * one, long networks leave little to boost, so there are more chains of fewer. Where little but
+ * noise is left, fewer networks do as well. */
 static void plan_rounds(const kf_boost_settings *settings, const kf_tuned *tuned,
                         const kf_training_set *set, kf_hyperparameters *params) {
     const kf_effort *effort = &kf_constants.effort[settings->effort];
@@ -112,6 +113,12 @@ static void plan_rounds(const kf_boost_settings *settings, const kf_tuned *tuned
         set->rows_seen >= kf_constants.clean_rows && scarcity_of(set) == 0) {
         params->chains = effort->clean_chains;
         params->rounds = effort->clean_rounds;
+        if (tuned->spared > kf_constants.spared_for_fewer)
+            params->chains /= 2;
+        if (tuned->spared > kf_constants.spared_for_one_round)
+            params->rounds = 1;
+    } else if (is_open && tuned->spared > kf_constants.spared_for_fewer) {
+        params->rounds = params->rounds * 2 / 3;
     }
     double shrinkage = fmin(kf_constants.total_shrinkage / (double)(params->rounds + 1), 1);
     params->shrinkage = real_or(settings->shrinkage, shrinkage);
@@ -148,10 +155,11 @@ kf_hyperparameters kf_resolve_hyperparameters(const kf_boost_settings *settings,
 }
 
 /* The chains of a small table overfit alike, so the stretch sets in from 1,000 to 3,000 rows. */
-void kf_lengthen_networks(const kf_boost_settings *settings, size_t rows,
+void kf_lengthen_networks(const kf_boost_settings *settings, const kf_tuned *tuned, size_t rows,
                           kf_hyperparameters *params) {
     double onset = fmin(fmax(((double)rows - 1000) / 2000, 0), 1);
-    double stretch = pow(kf_constants.effort[settings->effort].stretch, onset);
+    double stretch =
+        pow(kf_constants.effort[settings->effort].stretch * cbrt(1 - tuned->spared), onset);
     if (settings->epochs == KF_AUTO)
         params->steps = (size_t)((double)params->steps * stretch);
 }

@@ -17,6 +17,7 @@ typedef struct {
     /* These serve one build: a batch may need any feature, and rehearsed rows no noise. */
     float *feature_scale; /* [features] or NULL */
     double jitter;        /* as in kf_descent */
+    double spared;        /* from 0 to 1: the share of the full effort that would not pay */
 } kf_tuned;
 
 typedef struct {
@@ -41,7 +42,7 @@ kf_hyperparameters kf_resolve_hyperparameters(const kf_boost_settings *settings,
 
 /* Lengthens the networks. The search times when one overfits, and the mean of many bears more.
  * Rehearsed rows gain nothing by it, since their labels have been averaged already. */
-void kf_lengthen_networks(const kf_boost_settings *settings, size_t rows,
+void kf_lengthen_networks(const kf_boost_settings *settings, const kf_tuned *tuned, size_t rows,
                           kf_hyperparameters *params);
 
 /* How the networks that there are learn a batch. */

@@ -23,6 +23,8 @@ typedef struct {
 
 typedef struct {
     double loss, stop_fraction;
+    double first_loss; /* of the first network alone */
+    double ambiguity;  /* the share of that which a mean of many networks would be rid of */
 } result;
 
 /* A few single networks that hold back far more than usual, since all they are for is to be
@@ -41,18 +43,45 @@ static kf_hyperparameters trial_params(const search_context *search, const kf_tu
     return params;
 }
 
-static kf_status run_trial(const search_context *search, kf_tuned tuned, kf_job *job,
+/* The mean of two networks has half of the loss that comes from their chance differences (Krogh and
+ * Vedelsby 1995). The gap to their own losses hardly depends on the labels, so it does not matter
+ * that the second network has learned these rows. */
+static double ambiguity_of(const kf_boosting *trial, float *mean) {
+    const kf_training_set *set = trial->set;
+    const kf_chain *first = &trial->chain[0], *second = &trial->chain[1];
+    size_t outputs = set->loss.outputs;
+    double gap = 0;
+    for (size_t i = 0; i < first->valid.count; i++) {
+        size_t row = first->valid.row[i];
+        const float *a = first->scores + row * outputs, *b = second->scores + row * outputs;
+        for (size_t k = 0; k < outputs; k++)
+            mean[k] = (a[k] + b[k]) / 2;
+        gap += kf_loss_of(&set->loss, &set->labels, row, a) +
+               kf_loss_of(&set->loss, &set->labels, row, b) -
+               2 * kf_loss_of(&set->loss, &set->labels, row, mean);
+    }
+    return gap / first->on_valid.loss;
+}
+
+static kf_status measure(kf_boosting *trial, kf_error *error, result *found) {
+    size_t chains = trial->params.chains;
+    float *mean = KF_NEW(&trial->arena, float, trial->set->loss.outputs);
+    KF_TRY(kf_arena_check(&trial->arena, error));
+    *found = (result){trial->valid_curve[trial->rounds], 0, trial->chain[0].on_valid.loss,
+                      chains > 1 ? ambiguity_of(trial, mean) : NAN};
+    for (size_t index = 0; index < chains; index++)
+        found->stop_fraction += trial->chain[index].stop_fraction / (double)chains;
+    return KF_OK;
+}
+
+static kf_status run_trial(const search_context *search, kf_hyperparameters params, kf_job *job,
                            result *found) {
-    kf_hyperparameters params = trial_params(search, &tuned);
     kf_boosting trial;
     kf_status status = kf_boosting_start(search->set, &params, job->error, &trial);
     if (status == KF_OK)
         status = kf_boosting_run(&trial, job);
-    if (status == KF_OK) {
-        *found = (result){trial.valid_curve[trial.rounds], 0};
-        for (size_t index = 0; index < params.chains; index++)
-            found->stop_fraction += trial.chain[index].stop_fraction / (double)params.chains;
-    }
+    if (status == KF_OK)
+        status = measure(&trial, job->error, found);
     kf_arena_free(&trial.arena);
     return status;
 }
@@ -85,7 +114,7 @@ static kf_status fit_preliminary(const search_context *search, kf_job *job, kf_t
 static kf_status compare(const search_context *search, kf_tuned rival, double margin, result *best,
                          kf_job *job, kf_tuned *tuned) {
     result found;
-    KF_TRY(run_trial(search, rival, job, &found));
+    KF_TRY(run_trial(search, trial_params(search, &rival), job, &found));
     if (found.loss < best->loss * (1 - margin)) {
         *best = found;
         *tuned = rival;
@@ -129,16 +158,36 @@ static kf_status compare_curves(const search_context *search, result *best, kf_j
     return KF_OK;
 }
 
+/* More networks remove their ambiguity. Longer ones gain about what the last steps did, which a
+ * briefer trial shows. Where both are a small part of the loss, the rest is noise. */
+static kf_status spare_effort(const search_context *search, result best, kf_job *job,
+                              kf_tuned *tuned) {
+    double headroom = best.ambiguity, ample = kf_constants.ample_headroom;
+    if (search->settings->effort == KF_EFFORT_BEST || !(headroom < ample))
+        return KF_OK;
+    if (best.stop_fraction > kf_constants.early_overfit) {
+        kf_hyperparameters params = trial_params(search, tuned);
+        params.chains = 1;
+        params.steps /= 3;
+        result brief;
+        KF_TRY(run_trial(search, params, job, &brief));
+        headroom += fmax(brief.first_loss / best.first_loss - 1, 0);
+    }
+    tuned->spared = fmin(fmax(1 - headroom / ample, 0), kf_constants.most_spared);
+    return KF_OK;
+}
+
 /* Noise helps one network more than the mean of many, so it must win clearly. Networks that overfit
  * early say little about the spline rate for a chain of them, whose errors average out. */
 static kf_status run_comparisons(const search_context *search, kf_job *job, kf_tuned *tuned) {
     kf_job timing = kf_job_part(job, 0, 0.2);
     kf_job pruning = kf_job_part(job, 0.2, 0.3);
     kf_job jittering = kf_job_part(job, 0.3, 0.5);
-    kf_job smoothing = kf_job_part(job, 0.5, 1);
+    kf_job smoothing = kf_job_part(job, 0.5, 0.95);
+    kf_job timing_again = kf_job_part(job, 0.95, 1);
     result best;
     tuned->stop_fraction = kf_constants.trial_run;
-    KF_TRY(run_trial(search, *tuned, &timing, &best));
+    KF_TRY(run_trial(search, trial_params(search, tuned), &timing, &best));
     kf_tuned rival = *tuned;
     rival.feature_scale = search->pruned_scale;
     if (rival.feature_scale)
@@ -150,6 +199,7 @@ static kf_status run_comparisons(const search_context *search, kf_job *job, kf_t
     bool overfits_early = best.stop_fraction < kf_constants.early_overfit;
     if (!overfits_early && has_real_rows(search->set))
         KF_TRY(compare_curves(search, &best, &smoothing, tuned));
+    KF_TRY(spare_effort(search, best, &timing_again, tuned));
     tuned->stop_fraction =
         fmax(overfits_early ? best.stop_fraction * 0.8 : pow(best.stop_fraction, 1.5),
              kf_constants.least_stop_fraction);
