@@ -26,7 +26,7 @@ def test_noise_gets_fewer_networks_than_a_signal_that_is_hard_to_fit():
 
 def test_a_dropped_column_has_no_effect_until_it_comes_to_matter():
     X, y = rows(6000, 0, columns=40)
-    model = KeepfitRegressor(settings={"fast_layer": False}).fit(X, y)
+    model = KeepfitRegressor(settings={"fast_layer": "off"}).fit(X, y)
     X, y = rows(6000, 1, columns=40)
     assert error(model, X, y) < 0.1
     assert np.array_equal(model.predict(X), model.predict(np.c_[X[:, :39], -X[:, 39]]))

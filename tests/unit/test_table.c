@@ -72,7 +72,6 @@ static void test_groups_come_in_natural_order(void **state) {
 static void test_thinned_rows_stand_for_all_and_keep_the_rare_and_the_heavy(void **state) {
     (void)state;
     enum { ROWS = 100000, RARE = 30, MOST = 4000 };
-    kf_arena arena = {0};
     double *target = KF_NEW(&arena, double, ROWS), *weight = KF_NEW(&arena, double, ROWS);
     for (size_t i = 0; i < ROWS; i++) {
         target[i] = i < RARE;
@@ -86,7 +85,6 @@ static void test_thinned_rows_stand_for_all_and_keep_the_rare_and_the_heavy(void
     assert_near(total[0], 2 * ROWS, 0.1 * ROWS);
     assert_near(total[1], RARE, 0);
     assert_near(kf_weight(&rows, RARE), ROWS, 0);
-    kf_arena_free(&arena);
 }
 
 static void test_values_are_sorted_whatever_their_pattern(void **state) {
@@ -119,7 +117,8 @@ int main(void) {
         cmocka_unit_test_teardown(test_rows_and_columns_have_limits, tidy_up),
         cmocka_unit_test_teardown(test_an_error_in_a_view_names_the_original_row, tidy_up),
         cmocka_unit_test_teardown(test_groups_come_in_natural_order, tidy_up),
-        cmocka_unit_test(test_thinned_rows_stand_for_all_and_keep_the_rare_and_the_heavy),
+        cmocka_unit_test_teardown(test_thinned_rows_stand_for_all_and_keep_the_rare_and_the_heavy,
+                                  tidy_up),
         cmocka_unit_test(test_values_are_sorted_whatever_their_pattern),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
