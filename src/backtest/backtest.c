@@ -190,8 +190,8 @@ static kf_status run_stage(backtest *work, size_t batch) {
     KF_TRY(kf_progress(&job, "scoring", 0));
     for (size_t i = 0; i < NETWORKS; i++) {
         kf_model own = work->models[i] ? *work->models[i] : (kf_model){0};
-        if (i == FROZEN &&
-            work->models[i]) /* it learns nothing, but knows what entities have done */
+        /* The frozen model learns nothing, but knows what entities have done. */
+        if (i == FROZEN && work->models[UPDATED])
             own.events = work->models[UPDATED]->events;
         KF_TRY(score(work->models[i] ? &own : NULL, work->views[batch], &work->overall[i], &job,
                      &work->stages[batch].before[i]));

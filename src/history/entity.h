@@ -58,8 +58,9 @@ static inline double kf_faded(double age, int span) {
 /* Whether a row that comes so long after the entity's last may see its floats. An earlier one would
  * be told its future. */
 static inline int kf_follows(const float *own, double gap) {
-    return gap >= -KF_JITTER && (own[KF_LABELS_AT + KF_SPANS - 1] == 0 ||
-                                 gap >= own[KF_LABEL_LEAD] - 1e-5 * fabs(own[KF_LABEL_LEAD]));
+    return gap >= -KF_JITTER &&
+           (own[KF_LABELS_AT + KF_SPANS - 1] == 0 ||
+            gap >= own[KF_LABEL_LEAD] - 1e-5 * fabs((double)own[KF_LABEL_LEAD]));
 }
 
 static inline float kf_as_input(double value) {

@@ -269,7 +269,7 @@ const uint32_t *kf_intake_stretches(const kf_intake *intake, const kf_rows *rows
         return NULL;
     for (uint32_t i = 0; i < rows->count; i++)
         row_of[kf_row_entry(rows, i)] = i + 1;
-    for (size_t i = 0, place = 0; i < walk->all.count; i++)
+    for (size_t i = 0, place = 0; i < walk->all.count && place < rows->count; i++)
         if (row_of[walk->order[i]])
             with[row_of[walk->order[i]] - 1] = (uint32_t)(place++ * STRETCHES / rows->count);
     for (uint32_t i = 0; i < rows->count; i++) {

@@ -105,12 +105,13 @@ static bool revises(const kf_summary *past, const kf_sifted *sifted) {
            ((double)corrected > REVISED_SHARE * rows || (again > 0 && 3 * corrected > of_class));
 }
 
-static void skip_known_keys(screen *work, kf_keys known) {
+static kf_status skip_known_keys(screen *work, kf_keys known) {
     const char *column = work->model->settings->key;
     size_t count = work->rows->count;
     if (work->keys) {
         kf_sifted sifted =
             kf_sift_keys(known, work->rows, work->keys, kf_table_rows(work->table), work->scratch);
+        KF_TRY(kf_arena_check(work->scratch, work->job->error));
         work->found->revises = work->old && revises(&work->old->profile.target, &sifted);
         *work->rows = work->found->revises ? sifted.all : sifted.rows;
         work->is_known = sifted.is_known;
@@ -126,6 +127,7 @@ static void skip_known_keys(screen *work, kf_keys known) {
                   10 * lround(10 * work->overlap),
                   column ? "Their keys are not the same as then."
                          : "To skip them, set key to the column that identifies a row.");
+    return KF_OK;
 }
 
 static kf_status remove_outliers(screen *work) {
@@ -196,8 +198,7 @@ kf_status kf_screen(const kf_model *old, kf_model *model, kf_events *events, con
     kf_rows final = *rows;
     if (!model->throwaway)
         KF_TRY(take_fingerprint(&work));
-    skip_known_keys(&work, known);
-    KF_TRY(kf_arena_check(scratch, job->error));
+    KF_TRY(skip_known_keys(&work, known));
     if (model->settings->outliers == KF_OUTLIERS_GUARD)
         KF_TRY(remove_outliers(&work));
     count_corrections(&work);

@@ -43,7 +43,7 @@ static kf_status read_text(const kf_reading_plan *plan, const kf_column *column,
                            kf_label_room *room, kf_error *error, kf_span *text) {
     kf_entry cell = column ? kf_entry_at(column, row, &plan->spelling) : (kf_entry){KF_TEXT};
     *text = text_of(&cell, &plan->spelling, room);
-    if (check_length(*text, error) == KF_OK)
+    if (!column || check_length(*text, error) == KF_OK)
         return KF_OK;
     kf_table_blame(plan->table, (int64_t)row, column->name, error);
     return KF_BAD_DATA;

@@ -240,8 +240,7 @@ static void count_class(kf_text_filter *filter, size_t class, float weight) {
 /* A rare word is very uncertain, so one linear step would go far past the likeliest scores. */
 static void step_classes(kf_text_filter *filter, size_t class, float weight) {
     size_t classes = filter->lexicon->outputs;
-    float moved[KF_MOST_WORD_CLASSES];
-    memset(moved, 0, classes * sizeof *moved);
+    float moved[KF_MOST_WORD_CLASSES] = {0};
     softmax(filter->score, classes, filter->probability);
     step_bayes(filter, class, weight);
     count_class(filter, class, weight);

@@ -106,8 +106,7 @@ void kf_lexicon_link(const kf_lexicon *lexicon, const float *sums, double *score
 }
 
 void kf_weigher_start(const kf_lexicon *lexicon, kf_weigher *weigher) {
-    weigher->lexicon = lexicon;
-    weigher->terms = 0;
+    *weigher = (kf_weigher){.lexicon = lexicon};
     for (size_t k = 0; lexicon->classifies && k < lexicon->outputs; k++) {
         float own = (float)lexicon->total[k].terms / kf_constants.smoothing_terms;
         weigher->size[k] = logf(1 + own);

@@ -60,12 +60,16 @@ static void make_series(sample *data, size_t first) {
 static const learner_case SERIES_CASE = {"series",
                                          QUICK_BOOST "series=colour\ntime=noise\nhorizon=2\n"};
 
+static const learner_case EVENTS_CASE = {
+    "events", QUICK_BOOST "entity=colour\ntime=noise\nlabel_delay=3\nkey=b\n", 2};
+static const learner_case TEXT_CASE = {"text", QUICK_BOOST "text=colour\n", 3};
+
 static int set_up(void **state) {
     const learner_case *learner = *state;
     given.data = sample_new(55, learner->classes, 1);
     given.batch = sample_new(55, learner->classes, 2);
     given.few = sample_new(2, learner->classes, 3);
-    if (learner == &SERIES_CASE) {
+    if (learner == &SERIES_CASE || learner == &EVENTS_CASE) {
         make_series(given.data, 0);
         make_series(given.batch, 28);
         make_series(given.few, 28);
@@ -274,6 +278,27 @@ static void with_series(void **state) {
     fail_every(61, roll_origins);
 }
 
+static kf_status watch_and_export(kf_model **model, char **report) {
+    (void)model;
+    kf_reason reasons[2];
+    void *bytes;
+    KF_TRY(kf_reasons(given.model, given.few->table, 1, &ALONE, reasons, 2, &last_error));
+    KF_TRY(kf_export(given.model, "c", &bytes, NULL, &last_error));
+    kf_free(bytes);
+    return kf_monitor(given.model, given.batch->table, &ALONE, report, &last_error);
+}
+
+static void with_derived_features(void **state) {
+    (void)state;
+    given.batch->label[0] = given.data->label[0];
+    fail_each_allocation(load_and_describe);
+    fail_each_allocation(predict_and_score);
+    fail_each_allocation(watch_and_export);
+    fail_each_allocation(train);
+    fail_each_allocation(update);
+    fail_every(3, merge);
+}
+
 #define WITH_MODEL(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -284,8 +309,13 @@ int main(void) {
         WITH_MODEL(in_a_backtest_or_a_merge),
         WITH_MODEL(in_explaining_and_exporting),
     };
-    const struct CMUnitTest series[] = {cmocka_unit_test_prestate_setup_teardown(
-        with_series, set_up, tear_down, (void *)&SERIES_CASE)};
+    const struct CMUnitTest others[] = {
+        cmocka_unit_test_prestate_setup_teardown(with_series, set_up, tear_down,
+                                                 (void *)&SERIES_CASE),
+        cmocka_unit_test_prestate_setup_teardown(with_derived_features, set_up, tear_down,
+                                                 (void *)&EVENTS_CASE),
+        cmocka_unit_test_prestate_setup_teardown(with_derived_features, set_up, tear_down,
+                                                 (void *)&TEXT_CASE)};
     return run_for_each_learner(tests, sizeof tests / sizeof *tests) +
-           cmocka_run_group_tests(series, NULL, NULL);
+           cmocka_run_group_tests(others, NULL, NULL);
 }

@@ -51,7 +51,7 @@ static void expect_labels(stream *rows, size_t row, const bool *learned_now, siz
         sum += weight * rows->label[other];
     }
     rows->expected[row][2 + 3 * span] = log1p(count);
-    rows->expected[row][3 + 3 * span] = known ? (sum - all / known * count) / (count + 3) : 0;
+    rows->expected[row][3 + 3 * span] = known > 0 ? (sum - all / known * count) / (count + 3) : 0;
 }
 
 static void expect(stream *rows, size_t row, const bool *learned_now) {
