@@ -119,7 +119,8 @@ static void learn(trial *t, const kf_table *table, const char *target) {
         kf_schema_read(schema, table, KF_READ_LABELLED, &t->arena, &t->notices, &t->job, &rows) !=
             KF_OK)
         return;
-    check_stable(t, schema, table, &settings);
+    if (rows.features > 0) /* a table of text alone has none until its words are learned */
+        check_stable(t, schema, table, &settings);
     check_chunks(t, schema, &rows);
 }
 
