@@ -199,6 +199,8 @@ static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_fie
 }
 
 static void learn_clock(kf_builder *b, const kf_column *column, kf_field *field) {
+    if (field->kind == KF_COLUMN_TEXT)
+        return;
     size_t rows = field->kind == KF_COLUMN_DATE ? kf_table_rows(b->inference.table) : 0;
     kf_clock_learn(&field->clock, column, rows, b->inference.spelling, b->arena);
 }
