@@ -24,7 +24,7 @@ typedef struct {
     double *predictions;
     size_t trials;
     kf_rows distinct; /* the batch without its copies */
-    uint32_t *distinct_row;
+    const uint32_t *distinct_row;
     double misfit; /* of those rows as they came */
 } repairing;
 
@@ -60,13 +60,9 @@ static double misfit_of(const repairing *work, const double *predictions) {
  * so this waits for the first. */
 static kf_status start_trials(repairing *work) {
     const kf_answers *answers = work->batch->answers;
-    const uint32_t *original = kf_find_originals(&answers->rows, work->scratch);
-    work->distinct_row = KF_NEW(work->scratch, uint32_t, answers->rows.count);
+    size_t count;
+    work->distinct_row = kf_list_originals(&answers->rows, work->scratch, &count);
     KF_TRY(kf_arena_check(work->scratch, work->job->error));
-    size_t count = 0;
-    for (uint32_t i = 0; i < answers->rows.count; i++)
-        if (original[i] == i)
-            work->distinct_row[count++] = i;
     work->distinct = kf_rows_pick(&answers->rows, work->distinct_row, count, work->scratch);
     KF_TRY(kf_arena_check(work->scratch, work->job->error));
     work->misfit = misfit_of(work, answers->predictions);

@@ -90,12 +90,8 @@ static void find_errors(searching *work, const kf_answers *held, const uint32_t 
 
 /* Copies of a row err alike in any pair. */
 static void start(searching *work, const kf_answers *held, kf_arena *scratch) {
-    const uint32_t *original = kf_find_originals(&held->rows, scratch);
-    uint32_t *chosen = KF_NEW(scratch, uint32_t, held->rows.count);
-    size_t count = 0, slots = 1;
-    for (uint32_t i = 0; !scratch->failed && i < held->rows.count; i++)
-        if (original[i] == i)
-            chosen[count++] = i;
+    size_t count, slots = 1;
+    const uint32_t *chosen = kf_list_originals(&held->rows, scratch, &count);
     while (slots < 2 * count)
         slots *= 2;
     size_t rates = kf_least(kf_most(held->outputs, 2) - 1, KF_MOST_PAIR_RATES);

@@ -77,6 +77,18 @@ const uint32_t *kf_find_originals(const kf_rows *rows, kf_arena *arena) {
     return arena->failed ? NULL : original;
 }
 
+const uint32_t *kf_list_originals(const kf_rows *rows, kf_arena *arena, size_t *count) {
+    const uint32_t *original = kf_find_originals(rows, arena);
+    uint32_t *listed = KF_NEW(arena, uint32_t, rows->count);
+    *count = 0;
+    if (arena->failed)
+        return NULL;
+    for (uint32_t i = 0; i < rows->count; i++)
+        if (original[i] == i)
+            listed[(*count)++] = i;
+    return listed;
+}
+
 float *kf_draw_row_keys(const uint32_t *original, size_t count, uint64_t seed, kf_arena *arena) {
     uint32_t *rank = KF_NEW(arena, uint32_t, count);
     float *key = KF_NEW(arena, float, count);

@@ -9,6 +9,9 @@
  * as they are where columns have few values, are no copies. NULL if the arena fails. */
 const uint32_t *kf_find_originals(const kf_rows *rows, kf_arena *arena);
 
+/* The rows that are no copies, in order, and their `count`. NULL and 0 if the arena fails. */
+const uint32_t *kf_list_originals(const kf_rows *rows, kf_arena *arena, size_t *count);
+
 /* For each row, a key in (0, 1) that it shares with its copies. The keys are spread evenly, in
  * random order. NULL if the arena fails. */
 float *kf_draw_row_keys(const uint32_t *original, size_t count, uint64_t seed, kf_arena *arena);

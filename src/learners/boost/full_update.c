@@ -45,12 +45,6 @@ static double past_weight(const kf_memory *memory) {
            ((double)memory->rows_seen / (double)memory->kept.count);
 }
 
-/* Corrections are no sample of the present, so they say nothing against the rest of the past. */
-static kf_status retract(updating *work, kf_job *job) {
-    return kf_memory_retract(&work->past, work->context.input->retracted,
-                             kf_embedder_of(&work->old->ensemble), job);
-}
-
 static kf_status weigh_past(updating *work, kf_job *job) {
     kf_fit_context *context = &work->context;
     const kf_fit_input *input = context->input;
@@ -58,8 +52,10 @@ static kf_status weigh_past(updating *work, kf_job *job) {
     size_t parts = work->settings->past == KF_PAST_FORGET ? 0 : 1;
     KF_TRY(kf_memory_join(&memory, NULL, parts, input->shape, &context->scratch, job->error,
                           &work->past));
+    /* Corrections are no sample of the present, and say nothing against the rest of the past. */
     if (input->retracted && kf_memory_bytes(&work->past))
-        KF_TRY(retract(work, job));
+        KF_TRY(kf_memory_retract(&work->past, input->retracted,
+                                 kf_embedder_of(&work->old->ensemble), job));
     else if (work->settings->past == KF_PAST_AUTO && kf_memory_bytes(memory))
         KF_TRY(kf_memory_weigh(&work->past, &work->assessment.evidence,
                                kf_embedder_of(&work->old->ensemble), job));
