@@ -1,19 +1,15 @@
-/* The dense kernel against the processor's multiply-add peak, and a whole training run against the
- * plain kernels. Everything is measured in this run, in processor time on one thread. */
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
+/* Each kernel against its limit, and a whole training run against the plain kernels. The limit of a
+ * dense layer is the processor's peak of multiply-adds. That of the first layer's kernels is the
+ * rate at which memcpy moves a table of the same size. Everything is measured in this run. */
 #include <string.h>
-#include <time.h>
 
-#include "base/random.h"
 #include "kernels/kernels.h"
+#include "support.h"
 
 enum { BATCH = 128, MOST_WIDTH = 96, CHAINS = 12, TRIES = 15, ROWS = 10000, COLUMNS = 16 };
 
-static double seconds(void) {
-    return (double)clock() / CLOCKS_PER_SEC;
-}
+/* A first layer. */
+enum { FEATURES = 32, KNOTS = 64, WIDTH = 32, ENTRIES = FEATURES * KNOTS * WIDTH, REPEATS = 200 };
 
 /* Independent chains of multiply-adds, enough to hide their latency. Each instruction set needs a
  * function of its own, with the same body. It returns the operations done. */
@@ -84,65 +80,103 @@ static double run_layer(const kf_kernels *kernels, size_t width) {
     return (double)(repeats * 3 * 2 * BATCH * width * width);
 }
 
-/* The best of several tries, since other work can only slow one down. Width 0 is the peak. */
-static double gigaflops(const kf_kernels *kernels, size_t width) {
+static double run_narrow_layer(const kf_kernels *kernels) {
+    return run_layer(kernels, WIDTH);
+}
+
+static double run_wide_layer(const kf_kernels *kernels) {
+    return run_layer(kernels, MOST_WIDTH);
+}
+
+/* The functions that follow return the floats of tables that they read or wrote. */
+static _Alignas(64) float table[ENTRIES], gradient[ENTRIES], hidden[BATCH * WIDTH];
+
+static double run_copy(const kf_kernels *kernels) {
+    (void)kernels;
+    void *(*volatile copy)(void *, const void *, size_t) = memcpy; /* so that none is left out */
+    for (int repeat = 0; repeat < REPEATS; repeat++)
+        copy(gradient, table, sizeof table);
+    return 2.0 * REPEATS * ENTRIES;
+}
+
+static kf_cells random_cells(void) {
+    static uint32_t slot[BATCH * FEATURES];
+    static float fraction[BATCH * FEATURES];
+    kf_random random = {1};
+    for (size_t cell = 0; cell < (size_t)BATCH * FEATURES; cell++) {
+        slot[cell] = (uint32_t)(cell % FEATURES * KNOTS + kf_random_below(&random, KNOTS - 1));
+        fraction[cell] = 0.5F;
+    }
+    return (kf_cells){slot, fraction, BATCH, FEATURES};
+}
+
+static double run_look_up(const kf_kernels *kernels) {
+    kf_cells cells = random_cells();
+    for (int repeat = 0; repeat < REPEATS; repeat++)
+        kernels->batch->look_up(hidden, cells, table, table, WIDTH);
+    return 2.0 * REPEATS * BATCH * FEATURES * WIDTH;
+}
+
+static double run_spread(const kf_kernels *kernels) {
+    kf_cells cells = random_cells();
+    for (int repeat = 0; repeat < REPEATS; repeat++)
+        kernels->batch->spread(gradient, cells, hidden, WIDTH);
+    return 4.0 * REPEATS * BATCH * FEATURES * WIDTH;
+}
+
+static double run_curve_steps(const kf_kernels *kernels) {
+    static float zeros[KNOTS], slope[WIDTH], slope_power[WIDTH], spline_power[WIDTH];
+    kf_step step = {.keep = 1, .momentum = 0.9F, .adaptive = true};
+    for (int repeat = 0; repeat < REPEATS; repeat++)
+        for (size_t at = 0; at < ENTRIES; at += (size_t)KNOTS * WIDTH) {
+            kf_curve curve = {KNOTS, WIDTH,      zeros,         zeros, zeros,       zeros,
+                              0,     table + at, gradient + at, slope, slope_power, spline_power};
+            kernels->batch->step_curve(&curve, &step, &step);
+        }
+    return 4.0 * REPEATS * ENTRIES;
+}
+
+typedef double workload(const kf_kernels *kernels);
+
+/* The best of several tries, since other work can only slow one down. */
+static double rate_of(workload *run, const kf_kernels *kernels) {
     double best = 0;
     for (int attempt = 0; attempt < TRIES; attempt++) {
         double start = seconds();
-        double operations = width ? run_layer(kernels, width) : run_peak(kernels);
-        best = fmax(best, operations / (seconds() - start) / 1e9);
+        double done = run(kernels);
+        best = fmax(best, done / (seconds() - start));
     }
     return best;
 }
 
-static void require(kf_status status, const kf_error *error) {
-    if (status == KF_OK)
-        return;
-    fprintf(stderr, "%s\n", error->message);
-    exit(1);
+static void print_share(workload *run, workload *limit, const kf_kernels *kernels) {
+    printf(" %.0f%% |", 100 * rate_of(run, kernels) / rate_of(limit, kernels));
 }
 
 static double training_seconds(const kf_kernels *kernels) {
-    static double cells[ROWS][COLUMNS];
-    kf_random random = {1};
-    for (size_t i = 0; i < ROWS; i++) {
-        for (size_t j = 1; j < COLUMNS; j++)
-            cells[i][j] = kf_random_normal(&random);
-        cells[i][0] =
-            sin(2 * cells[i][1]) + cells[i][2] * cells[i][3] + 0.1 * kf_random_normal(&random);
-    }
-    kf_error error = {.size = sizeof error};
-    kf_table *table;
-    kf_settings *settings;
-    kf_model *model;
-    require(kf_table_new(ROWS, &table, &error), &error);
-    require(kf_table_add_matrix(table, KF_FLOAT64, cells, COLUMNS, sizeof *cells, sizeof **cells,
-                                NULL, &error),
-            &error);
-    require(kf_settings_new(&settings, &error), &error);
-    require(kf_settings_parse(settings, "target=x0\neffort=fast\n", &error), &error);
+    static float cells[ROWS * COLUMNS];
+    kf_table *rows = generated(cells, ROWS, COLUMNS);
     setenv("KEEPFIT_KERNELS", kernels->name, 1);
     double start = seconds();
-    require(kf_train(table, NULL, settings, &(kf_run){sizeof(kf_run), 1}, &model, NULL, &error),
-            &error);
+    kf_model_free(trained(rows, "target=x0\neffort=fast"));
     double taken = seconds() - start;
-    kf_model_free(model);
-    kf_settings_free(settings);
-    kf_table_free(table);
+    kf_table_free(rows);
     return taken;
 }
 
 int main(void) {
     double plain = training_seconds(kf_kernels_at(0));
-    printf("| kernels | peak, GFLOP/s | dense layer of 32 | of 96 | training, times as fast as "
-           "plain |\n");
-    printf("|---|---|---|---|---|\n");
+    printf("| kernels | peak, GFLOP/s | dense layer of 32 | of 96 | look-up | its gradient | curve "
+           "step | training, times as fast as plain |\n|---|---|---|---|---|---|---|---|\n");
     for (size_t set = 1; kf_kernels_at(set); set++) {
         const kf_kernels *kernels = kf_kernels_at(set);
-        double peak = gigaflops(kernels, 0);
-        printf("| %s | %.0f | %.0f%% | %.0f%% | %.1f |\n", kernels->name, peak,
-               100 * gigaflops(kernels, 32) / peak, 100 * gigaflops(kernels, MOST_WIDTH) / peak,
-               plain / training_seconds(kernels));
+        printf("| %s | %.0f |", kernels->name, rate_of(run_peak, kernels) / 1e9);
+        print_share(run_narrow_layer, run_peak, kernels);
+        print_share(run_wide_layer, run_peak, kernels);
+        print_share(run_look_up, run_copy, kernels);
+        print_share(run_spread, run_copy, kernels);
+        print_share(run_curve_steps, run_copy, kernels);
+        printf(" %.1f |\n", plain / training_seconds(kernels));
     }
     return 0;
 }

@@ -1,4 +1,4 @@
-"""The time of each feature, through Python and the tool."""
+"""The time of each feature, through C, Python and the tool."""
 
 import contextlib
 import copy
@@ -22,7 +22,9 @@ from ..suite import Goal, Job, Results, Suite
 
 SIZES = {"small": 2_000, "large": 200_000}
 FEW_ROWS = 100
+TOOL = data.ROOT / os.environ.get("KEEPFIT_TOOL", "build/keepfit")
 
+Milliseconds = dict[str, float]
 Features = Iterator[tuple[str, Callable[[], object]]]
 
 
@@ -77,18 +79,27 @@ def in_python(first: pd.DataFrame, batch: pd.DataFrame) -> Features:
     yield "forecast 28 steps", lambda: forecaster.forecast(28)
 
 
+def write_files(first: pd.DataFrame, batch: pd.DataFrame) -> None:
+    tables = {"first": first, "batch": batch, "few": first[:FEW_ROWS], "sales": sales(len(first))}
+    for name, table in tables.items():
+        table.to_csv(f"{name}.csv", index=False)
+
+
+def in_c(first: pd.DataFrame, batch: pd.DataFrame) -> Milliseconds:
+    write_files(first, batch)
+    lines = subprocess.check_output([TOOL.with_name("bench_calls_with_reader")], text=True)
+    return {name: float(time) for name, time in (line.split("\t") for line in lines.splitlines())}
+
+
 def in_the_tool(first: pd.DataFrame, batch: pd.DataFrame) -> Features:
-    tool = data.ROOT / os.environ.get("KEEPFIT_TOOL", "build/keepfit")
     package = str(Path(keepfit.__file__).parents[1])
     reading = os.environ | {"KEEPFIT_PYTHON": sys.executable, "PYTHONPATH": package}
 
     def command(line: str) -> Callable[[], object]:
-        words = [str(tool), *line.split(), "--threads=1", "--quiet"]
+        words = [str(TOOL), *line.split(), "--threads=1", "--quiet"]
         return partial(subprocess.run, words, check=True, stdout=subprocess.DEVNULL, env=reading)
 
-    tables = {"first": first, "batch": batch, "few": first[:FEW_ROWS], "sales": sales(len(first))}
-    for name, table in tables.items():
-        table.to_csv(f"{name}.csv", index=False)
+    write_files(first, batch)
     first.to_csv("first.csv.gz", index=False)
     first.to_parquet("first.parquet")
     yield "train", command("train first.csv --target y -o model.kf")
@@ -123,17 +134,27 @@ def in_xgboost(first: pd.DataFrame, batch: pd.DataFrame) -> Features:
     yield "load", lambda: xgboost.Booster(model_file="model.ubj")
 
 
-SYSTEMS = {"keepfit": in_python, "keepfit-tool": in_the_tool, "xgboost": in_xgboost}
+def time_each(features: Features) -> Milliseconds:
+    milliseconds = {}
+    for name, feature in features:
+        start = time.perf_counter()
+        feature()
+        milliseconds[name] = 1000 * (time.perf_counter() - start)
+    return milliseconds
+
+
+SYSTEMS: dict[str, Callable[[pd.DataFrame, pd.DataFrame], Milliseconds]] = {
+    "keepfit": lambda first, batch: time_each(in_python(first, batch)),
+    "keepfit-c": in_c,
+    "keepfit-tool": lambda first, batch: time_each(in_the_tool(first, batch)),
+    "xgboost": lambda first, batch: time_each(in_xgboost(first, batch)),
+}
 
 
 def measure(job: Job) -> Figures:
-    count, milliseconds = SIZES[job.case], {}
+    count = SIZES[job.case]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, feature in SYSTEMS[job.system](orders(count, 0), orders(count // 10, 1)):
-            start = time.perf_counter()
-            feature()
-            milliseconds[name] = 1000 * (time.perf_counter() - start)
-    return {"milliseconds": milliseconds}
+        return {"milliseconds": SYSTEMS[job.system](orders(count, 0), orders(count // 10, 1))}
 
 
 def times(results: Results, case: str) -> pd.DataFrame:
@@ -153,9 +174,10 @@ INTERFACES = Suite(
     name="interfaces",
     title="The time of each feature",
     method="""Generated tables of 2,000 and 200,000 rows, with twelve numbers, two categories and a
-    date. keepfit is the Python package. keepfit-tool is the command, whose times include starting,
+    date. keepfit is the Python package, and keepfit-c the library, given tables that have been read
+    from CSV. keepfit-tool is the command, whose times include starting,
     loading the model, reading CSV and writing the result. XGBoost's update is a retrain. Forecasts
-    are for 10 and 1,000 series. Each figure is the wall time of one call.""",
+    are for 10 and 1,000 series. Each figure is the time of one call.""",
     cases=list(SIZES),
     systems=dict.fromkeys(SYSTEMS, 1),
     measure=measure,

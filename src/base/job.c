@@ -59,6 +59,9 @@ typedef struct {
     kf_task *task;
     void *context;
     atomic_bool halted;
+    atomic_int *spare;
+    pthread_t *thread; /* this and `started` are the caller's alone */
+    size_t started;
     pthread_mutex_t lock; /* guards all that follows */
     pthread_cond_t worker_left;
     size_t next, end; /* a failure pulls `end` down to its own index */
@@ -69,7 +72,7 @@ typedef struct {
 static kf_job job_for_worker(work_crew *crew, size_t worker, kf_error *error) {
     kf_job job = *crew->parent;
     job.error = error;
-    job.run.threads = 1;
+    job.spare = crew->spare;
     job.start = job.fraction;
     job.span = 0;
     if (!job.halted)
@@ -79,11 +82,33 @@ static kf_job job_for_worker(work_crew *crew, size_t worker, kf_error *error) {
     return job;
 }
 
+static void *work(void *shared);
+
+static bool take_spare(atomic_int *spare) {
+    int count = atomic_load(spare);
+    while (count > 0 && !atomic_compare_exchange_weak(spare, &count, count - 1))
+        continue;
+    return count > 0;
+}
+
+/* Starts up to `wanted` more workers. A thread that cannot be had leaves more to the others. */
+static void recruit(work_crew *crew, size_t wanted) {
+    for (; wanted > 0 && crew->started + 1 < (size_t)crew->parent->run.threads &&
+           take_spare(crew->spare);
+         wanted--) {
+        if (pthread_create(&crew->thread[crew->started], NULL, work, crew) != 0)
+            return;
+        crew->started++;
+    }
+}
+
 /* Called with the lock held, and returns with it held. */
 static void run_tasks(work_crew *crew, size_t worker, kf_job *job) {
     while (crew->next < crew->end) {
-        size_t index = crew->next++;
+        size_t index = crew->next++, left = crew->end - crew->next;
         pthread_mutex_unlock(&crew->lock);
+        if (worker == 0)
+            recruit(crew, left);
         kf_status status = kf_poll(job);
         if (status == KF_OK)
             status = crew->task(crew->context, index, worker, job);
@@ -104,14 +129,17 @@ static void *work(void *shared) {
     kf_job job = job_for_worker(crew, worker, &error);
     run_tasks(crew, worker, &job);
     crew->workers_left++;
+    atomic_fetch_add(crew->spare, 1);
     pthread_cond_signal(&crew->worker_left);
     pthread_mutex_unlock(&crew->lock);
     return NULL;
 }
 
-/* Only the calling thread may run the progress callback, so it keeps polling while it waits. */
-static void await_workers(work_crew *crew, size_t workers, kf_job *job) {
-    while (crew->workers_left < workers) {
+/* Only the calling thread may run the progress callback, so it keeps polling while it waits.
+ * Meanwhile another thread may work in its place. */
+static void await_workers(work_crew *crew, kf_job *job) {
+    atomic_fetch_add(crew->spare, 1);
+    while (crew->workers_left < crew->started) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
         long nanoseconds = until.tv_nsec + WAIT_NANOSECONDS;
@@ -124,29 +152,27 @@ static void await_workers(work_crew *crew, size_t workers, kf_job *job) {
         if (cancelled)
             crew->failure = *job->error;
     }
+    atomic_fetch_sub(crew->spare, 1);
 }
 
 kf_status kf_parallel(kf_job *job, size_t count, kf_task *task, void *context) {
+    pthread_t threads[MOST_THREADS];
+    atomic_int spare = job->run.threads - 1;
     work_crew crew = {.parent = job,
+                      .spare = job->spare ? job->spare : &spare,
+                      .thread = threads,
                       .task = task,
                       .context = context,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .worker_left = PTHREAD_COND_INITIALIZER,
                       .end = count};
-    pthread_t threads[MOST_THREADS];
-    size_t started = 0;
-    /* A thread that cannot be had only leaves more tasks to the others. */
-    while (started + 1 < count && started + 1 < (size_t)job->run.threads &&
-           pthread_create(&threads[started], NULL, work, &crew) == 0)
-        started++;
-
     kf_error error = {.size = sizeof error};
     kf_job own = job_for_worker(&crew, 0, &error);
     pthread_mutex_lock(&crew.lock);
     run_tasks(&crew, 0, &own);
-    await_workers(&crew, started, &own);
+    await_workers(&crew, &own);
     pthread_mutex_unlock(&crew.lock);
-    for (size_t i = 0; i < started; i++)
+    for (size_t i = 0; i < crew.started; i++)
         pthread_join(threads[i], NULL);
     pthread_cond_destroy(&crew.worker_left);
     pthread_mutex_destroy(&crew.lock);

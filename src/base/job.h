@@ -16,6 +16,7 @@ typedef struct {
     double start, span;  /* the part of the whole call that kf_progress now speaks of */
     double last_report;  /* seconds on the monotonic clock */
     atomic_bool *halted; /* shared by the tasks of one kf_parallel */
+    atomic_int *spare;   /* how many more threads those may start */
 } kf_job;
 
 /* `run` and `error` may be NULL. */
@@ -30,8 +31,9 @@ kf_status kf_progress(kf_job *job, const char *stage, double fraction);
 /* Lets the caller cancel. It costs a clock reading; call it at least every 50 ms. */
 kf_status kf_poll(kf_job *job);
 
-/* One of many independent pieces of work. Its `job` has one thread and reports no progress of its
- * own. `worker` is below the parent's thread count, and no two running tasks share one. */
+/* One of many independent pieces of work. Its `job` reports no progress of its own. It may run
+ * tasks in turn, which get whatever threads are idle. `worker` is below the parent's thread count,
+ * and no two running tasks share one. */
 typedef kf_status kf_task(void *context, size_t index, size_t worker, kf_job *job);
 
 /* Runs tasks 0 .. count - 1 and returns the failure with the lowest index. A failure lets running

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "base/sizes.h"
 
-enum { TARGET_SALT = 1, WEIGHT_SALT = 2, ROWS_PER_POLL = 1024 };
+enum { TARGET_SALT = 1, WEIGHT_SALT = 2, ROWS_PER_TASK = 4096 };
 
 /* So many rows, or so many bits of information, do not come again by chance. */
 enum { DISTINCTIVE_ROWS = 20, DISTINCTIVE_BITS = 24, BITS_IN_A_NAME = 8 };
@@ -56,6 +57,30 @@ static uint64_t hash_target(const kf_schema *schema, double target) {
     return hash_number(target, TARGET_SALT);
 }
 
+typedef struct {
+    const kf_schema *schema;
+    const kf_table *table;
+    const kf_rows *rows;
+    const uint64_t *salts;
+    uint64_t *hashes;
+} hashing;
+
+static kf_status hash_rows(void *context, size_t index, size_t worker, kf_job *job) {
+    (void)worker, (void)job;
+    const hashing *work = context;
+    const kf_rows *rows = work->rows;
+    size_t end = kf_least((index + 1) * ROWS_PER_TASK, rows->count);
+    for (size_t i = index * ROWS_PER_TASK; i < end; i++) {
+        uint64_t cells = work->hashes[i];
+        for (size_t j = 0; j < rows->features; j++)
+            if (work->salts[j])
+                cells += hash_cell(work->schema, work->table, rows, i, j, work->salts[j]);
+        uint64_t label = hash_target(work->schema, kf_target(rows, i));
+        work->hashes[i] = kf_seed_for(cells, label + hash_number(kf_weight(rows, i), WEIGHT_SALT));
+    }
+    return KF_OK;
+}
+
 /* Sums do not depend on order. Each row's sum is mixed before the rows are summed, so that moving a
  * cell to another row changes the result. */
 kf_status kf_fingerprint(const kf_schema *schema, const kf_table *table, const kf_rows *rows,
@@ -71,16 +96,10 @@ kf_status kf_fingerprint(const kf_schema *schema, const kf_table *table, const k
         salts[j] =
             kf_schema_derived(schema, j) ? 0 : hash_text(kf_schema_feature_name(schema, j), 0);
     add_texts(schema, table, rows, hashes);
-    for (size_t i = 0; i < rows->count; i++) {
-        uint64_t cells = hashes[i];
-        for (size_t j = 0; j < rows->features; j++)
-            cells += salts[j] ? hash_cell(schema, table, rows, i, j, salts[j]) : 0;
-        uint64_t label = hash_target(schema, kf_target(rows, i));
-        hashes[i] = kf_seed_for(cells, label + hash_number(kf_weight(rows, i), WEIGHT_SALT));
+    KF_TRY(kf_parallel(job, kf_blocks(rows->count, ROWS_PER_TASK), hash_rows,
+                       &(hashing){schema, table, rows, salts, hashes}));
+    for (size_t i = 0; i < rows->count; i++)
         *fingerprint += hashes[i];
-        if (i % ROWS_PER_POLL == 0)
-            KF_TRY(kf_poll(job));
-    }
     return KF_OK;
 }
 

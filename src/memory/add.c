@@ -11,6 +11,8 @@ enum { CHUNK_CELLS = 1 << 21, FEWEST_IN_A_CHUNK = 2048 };
 /* More rows than this lie close enough to each other. */
 enum { MOST_LOOSE_ROWS = 128 };
 
+enum { GROUPS_PER_TASK = 128 };
+
 typedef struct {
     kf_memory memory;
     kf_embedder embedder;
@@ -26,10 +28,41 @@ static kf_status embed(intake *work, const kf_clusters *clusters, kf_points *poi
     kf_embedding *embedding = KF_NEW(&work->scratch, kf_embedding, clusters->count);
     *leader = KF_NEW(&work->scratch, uint32_t, clusters->count);
     KF_TRY(kf_arena_check(&work->scratch, work->job->error));
-    KF_TRY(kf_embed_clusters(work->embedder, clusters, work->memory.coordinate, work->job->error,
-                             embedding));
+    KF_TRY(
+        kf_embed_clusters(work->embedder, clusters, work->memory.coordinate, work->job, embedding));
     *points = (kf_points){clusters, embedding, kf_random_bits(&work->random)};
-    return kf_poll(work->job);
+    return KF_OK;
+}
+
+typedef struct {
+    const kf_coordinate *coordinate;
+    const kf_group *group;
+    size_t groups;
+    uint64_t seed;
+    kf_clusters to;
+} combining;
+
+static kf_status combine_some(void *context, size_t index, size_t worker, kf_job *job) {
+    (void)worker;
+    const combining *work = context;
+    const kf_group *first = work->group + index * GROUPS_PER_TASK;
+    const kf_group *end = work->group + kf_least((index + 1) * GROUPS_PER_TASK, work->groups);
+    size_t largest = 0;
+    for (const kf_group *group = first; group < end; group++)
+        largest = kf_most(largest, group->count);
+    kf_arena scratch = {0};
+    float *floats = KF_NEW(&scratch, float, kf_combine_floats(largest, work->to.coordinates));
+    KF_TRY(kf_arena_check(&scratch, job->error));
+    kf_random random = {kf_seed_for(work->seed, index)};
+    kf_clusters to = work->to;
+    to.count += index * GROUPS_PER_TASK;
+    for (const kf_group *group = first; group < end; group++)
+        if (group->count == 1)
+            kf_clusters_set(&to, to.count++, group->clusters, group->member[0]);
+        else
+            kf_combine(*group, work->coordinate, &random, floats, &to);
+    kf_arena_free(&scratch);
+    return KF_OK;
 }
 
 /* Appends a cluster for each group of `from` to `to`. */
@@ -37,24 +70,21 @@ static kf_status combine_groups(intake *work, const kf_clusters *from, const uin
                                 kf_clusters *to) {
     uint32_t *end = KF_NEW(&work->scratch, uint32_t, from->count + 1);
     uint32_t *member = KF_NEW(&work->scratch, uint32_t, from->count);
+    kf_group *group = KF_NEW(&work->scratch, kf_group, from->count);
     KF_TRY(kf_arena_check(&work->scratch, work->job->error));
-    size_t largest = 0;
     for (size_t i = 0; i < from->count; i++)
-        largest = kf_most(largest, ++end[leader[i] + 1]);
+        end[leader[i] + 1]++;
     for (size_t i = 0; i < from->count; i++)
         end[i + 1] += end[i];
     for (uint32_t i = 0; i < from->count; i++)
         member[end[leader[i]]++] = i;
-    float *floats = KF_NEW(&work->scratch, float, kf_combine_floats(largest, from->coordinates));
-    KF_TRY(kf_arena_check(&work->scratch, work->job->error));
-    for (size_t i = 0, first = 0; i < from->count; first = end[i++]) {
-        kf_group group = {from, member + first, end[i] - first};
-        if (group.count == 1)
-            kf_clusters_set(to, to->count++, from, member[first]);
-        else if (group.count > 1)
-            kf_combine(group, work->memory.coordinate, &work->random, floats, to);
-    }
-    return KF_OK;
+    size_t groups = 0;
+    for (size_t i = 0, first = 0; i < from->count; first = end[i++])
+        if (end[i] > first)
+            group[groups++] = (kf_group){from, member + first, end[i] - first};
+    combining all = {work->memory.coordinate, group, groups, kf_random_bits(&work->random), *to};
+    to->count += groups;
+    return kf_parallel(work->job, kf_blocks(groups, GROUPS_PER_TASK), combine_some, &all);
 }
 
 /* Merges the memory's cheapest pairs, or with none to make, its remainders. */

@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 
-enum { BLOCK = 64 };
+enum { BLOCK = 64, CLUSTERS_PER_TASK = 8 * BLOCK };
 
 /* A wider layer is folded onto the dimensions that there are. */
 static kf_embedding fold(const float *hidden, size_t units) {
@@ -35,21 +35,34 @@ kf_status kf_embed_rows(kf_embedder embedder, const double *cells, size_t count,
     return status;
 }
 
-kf_status kf_embed_clusters(kf_embedder embedder, const kf_clusters *clusters,
-                            const kf_coordinate *coordinate, kf_error *error,
-                            kf_embedding *embeddings) {
-    size_t features = embedder.layout->grid.features;
+typedef struct {
+    kf_embedder embedder;
+    const kf_clusters *clusters;
+    const kf_coordinate *coordinate;
+    kf_embedding *embeddings;
+} cluster_embedding;
+
+static kf_status embed_some(void *context, size_t index, size_t worker, kf_job *job) {
+    (void)worker;
+    const cluster_embedding *work = context;
+    size_t features = work->embedder.layout->grid.features, first = index * CLUSTERS_PER_TASK;
+    size_t count = kf_least(CLUSTERS_PER_TASK, work->clusters->count - first);
     kf_arena scratch = {0};
-    double *cells = KF_NEW(&scratch, double, BLOCK *features);
-    kf_status status = kf_arena_check(&scratch, error);
-    for (size_t first = 0; status == KF_OK && first < clusters->count; first += BLOCK) {
-        size_t rows = kf_least(BLOCK, clusters->count - first);
-        for (size_t i = 0; i < rows; i++)
-            for (size_t j = 0; j < features; j++)
-                cells[i * features + j] =
-                    kf_stats_value(&coordinate[j], kf_stats_at(clusters, first + i) + j);
-        status = kf_embed_rows(embedder, cells, rows, features, error, embeddings + first);
-    }
+    double *cells = kf_alloc(&scratch, count, features * sizeof *cells);
+    KF_TRY(kf_arena_check(&scratch, job->error));
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < features; j++)
+            cells[i * features + j] =
+                kf_stats_value(&work->coordinate[j], kf_stats_at(work->clusters, first + i) + j);
+    kf_status status =
+        kf_embed_rows(work->embedder, cells, count, features, job->error, work->embeddings + first);
     kf_arena_free(&scratch);
     return status;
+}
+
+kf_status kf_embed_clusters(kf_embedder embedder, const kf_clusters *clusters,
+                            const kf_coordinate *coordinate, kf_job *job,
+                            kf_embedding *embeddings) {
+    return kf_parallel(job, kf_blocks(clusters->count, CLUSTERS_PER_TASK), embed_some,
+                       &(cluster_embedding){embedder, clusters, coordinate, embeddings});
 }

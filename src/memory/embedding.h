@@ -26,8 +26,7 @@ kf_status kf_embed_rows(kf_embedder embedder, const double *cells, size_t count,
 
 /* The embeddings of the clusters' most typical rows. */
 kf_status kf_embed_clusters(kf_embedder embedder, const kf_clusters *clusters,
-                            const kf_coordinate *coordinate, kf_error *error,
-                            kf_embedding *embeddings);
+                            const kf_coordinate *coordinate, kf_job *job, kf_embedding *embeddings);
 
 /* The squared distance, summed in lanes so that it compiles to vectors. */
 static inline float kf_distance(const kf_embedding *a, const kf_embedding *b) {

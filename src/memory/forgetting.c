@@ -236,7 +236,7 @@ static kf_status judge_list(weighing *work, kf_clusters *clusters, kf_embedder e
                             kf_job *job, verdict *verdicts) {
     work->clusters = clusters;
     work->verdict = verdicts;
-    KF_TRY(kf_embed_clusters(embedder, clusters, work->memory->coordinate, job->error,
+    KF_TRY(kf_embed_clusters(embedder, clusters, work->memory->coordinate, job,
                              work->cluster_embedding));
     return kf_parallel(job, kf_blocks(clusters->count, CLUSTERS_PER_TASK), judge_some, work);
 }

@@ -77,7 +77,7 @@ static kf_status retract(retracting *work, const kf_rows *rows, kf_embedder embe
     for (size_t i = 0; i < count; i++)
         kf_rows_gather(rows, i * rows->count / count, 1, cells + i * rows->features);
     KF_TRY(kf_embed_rows(embedder, cells, count, rows->features, job->error, embedded));
-    KF_TRY(kf_embed_clusters(embedder, work->clusters, work->memory->coordinate, job->error,
+    KF_TRY(kf_embed_clusters(embedder, work->clusters, work->memory->coordinate, job,
                              work->embedding));
     find_target_scale(work);
     for (size_t i = 0; i < count; i++) {

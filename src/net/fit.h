@@ -19,6 +19,7 @@ typedef struct {
 
     kf_descent descent;
     size_t steps, batch;
+    size_t replicas;  /* at least 1; each takes all the steps, on a thread and rows of its own */
     double shrinkage; /* the share of the network that the validation loss is measured with */
     double tolerance; /* a loss within this share of the best so far counts as no worse */
     size_t checks;    /* how often the validation loss is measured */

@@ -1,9 +1,14 @@
 #include "net/optimizer.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "net/monotone.h"
 #include "settings/constants.h"
+
+static size_t curve_floats(const kf_layout *layout) {
+    return 3 * layout->grid.features * layout->width;
+}
 
 static kf_curve curve_of(const kf_optimizer *optimizer, size_t feature) {
     const kf_examples *examples = optimizer->examples;
@@ -44,7 +49,7 @@ kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples,
     optimizer->gradient = KF_NEW(arena, float, layout->size);
     optimizer->mean = KF_NEW(arena, float, layout->size);
     optimizer->power = KF_NEW(arena, float, layout->size);
-    optimizer->curves = KF_NEW(arena, float, 3 * layout->grid.features * layout->width);
+    optimizer->curves = KF_NEW(arena, float, curve_floats(layout));
     if (descent.fast_scale > 0) {
         optimizer->fast = KF_NEW(arena, float, layout->size);
         optimizer->previous = kf_copy(arena, weights, layout->size, sizeof *weights);
@@ -152,4 +157,25 @@ void kf_optimizer_step(kf_optimizer *optimizer, double progress) {
     if (optimizer->fast)
         move_fast_weights(optimizer);
     kf_net_constrain(layout, optimizer->weights);
+}
+
+/* `mean` is that of `count` arrays so far. */
+static void add_to_mean(float *restrict mean, size_t count, const float *restrict more,
+                        size_t size) {
+    float share = 1 / (float)(count + 1);
+    for (size_t i = 0; i < size; i++)
+        mean[i] = (1 - share) * mean[i] + share * more[i];
+}
+
+void kf_optimizers_meet(const kf_optimizer *optimizers, size_t count) {
+    const kf_optimizer *first = optimizers;
+    size_t weights = first->layout->size, curves = curve_floats(first->layout);
+    for (size_t i = 1; i < count; i++) {
+        add_to_mean(first->weights, i, optimizers[i].weights, weights);
+        add_to_mean(first->curves, i, optimizers[i].curves, curves);
+    }
+    for (size_t i = 1; i < count; i++) {
+        memcpy(optimizers[i].weights, first->weights, weights * sizeof(float));
+        memcpy(optimizers[i].curves, first->curves, curves * sizeof(float));
+    }
 }

@@ -42,4 +42,8 @@ kf_status kf_optimizer_new(const kf_layout *layout, const kf_examples *examples,
 /* Follows `optimizer->gradient`. `progress` runs from 0 to 1 over the planned steps. */
 void kf_optimizer_step(kf_optimizer *optimizer, double progress);
 
+/* Gives each of `count` optimizers of one layout the mean of their weights. That keeps any monotone
+ * constraint which all of them keep. */
+void kf_optimizers_meet(const kf_optimizer *optimizers, size_t count);
+
 #endif

@@ -9,7 +9,7 @@
 
 const kf_learning_constants kf_constants = {
     .effort = {[KF_EFFORT_FAST] = {32, 4, 8, 4, 2, 2, 800, 6, 1, 0.25},
-               [KF_EFFORT_NORMAL] = {64, 4, 24, 8, 2, 2, 1600, 12, 1.7, 0.25},
+               [KF_EFFORT_NORMAL] = {64, 4, 24, 8, 1, 2, 1600, 12, 1.7, 0.25},
                [KF_EFFORT_BEST] = {64, 16, 96, 20, 2, 3, 2800, 22, 1.7, 0.75}},
 
     .checks = 10,
@@ -20,6 +20,10 @@ const kf_learning_constants kf_constants = {
     .loss_tolerance = 0.015,
     .clean_stop_fraction = 0.3,
     .clean_rows = 3000,
+    .large_rows = 400000,
+    .large_units = 64,
+    .most_replicas = 16,
+    .replica_rows = 200000,
     .total_shrinkage = 2.1,
     .temperature_prior_rows = 10,
 
@@ -55,7 +59,7 @@ const kf_learning_constants kf_constants = {
     .ample_headroom = 0.3,
     .most_spared = 0.97,
     .spared_for_fewer = 0.6,
-    .spared_for_one_round = 0.85,
+    .spared_for_fewest = 0.75,
     .feature_scale_power = 0.1,
     .most_feature_scale_power = 0.5,
     .least_feature_scale = 0.1,

@@ -26,6 +26,8 @@ typedef struct {
     double loss_tolerance;        /* by which a validation loss counts as no worse */
     double clean_stop_fraction;   /* above which a table is clean, if it has so many rows: */
     size_t clean_rows;
+    size_t large_rows, large_units;     /* from so many rows on, networks are at least so wide */
+    size_t most_replicas, replica_rows; /* of one network, and the fewest rows for each */
     double total_shrinkage; /* of a chain: a little over 2 leaves a few percent to calibration */
     double temperature_prior_rows; /* that pull the inverse temperature towards 1 */
 
@@ -68,7 +70,7 @@ typedef struct {
     double ample_headroom;
     double most_spared;
     /* Past these shares of the effort spared, there are fewer networks. */
-    double spared_for_fewer, spared_for_one_round;
+    double spared_for_fewer, spared_for_fewest;
     double
         feature_scale_power; /* of the reliance on a feature, for each doubling of the features */
     double most_feature_scale_power;

@@ -20,6 +20,14 @@ static uint64_t cell_bits(const kf_rows *rows, size_t row, size_t column) {
     return bits_of(column < rows->features ? kf_cell(rows, row, column) : kf_target(rows, row));
 }
 
+/* A sum, so that no cell waits for the one before it. */
+static uint64_t hash_features(const kf_rows *rows, size_t row) {
+    uint64_t sum = 0;
+    for (size_t j = 0; j < rows->features; j++)
+        sum += kf_seed_for(j, cell_bits(rows, row, j));
+    return sum;
+}
+
 /* Finds for each row the first with the same features. Returns whether any row has an earlier one.
  */
 static bool match_features(const kf_rows *rows, kf_arena *scratch, uint32_t *first) {
@@ -27,9 +35,9 @@ static bool match_features(const kf_rows *rows, kf_arena *scratch, uint32_t *fir
     uint64_t *hash = KF_NEW(scratch, uint64_t, rows->count);
     uint32_t *bucket = KF_NEW(scratch, uint32_t, buckets); /* a row, plus 1 */
     bool found = false;
+    for (size_t i = 0; !scratch->failed && i < rows->count; i++)
+        hash[i] = hash_features(rows, i);
     for (size_t i = 0; !scratch->failed && i < rows->count; i++) {
-        for (size_t j = 0; j < rows->features; j++)
-            hash[i] = kf_seed_for(hash[i], cell_bits(rows, i, j));
         size_t at = hash[i] % buckets;
         while (bucket[at] && hash[bucket[at] - 1] != hash[i])
             at = (at + 1) % buckets;

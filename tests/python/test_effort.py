@@ -34,3 +34,14 @@ def test_a_dropped_column_has_no_effect_until_it_comes_to_matter():
     model.partial_fit(X, y + 2 * X[:, 39])
     X, y = rows(2000, 2, columns=40)
     assert error(model, X, y + 2 * X[:, 39]) < 0.7
+
+
+def test_a_large_table_gives_one_model_on_any_number_of_threads():
+    X, y = rows(400_000, 0, columns=3)
+    order = np.argsort(X[:, 0])  # each replica must still get rows from all over
+    one, five = (KeepfitRegressor(effort="fast", n_jobs=n).fit(X[order], y[order]) for n in (1, 5))
+    X, y = rows(5000, 1, columns=3)
+    assert np.array_equal(one.predict(X), five.predict(X))
+    assert one.info()["networks"] <= 2
+    assert error(one, X, y) < 0.03
+    assert error(one.partial_fit(X, y).flush(), *rows(5000, 2, columns=3)) < 0.03

@@ -11,7 +11,7 @@
 enum { NEWTON_STEPS = 4 };
 
 /* So many settle an additive model, unless it has the levels of a wide column to learn. */
-enum { AMPLE_ROWS = 200000 };
+enum { AMPLE_ROWS = 100000 };
 
 /* Less would gain nothing that is worth the time of predicting with it. */
 static const double LEAST_SHARE = 0.05, MOST_SHARE = 0.95;
@@ -42,9 +42,7 @@ kf_status kf_start_first_head(kf_fit_context *context, const kf_training_set *se
                               float **additive) {
     kf_arena *scratch = &context->scratch;
     const kf_rows *rows = &set->rows;
-    kf_head *head = context->head =
-        kf_head_new(set->shape, (kf_basis){set->loss, set->grid, set->base}, context->head_arena);
-    KF_TRY(kf_arena_check(context->head_arena, job->error));
+    kf_head *head = context->head;
     kf_head_weigh(head, rows);
     if (!kf_uses_fast_layer(&context->input->settings->boost) && !kf_head_has_levels(head))
         return KF_OK;

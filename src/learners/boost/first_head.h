@@ -8,7 +8,8 @@
 
 #include "learners/boost/state.h"
 
-/* Makes the context's head. `additive` gets each row's scores from before the head learned it. */
+/* Fits the context's new head. `additive` gets each row's scores from before the head learned it.
+ */
 kf_status kf_start_first_head(kf_fit_context *context, const kf_training_set *set, kf_job *job,
                               float **additive);
 

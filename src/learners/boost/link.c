@@ -64,16 +64,23 @@ static errors errors_of(const kf_fit_input *trial, const kf_outcome *outcome) {
     return sum;
 }
 
-static kf_status try_link(const kf_fit_input *trial, bool log_link, kf_job *job, errors *found) {
+typedef struct {
+    const kf_fit_input *trial;
+    errors found[2]; /* with the plain link, and with the log link */
+} comparison;
+
+static kf_status try_link(void *shared, size_t index, size_t worker, kf_job *job) {
+    (void)worker;
+    comparison *work = shared;
     kf_outcome outcome = {0};
     kf_arena arena = {0};
     kf_fit_context context;
-    kf_status status = kf_fit_context_start(trial, &arena, &outcome, job->error, &context);
-    context.log_link = log_link;
+    kf_status status = kf_fit_context_start(work->trial, &arena, &outcome, job->error, &context);
+    context.log_link = index == 1;
     if (status == KF_OK)
         status = kf_build(&context, NULL, NULL, job);
     if (status == KF_OK)
-        *found = errors_of(trial, &outcome);
+        work->found[index] = errors_of(work->trial, &outcome);
     kf_arena_free(&context.scratch);
     kf_arena_free(&outcome.arena);
     kf_arena_free(&arena);
@@ -91,10 +98,9 @@ static kf_status compare_links(const kf_fit_input *input, const kf_split *split,
                           .valid = &split->held,
                           .seed = input->seed,
                           .direction = input->direction};
-    kf_job halves[] = {kf_job_part(job, 0, 0.5), kf_job_part(job, 0.5, 1)};
-    errors plain, logged;
-    KF_TRY(try_link(&trial, false, &halves[0], &plain));
-    KF_TRY(try_link(&trial, true, &halves[1], &logged));
+    comparison work = {&trial};
+    KF_TRY(kf_parallel(job, 2, try_link, &work));
+    errors plain = work.found[0], logged = work.found[1];
     double squares = logged.squares / plain.squares, deviance = logged.deviance / plain.deviance;
     *log_link = squares < MOST_SQUARES &&
                 log(squares * deviance) < -CHANCE / sqrt((double)split->held.count);

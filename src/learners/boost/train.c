@@ -32,20 +32,18 @@ kf_status kf_conclude(kf_fit_context *context, const kf_boosting *boosting, kf_j
     return kf_report_held_back(boosting, inverse_temperature, error, context->outcome);
 }
 
-static kf_status boost_set(kf_fit_context *context, const kf_training_set *set, kf_job *job) {
+static kf_status boost_set(kf_fit_context *context, const kf_training_set *set, kf_tuned tuned,
+                           kf_job *job) {
     const kf_boost_settings *settings = &context->input->settings->boost;
-    kf_job searching = kf_job_part(job, 0, 0.2);
-    kf_job growing = kf_job_part(job, 0.2, 1);
-    kf_tuned tuned = context->state->tuned;
-    KF_TRY(kf_search_hyperparameters(settings, set, &context->scratch, &searching, &tuned));
     context->state->tuned = (kf_tuned){tuned.spline_rate, tuned.stop_fraction, tuned.jagged};
     kf_hyperparameters params = kf_resolve_hyperparameters(settings, &tuned, set);
     if (!set->rehearsed)
         kf_lengthen_networks(settings, &tuned, set->rows.count, &params);
+    kf_widen_networks(settings, &tuned, set->rows.count, &params);
     kf_boosting boosting;
     kf_status status = kf_boosting_start(set, &params, job->error, &boosting);
     if (status == KF_OK)
-        status = kf_boosting_run(&boosting, &growing);
+        status = kf_boosting_run(&boosting, job);
     if (status == KF_OK)
         status = kf_conclude(context, &boosting, job);
     kf_arena_free(&boosting.arena);
@@ -62,20 +60,60 @@ static const kf_grid *slots_to_keep(const kf_grid *former, kf_arena *arena) {
     return kf_copy(arena, &(kf_grid){axes ? former->features : 0, axes}, 1, sizeof *former);
 }
 
+/* What comes before boosting. */
+typedef struct {
+    kf_fit_context *context;
+    kf_training_set set;
+    kf_arena *arena;
+    kf_tuned tuned;
+    float *additive;
+} preparation;
+
+static kf_status search(preparation *work, kf_job *job) {
+    return kf_search_hyperparameters(&work->context->input->settings->boost, &work->set,
+                                     work->arena, job, &work->tuned);
+}
+
+static kf_status offset_and_search(preparation *work, kf_job *job) {
+    const kf_fit_context *context = work->context;
+    KF_TRY(
+        kf_offset_by_levels(&work->set, context->head, context->left_out, work->arena, job->error));
+    return search(work, job);
+}
+
+static kf_status fit_head_or_search(void *shared, size_t index, size_t worker, kf_job *job) {
+    (void)worker;
+    preparation *work = shared;
+    return index ? search(work, job)
+                 : kf_start_first_head(work->context, &work->set, job, &work->additive);
+}
+
+/* The search needs the head only for its levels. Without any, the two run side by side. */
+static kf_status prepare_first_fit(preparation *work, kf_job *job) {
+    kf_fit_context *context = work->context;
+    const kf_training_set *set = &work->set;
+    context->head =
+        kf_head_new(set->shape, (kf_basis){set->loss, set->grid, set->base}, context->head_arena);
+    KF_TRY(kf_arena_check(context->head_arena, job->error));
+    if (!kf_head_has_levels(context->head))
+        return kf_parallel(job, 2, fit_head_or_search, work);
+    KF_TRY(kf_start_first_head(context, set, job, &work->additive));
+    return offset_and_search(work, job);
+}
+
 static kf_status build(kf_fit_context *context, const kf_rehearsal *past, const kf_grid *former,
                        kf_arena *arena, kf_job *job) {
     kf_inheritance inherited = {.grid = former ? slots_to_keep(former, arena) : NULL,
                                 .log_link = context->log_link};
-    kf_training_set set;
-    KF_TRY(kf_training_set_of(context->input, past, inherited, arena, job, &set));
-    set.fit_network = kf_network_fitter(&context->input->settings->boost);
+    preparation work = {context, .arena = arena, .tuned = context->state->tuned};
+    KF_TRY(kf_training_set_of(context->input, past, inherited, arena, job, &work.set));
+    work.set.fit_network = kf_network_fitter(&context->input->settings->boost);
     bool is_first = !context->head;
-    float *additive = NULL;
-    if (is_first)
-        KF_TRY(kf_start_first_head(context, &set, job, &additive));
-    KF_TRY(kf_offset_by_levels(&set, context->head, context->left_out, arena, job->error));
-    KF_TRY(boost_set(context, &set, job));
-    return is_first ? kf_finish_first_head(context, additive, job) : KF_OK;
+    kf_job preparing = kf_job_part(job, 0, 0.3), growing = kf_job_part(job, 0.3, 1);
+    KF_TRY(kf_progress(&preparing, "boosting", 0));
+    KF_TRY(is_first ? prepare_first_fit(&work, &preparing) : offset_and_search(&work, &preparing));
+    KF_TRY(boost_set(context, &work.set, work.tuned, &growing));
+    return is_first ? kf_finish_first_head(context, work.additive, job) : KF_OK;
 }
 
 kf_status kf_build(kf_fit_context *context, const kf_rehearsal *past, const kf_grid *former,

@@ -74,6 +74,7 @@ kf_fit kf_boosting_fit(const kf_boosting *boosting, size_t index, size_t round) 
                     .descent = params->descent,
                     .steps = params->steps,
                     .batch = params->batch,
+                    .replicas = params->replicas,
                     .shrinkage = round ? params->shrinkage : params->first_shrinkage,
                     .tolerance = params->tolerance,
                     .checks = params->checks,

@@ -76,6 +76,17 @@ static size_t batch_for(const kf_boost_settings *settings, size_t rows) {
     return rows > 100000 ? 256 : rows > 2000 ? 128 : 64;
 }
 
+/* On so many rows, several batches at once teach as much as one after another. */
+static size_t replicas_for(const kf_boost_settings *settings, size_t rows) {
+    if (settings->optimizer == KF_OPTIMIZER_SGD || settings->fast_scale > 0)
+        return 1;
+    size_t replicas = 1;
+    while (replicas < kf_constants.most_replicas &&
+           rows >= 2 * replicas * kf_constants.replica_rows)
+        replicas *= 2;
+    return replicas;
+}
+
 /* A small table needs many epochs, though not without end, and a large one fewer. */
 static double full_run(const kf_boost_settings *settings, size_t rows, size_t epoch) {
     double steps =
@@ -88,7 +99,8 @@ static double full_run(const kf_boost_settings *settings, size_t rows, size_t ep
 static void plan_steps(const kf_boost_settings *settings, const kf_tuned *tuned, size_t rows,
                        kf_hyperparameters *params) {
     params->batch = batch_for(settings, rows);
-    size_t epoch = kf_blocks(rows, params->batch);
+    params->replicas = replicas_for(settings, rows);
+    size_t epoch = kf_blocks(rows, params->batch * params->replicas);
     params->steps = settings->epochs == KF_AUTO
                         ? (size_t)ceil(tuned->stop_fraction * full_run(settings, rows, epoch))
                         : (size_t)settings->epochs * epoch;
@@ -98,27 +110,30 @@ static void plan_steps(const kf_boost_settings *settings, const kf_tuned *tuned,
     params->check_patience = count_or(settings->epoch_patience, kf_constants.stale_checks);
 }
 
+static bool is_size_open(const kf_boost_settings *settings) {
+    return settings->chains == KF_AUTO && settings->max_networks == KF_AUTO &&
+           settings->shrinkage == KF_AUTO;
+}
+
 /* A table that overfits soon gets long chains of short networks, with small steps. In a large clean
- * one, long networks leave little to boost, so there are more chains of fewer. Where little but
- * noise is left, fewer networks do as well. */
+ * one, long networks leave little to boost, so there are more chains of one or two. Where little
+ * but noise is left, fewer networks do as well. */
 static void plan_rounds(const kf_boost_settings *settings, const kf_tuned *tuned,
                         const kf_training_set *set, kf_hyperparameters *params) {
     const kf_effort *effort = &kf_constants.effort[settings->effort];
     size_t networks = count_or(settings->max_networks, effort->networks);
     params->chains = kf_least(count_or(settings->chains, effort->chains), networks);
     params->rounds = networks / params->chains;
-    bool is_open = settings->chains == KF_AUTO && settings->max_networks == KF_AUTO &&
-                   settings->shrinkage == KF_AUTO;
+    bool is_open = is_size_open(settings);
     if (is_open && tuned->stop_fraction > kf_constants.clean_stop_fraction &&
         set->rows_seen >= kf_constants.clean_rows && scarcity_of(set) == 0) {
         params->chains = effort->clean_chains;
         params->rounds = effort->clean_rounds;
         if (tuned->spared > kf_constants.spared_for_fewer)
             params->chains /= 2;
-        if (tuned->spared > kf_constants.spared_for_one_round)
-            params->rounds = 1;
     } else if (is_open && tuned->spared > kf_constants.spared_for_fewer) {
-        params->rounds = params->rounds * 2 / 3;
+        params->rounds =
+            params->rounds * (tuned->spared > kf_constants.spared_for_fewest ? 1 : 2) / 3;
     }
     double shrinkage = fmin(kf_constants.total_shrinkage / (double)(params->rounds + 1), 1);
     params->shrinkage = real_or(settings->shrinkage, shrinkage);
@@ -162,6 +177,16 @@ void kf_lengthen_networks(const kf_boost_settings *settings, const kf_tuned *tun
         pow(kf_constants.effort[settings->effort].stretch * cbrt(1 - tuned->spared), onset);
     if (settings->epochs == KF_AUTO)
         params->steps = (size_t)((double)params->steps * stretch);
+}
+
+void kf_widen_networks(const kf_boost_settings *settings, const kf_tuned *tuned, size_t rows,
+                       kf_hyperparameters *params) {
+    if (rows < kf_constants.large_rows ||
+        tuned->stop_fraction <= kf_constants.clean_stop_fraction || !is_size_open(settings) ||
+        settings->width != KF_AUTO)
+        return;
+    params->chains = kf_constants.effort[settings->effort].clean_chains / 4;
+    params->units = kf_most(params->units, kf_constants.large_units);
 }
 
 /* The smaller the batch is beside the past, the less there is to change. */

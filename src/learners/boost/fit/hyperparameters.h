@@ -24,7 +24,7 @@ typedef struct {
     size_t depth, units;
     kf_descent descent;
     double spline_spread; /* networks take spline rates from this much lower to this much higher */
-    size_t steps, batch;  /* for one network */
+    size_t steps, batch, replicas; /* for one network */
     size_t checks, check_patience;
 
     size_t chains, rounds, round_patience;
@@ -44,6 +44,11 @@ kf_hyperparameters kf_resolve_hyperparameters(const kf_boost_settings *settings,
  * Rehearsed rows gain nothing by it, since their labels have been averaged already. */
 void kf_lengthen_networks(const kf_boost_settings *settings, const kf_tuned *tuned, size_t rows,
                           kf_hyperparameters *params);
+
+/* On a large table networks lack room sooner than they differ by chance, so a few wide ones do
+ * better than many narrow ones. */
+void kf_widen_networks(const kf_boost_settings *settings, const kf_tuned *tuned, size_t rows,
+                       kf_hyperparameters *params);
 
 /* How the networks that there are learn a batch. */
 typedef struct {

@@ -10,7 +10,10 @@
 #include "settings/constants.h"
 
 /* Below this many rows a trial would only measure chance. */
-enum { FEWEST_ROWS = 100, MOST_TRIAL_STEPS = 4000 };
+enum { FEWEST_ROWS = 100 };
+
+/* With more replicas, a trial would have too few steps to tell much. */
+enum { MOST_TRIAL_BATCHES = 4000, MOST_TRIAL_REPLICAS = 2 };
 
 /* Among fewer numbers, rows lie too close together for noise to fill any gaps. */
 enum { FEWEST_NUMBERS_TO_JITTER = 8 };
@@ -32,11 +35,13 @@ typedef struct {
 static kf_hyperparameters trial_params(const search_context *search, const kf_tuned *tuned) {
     size_t rows = search->set->rows.count;
     kf_hyperparameters params = kf_resolve_hyperparameters(search->settings, tuned, search->set);
-    params.chains = rows < 6000 ? 4 : 2;
+    params.chains = rows < 2500 ? 4 : 2;
     params.held_share = fmin(0.25, 10000 / (double)rows);
     params.round_patience = 0;
     params.stop_error = 0;
-    params.steps = kf_least(params.steps, MOST_TRIAL_STEPS);
+    size_t batches = kf_least(params.steps * params.replicas, MOST_TRIAL_BATCHES);
+    params.replicas = kf_least(params.replicas, MOST_TRIAL_REPLICAS);
+    params.steps = batches / params.replicas;
     params.rounds = 1;
     params.first_shrinkage = params.spline_spread = 1;
     params.tolerance = 0;
