@@ -63,6 +63,17 @@ build-packages test-packages: %-packages:
 	.venv/bin/pip install --quiet --disable-pip-version-check auditwheel build patchelf
 	touch $@
 
+.venv/cross.installed: | .venv/bin/pip
+	.venv/bin/pip install --quiet --disable-pip-version-check cibuildwheel ziglang
+	touch $@
+
+.venv/oldest.installed: pyproject.toml | .venv/bin/pip
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/pip install --quiet --disable-pip-version-check --no-compile \
+		$$(sed -n '/^dependencies/,/^.project.scripts/p' $< | grep -o '"[^" ]*>=[0-9.]*"' | tr -d '"' | sed 's/>=/==/') \
+		hypothesis onnxruntime pandas polars pytest pytest-xdist
+	touch $@
+
 # AutoETS needs an older pandas than the other peers.
 .venv/ets.installed: | .venv/bin/pip
 	$(PYTHON) -m venv .venv/ets

@@ -63,6 +63,7 @@ def hardware() -> str:
     models = re.findall(r"model name\s*: (.*)", info)
     model = models[0] if models else platform.machine()
     vectors = " with AVX-512" if "avx512f" in info else " with AVX2" if "avx2" in info else ""
+    vectors += f", forced to {forced}" if (forced := os.environ.get("KEEPFIT_KERNELS")) else ""
     return f"{len(os.sched_getaffinity(0))} cores of {model}{vectors}"
 
 

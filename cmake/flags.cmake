@@ -8,12 +8,22 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-missing-field-initializers)
 
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  add_compile_options(-Wno-enum-float-conversion) # in C, an enum is the way to name a constant
+endif()
+
 # Only the kernels may fuse a multiply and an add, so the rest rounds alike on every processor.
 add_compile_options(-ffp-contract=off -fno-math-errno)
+
+# On Windows gcc does not align the stack for AVX, though it moves vectors as if it did.
+if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+  add_compile_options(-Wno-float-conversion) # of which MinGW's own isnan is guilty
+endif()
 
 if(KEEPFIT_WERROR)
   add_compile_options(-Werror)

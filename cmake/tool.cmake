@@ -1,7 +1,11 @@
 # The command-line tool. It sees include/ but not src/, so it can use only the public API.
 
 # The Python package installs without the tool, if it must.
-if(NOT SKBUILD OR KEEPFIT_BUNDLE)
+if(WIN32)
+  message(STATUS "The keepfit command is left out: it does not run on Windows.")
+  set(KEEPFIT_TOOL OFF)
+  return()
+elseif(NOT SKBUILD OR KEEPFIT_BUNDLE)
   set(required REQUIRED)
 endif()
 

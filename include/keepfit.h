@@ -25,7 +25,9 @@ extern "C" {
 
 #define KF_VERSION "0.3.0"
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(KF_BUILDING)
+#define KF_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define KF_API __attribute__((visibility("default")))
 #else
 #define KF_API

@@ -62,6 +62,7 @@ data *data_open(const arguments *args, const char *path) {
         .sheet = option(args, "sheet"),
         .model_path = args->command->reads_model ? args->operands[0] : NULL,
         .key = *key_column ? key_column : NULL,
+        .shows_all = option(args, "reasons") != NULL,
         .decimal = decimal_option(args),
         .date_order = date_order_option(args),
     };
@@ -69,6 +70,7 @@ data *data_open(const arguments *args, const char *path) {
     *source = (data){.name = strcmp(path, "-") == 0 ? "standard input" : path, .next = open_files};
     open_files = source;
     options.missing = source->missing = option_list(args, "missing", &options.missing_count);
+    options.shown = source->kept = option_list(args, "keep", &options.shown_count);
     options.not_missing = source->not_missing =
         option_list(args, "not-missing", &options.not_missing_count);
     check_reading(source, reader_open(path, &options, &source->in, &failure));
@@ -109,6 +111,7 @@ void data_close(data *source) {
         link = &(*link)->next;
     *link = source->next;
     reader_close(source->in);
+    free(source->kept);
     free(source->missing);
     free(source->not_missing);
     free(source);

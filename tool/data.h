@@ -12,7 +12,7 @@ typedef struct data {
     reader *in;
     const kf_table *table; /* the rows read last */
     size_t rows;
-    const char **missing, **not_missing;
+    const char **missing, **not_missing, **kept;
     struct data *next;
 } data;
 

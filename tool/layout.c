@@ -13,7 +13,7 @@ void grid_add(grid *table, const char *format, ...) {
     va_start(values, format);
     char *text = format_text_from(format, values);
     va_end(values);
-    table->cells = need(reallocarray(table->cells, table->count + 1, sizeof *table->cells));
+    table->cells = need(realloc(table->cells, (table->count + 1) * sizeof *table->cells));
     table->cells[table->count++] = visible_text(text);
     free(text);
 }

@@ -147,7 +147,7 @@ arguments parse_arguments(const command *chosen, int argc, char **argv) {
     struct option *table = getopt_table(chosen);
     for (int code; (code = getopt_long(argc, argv, ":ho:", table, NULL)) != -1;) {
         const option_spec *spec = option_for_code(chosen, code, argv[optind - 1]);
-        args.given = need(reallocarray(args.given, args.given_count + 1, sizeof *args.given));
+        args.given = need(realloc(args.given, (args.given_count + 1) * sizeof *args.given));
         args.given[args.given_count++] =
             (given_option){spec, copy_value(spec, spec->value ? optarg : "")};
     }

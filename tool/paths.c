@@ -42,7 +42,7 @@ char *full_path(const char *path) {
     char *full = realpath(path, NULL);
     if (full || errno != ENOENT || !*path)
         return full;
-    const char *name = basename(path);
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char *folder = format_text("%.*s.", (int)(name - path), path);
     full = realpath(folder, NULL);
     if (full)

@@ -124,8 +124,8 @@ static bool is_named_as_parquet(const char *path) {
 
 static void start_parquet(records *out) {
     int pipe_end;
-    if (converter_write(&out->parquet, &PARQUET_OUTPUT, fileno(out->file), &pipe_end, &failure) !=
-        KF_OK)
+    conversion task = {&PARQUET_OUTPUT, &(reader_options){0}};
+    if (converter_write(&out->parquet, &task, fileno(out->file), &pipe_end, &failure) != KF_OK)
         die_of_failure(out->to->name, 0);
     out->file = need(fdopen(pipe_end, "w"));
 }

@@ -48,7 +48,7 @@ char *visible_text(const char *text) {
         int32_t code;
         length = next_character(text, &code);
         if (!steers_terminal(code))
-            end = mempcpy(end, text, length);
+            end = (char *)memcpy(end, text, length) + length;
         else if (length == 1)
             end += sprintf(end, "\\x%02x", (unsigned char)*text);
         else

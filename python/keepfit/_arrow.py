@@ -1,272 +1,220 @@
-"""Columns from any library that speaks the Arrow C interface, as numpy arrays.
+"""What Arrow's types mean in a table. Python and the tool's converter both go through here."""
 
-https://arrow.apache.org/docs/format/CDataInterface.html specifies the structs and the formats.
-"""
-
-import ctypes
-import datetime
-import sys
-from collections.abc import Callable, Iterator
-from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_int64, c_void_p
-from dataclasses import dataclass, replace
-from decimal import Decimal
-from itertools import pairwise
+import json
+import uuid
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ._cells import EPOCH, Array
+try:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyarrow import types
+except ImportError as error:
+    advice = "Arrow data needs pyarrow: pip install 'keepfit[parquet]'"
+    raise ImportError(advice, name="pyarrow") from error
 
-NUMBERS = dict(zip("cCsSiIlLefg", "bBhHiIqQefd", strict=True))
-TIME_UNITS = {"D": "D", "s": "s", "m": "ms", "u": "us", "n": "ns"}
-INLINE_BYTES = 12  # text of this length lies in its view
+from . import _zones
+from ._arrays import LazyColumn, Values, has_long, unmasked
+from ._cells import Array, factorize
 
-
-class _Schema(Structure):
-    pass
-
-
-class _Array(Structure):
-    pass
-
-
-def _tree_of(node: type[Structure]) -> list[tuple[str, Any]]:
-    """How both of those structs end."""
-    links = [("children", POINTER(POINTER(node))), ("dictionary", POINTER(node))]
-    return [*links, ("release", CFUNCTYPE(None, POINTER(node))), ("private_data", c_void_p)]
-
-
-_Schema._fields_ = [
-    *((name, c_char_p) for name in ("format", "name", "metadata")),
-    *((name, c_int64) for name in ("flags", "n_children")),
-    *_tree_of(_Schema),
-]
-_Array._fields_ = [
-    *((name, c_int64) for name in ("length", "null_count", "offset", "n_buffers", "n_children")),
-    ("buffers", POINTER(c_void_p)),
-    *_tree_of(_Array),
-]
-
-
-class _Stream(Structure):
-    _fields_ = (
-        ("get_schema", CFUNCTYPE(c_int, c_void_p, POINTER(_Schema))),
-        ("get_next", CFUNCTYPE(c_int, c_void_p, POINTER(_Array))),
-        ("get_last_error", CFUNCTYPE(c_char_p, c_void_p)),
-    )
-
-
-_address_in = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-
-
-class _Received:
-    """The schema and the arrays of a stream, which are ours to release."""
-
-    def __init__(self, capsule: object) -> None:
-        self.schema, self.arrays = _Schema(), list[_Array]()
-        address = _address_in(capsule, b"arrow_array_stream")
-        stream = _Stream.from_address(address)
-        failed = stream.get_schema(address, self.schema)
-        while not (failed := failed or stream.get_next(address, array := _Array())):
-            if not array.release:
-                return
-            self.arrays.append(array)
-        cause = (stream.get_last_error(address) or b"").decode(errors="replace")
-        raise ValueError(f"The Arrow stream failed: {cause}")
-
-    def __del__(self) -> None:
-        for struct in (self.schema, *self.arrays):
-            if struct.release:
-                struct.release(struct)
+SECONDS_IN_A_MONTH = 30 * _zones.DAY  # of an interval, as databases count it
 
 
 @dataclass(frozen=True)
-class _Memory:
-    """Lets numpy view bytes in place, and keeps their owner alive for as long."""
-
-    __array_interface__: dict[str, Any]
-    owner: object
-
-
-@dataclass(frozen=True)
-class _Chunk:
-    array: _Array
-    start: int
-    rows: int
-    owner: object
+class ArrowColumn(LazyColumn):
+    field: Any  # as the column is declared
+    array: Any  # chunked. Text may have come as a dictionary without being a category.
+    is_category: bool
 
     @classmethod
-    def whole(cls, array: _Array, owner: object) -> "_Chunk":
-        return cls(array, array.offset, array.length, owner)
-
-    def child(self, index: int) -> "_Chunk":
-        array = self.array.children[index].contents
-        return replace(self, array=array, start=self.start + array.offset)
-
-    def buffer(self, index: int, dtype: Any, count: int) -> Array:
-        if count == 0:
-            return np.empty(0, dtype)
-        data = self.array.buffers[index], True
-        shape = (count * np.dtype(dtype).itemsize,)
-        interface = {"version": 3, "typestr": "|u1", "shape": shape, "data": data}
-        viewed: Array = np.asarray(_Memory(interface, self.owner)).view(dtype)
-        return viewed
-
-    def values(self, dtype: Any, more: int = 0) -> Array:
-        count = self.start + self.rows + more if self.rows else 0
-        return self.buffer(1, dtype, count)[self.start :]
-
-    def bits(self, index: int) -> Array:
-        packed = self.buffer(index, np.uint8, (self.start + self.rows + 7) // 8)
-        bits = np.unpackbits(packed[self.start // 8 :], bitorder="little")
-        return bits[self.start % 8 :][: self.rows].view(bool)
-
-    def missing(self) -> Array:
-        if self.array.null_count and self.array.n_buffers and self.array.buffers[0]:
-            return ~self.bits(0)
-        return np.zeros(self.rows, bool)
-
-
-def _objects(cells: Iterator[Any], chunk: _Chunk) -> Array:
-    return np.fromiter(cells, object, chunk.rows)
-
-
-def _bytes(chunk: _Chunk, offset_type: str) -> Array:
-    ends = chunk.values(offset_type, more=1)
-    if not chunk.rows:
-        return np.empty(0, object)
-    data = chunk.buffer(2, np.uint8, ends[-1])[ends[0] :].tobytes()
-    return _objects((data[a:b] for a, b in pairwise((ends - ends[0]).tolist())), chunk)
-
-
-def _viewed_bytes(chunk: _Chunk) -> Array:
-    """A view is a length, and then the text or else its start, its buffer and its offset."""
-    views = chunk.values("V16")
-    raw, parts = views.tobytes(), views.view(np.int32).reshape(-1, 4)
-    lengths = np.where(chunk.missing(), 0, parts[:, 0])
-    spans = zip(range(4, len(raw), 16), np.minimum(lengths, INLINE_BYTES).tolist(), strict=True)
-    cells = _objects((raw[at : at + length] for at, length in spans), chunk)
-    long = np.flatnonzero(lengths > INLINE_BYTES)
-    for row, (length, _, index, offset) in zip(long.tolist(), parts[long].tolist(), strict=True):
-        cells[row] = ctypes.string_at(chunk.array.buffers[2 + index] + offset, length)
-    return cells
-
-
-def _decimals(chunk: _Chunk, _precision: int, scale: int, bits: int = 128) -> Array:
-    cells = chunk.values(f"V{bits // 8}").tolist()
-    digits = (int.from_bytes(cell, sys.byteorder, signed=True) for cell in cells)
-    return _objects((Decimal(f"{each}e{-scale}") for each in digits), chunk)
-
-
-def _times_of_day(spans: Array) -> Array:
-    distinct, codes = np.unique(spans.astype("m8[us]").view(np.int64), return_inverse=True)
-    microseconds = (distinct % (86_400 * 10**6)).tolist()
-    times = [(EPOCH + datetime.timedelta(microseconds=each)).time() for each in microseconds]
-    return np.array(times, object)[codes]
-
-
-def _temporal(chunk: _Chunk, format: str) -> Array:
-    is_narrow = format in ("tdD", "tts", "ttm")
-    ticks = chunk.values(np.int32 if is_narrow else np.int64).astype(np.int64)
-    values = ticks.view(f"{'M' if format[1] in 'ds' else 'm'}8[{TIME_UNITS[format[2]]}]")
-    return _times_of_day(values) if format[1] == "t" else values
-
-
-def _decoder(format: str) -> Callable[[_Chunk], Array] | None:
-    if format in NUMBERS:
-        return lambda chunk: chunk.values(NUMBERS[format])
-    if format in ("u", "z", "U", "Z"):
-        return lambda chunk: _bytes(chunk, "q" if format.isupper() else "i")
-    if format[:2] in ("td", "tt", "ts", "tD"):
-        return lambda chunk: _temporal(chunk, format)
-    if format[:2] == "d:":
-        return lambda chunk: _decimals(chunk, *map(int, format[2:].split(",")))
-    return {
-        "n": lambda chunk: np.full(chunk.rows, np.nan),
-        "b": lambda chunk: chunk.bits(1),
-        "vu": _viewed_bytes,
-        "vz": _viewed_bytes,
-    }.get(format)
-
-
-def _decode(schema: _Schema, chunk: _Chunk) -> Array:
-    """A masked array, in which a dictionary's codes have given way to its values."""
-    decoder = _decoder(format := schema.format.decode())
-    if decoder is None:
-        raise TypeError(f"Values of the Arrow format {format!r} are not supported.")
-    values, missing = decoder(chunk), chunk.missing()
-    if not schema.dictionary:
-        return np.ma.masked_array(values, missing)
-    entries = _Chunk.whole(chunk.array.dictionary.contents, chunk.owner)
-    labels = _decode(schema.dictionary.contents, entries)
-    padded = np.ma.concatenate([labels, np.ma.masked_array(np.zeros(1, labels.dtype), True)])
-    return np.ma.asarray(padded[np.where(missing, len(labels), values.astype(np.int64))])
-
-
-@dataclass(frozen=True)
-class ArrowColumn:
-    """A column, or as a struct a whole table. Nothing is decoded until it is asked for."""
-
-    schema: _Schema
-    chunks: list[_Chunk]
-    owner: object
-
-    @classmethod
-    def of(cls, data: Any) -> "ArrowColumn | None":
-        """None if `data` does not speak the interface."""
-        if hasattr(data, "__arrow_c_stream__"):
-            received = _Received(data.__arrow_c_stream__())
-            chunks = [_Chunk.whole(array, received) for array in received.arrays]
-            return cls(received.schema, chunks, received)
-        if not hasattr(data, "__arrow_c_array__"):
-            return None
-        capsules = data.__arrow_c_array__()  # they release what they hold
-        schema = _Schema.from_address(_address_in(capsules[0], b"arrow_schema"))
-        array = _Array.from_address(_address_in(capsules[1], b"arrow_array"))
-        return cls(schema, [_Chunk.whole(array, capsules)], capsules)
+    def of(cls, data: Any) -> "ArrowColumn":
+        """`data` speaks the Arrow C interface. If it is a table, the column is a struct."""
+        if not isinstance(data, pa.ChunkedArray):
+            is_stream = hasattr(data, "__arrow_c_stream__")
+            data = pa.chunked_array(data if is_stream else [pa.array(data)])
+        return cls(pa.field("", data.type), data, types.is_dictionary(data.type))
 
     def __len__(self) -> int:
-        return sum(chunk.rows for chunk in self.chunks)
+        return len(self.array)
 
     @property
     def name(self) -> str:
-        return str((self.schema.name or b"").decode())
+        return str(self.field.name)
 
     @property
-    def is_table(self) -> bool:
-        return bool(self.schema.format == b"+s")
+    def value_type(self) -> Any:
+        kind = self.field.type
+        if types.is_dictionary(kind) or types.is_run_end_encoded(kind):
+            kind = kind.value_type
+        return getattr(kind, "storage_type", kind)
 
     @property
-    def is_dictionary(self) -> bool:
-        return bool(self.schema.dictionary)
+    def extension(self) -> tuple[str, bytes]:
+        """Its name and parameters. One that is not registered is only noted in the field."""
+        kind, noted = self.field.type, self.field.metadata or {}
+        kind = kind.value_type if types.is_dictionary(kind) else kind
+        if isinstance(kind, pa.ExtensionType):
+            return kind.extension_name, kind.__arrow_ext_serialize__()
+        name = noted.get(b"ARROW:extension:name", b"").decode()
+        return name, noted.get(b"ARROW:extension:metadata", b"")
 
     @property
-    def is_supported(self) -> bool:
-        return _decoder(self._format) is not None
+    def is_flat(self) -> bool:
+        return self.extension[0] == "pandas.interval" or not types.is_nested(self.value_type)
 
-    @property
-    def zone(self) -> str | None:
-        """That of timestamps. If there is one, they count from 1970 in UTC."""
-        return self._format[4:] or None if self._format.startswith("ts") else None
+    def values(self) -> Values:
+        if not self.is_flat:
+            raise TypeError(f"Values of the Arrow type {self.field.type} are not supported.")
+        zone = _zones.name_of(getattr(self.value_type, "tz", None))
+        if not self.is_category and not self._is_spelled():
+            return Values(_quantities(self.plain()), zone)
+        entries, codes = _encoded(self._chunks())
+        cells, renumbered = factorize(self._cells(entries))
+        return Values(cells, zone, np.append(renumbered, -1)[codes], self.is_category)
 
-    @property
-    def _format(self) -> str:
-        values = self.schema.dictionary.contents if self.is_dictionary else self.schema
-        return str(values.format.decode())
+    def as_target(self) -> Any:
+        return self.array
 
-    def columns(self) -> list["ArrowColumn"]:
-        return [
-            ArrowColumn(
-                self.schema.children[index].contents,
-                [chunk.child(index) for chunk in self.chunks],
-                self.owner,
-            )
-            for index in range(self.schema.n_children)
-        ]
+    def plain(self) -> Any:
+        """One array of the values themselves."""
+        chunks = [_undone(chunk) for chunk in self._chunks()]
+        return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
 
-    def to_numpy(self) -> Array:
-        """A masked array. Numbers in one chunk are not copied, and text is bytes."""
-        parts = [_decode(self.schema, chunk) for chunk in self.chunks] or [np.ma.empty(0)]
-        return parts[0] if len(parts) == 1 else np.ma.asarray(np.ma.concatenate(parts))
+    def _chunks(self) -> list[Any]:
+        return [_stored(chunk) for chunk in self.array.chunks or [pa.nulls(0, self.value_type)]]
+
+    def _is_spelled(self) -> bool:
+        kind = self.value_type
+        is_pandas = self.extension[0] in ("pandas.period", "pandas.interval")
+        return is_pandas or is_text(kind) or types.is_time(kind) or types.is_boolean(kind)
+
+    def _cells(self, entries: Any) -> Array:
+        name, parameters = self.extension
+        if name in ("pandas.period", "pandas.interval"):
+            cells = _pandas_cells(entries, json.loads(parameters or "{}"))
+        elif is_text(entries.type):
+            cells = _texts(entries)
+        elif types.is_time(entries.type):
+            cells = entries.cast(pa.time64("us"), safe=False).to_pylist()
+        elif types.is_boolean(entries.type):
+            cells = entries.cast(pa.string()).to_pylist()
+        elif types.is_decimal(entries.type):
+            cells = entries.to_pylist()
+        else:
+            return _quantities(entries)
+        return np.fromiter(cells, object, len(cells))
+
+
+def columns_of(data: Any, schema: Any = None) -> list[ArrowColumn] | None:
+    """Of any Arrow table or stream, as `schema` declares them. None for a lone array."""
+    if isinstance(data, pa.RecordBatchReader | pa.RecordBatch):
+        data = pa.table(data)
+    if not isinstance(data, pa.Table):
+        rows = ArrowColumn.of(data).array
+        if not types.is_struct(rows.type):
+            return None
+        data = pa.Table.from_arrays(rows.flatten(), schema=pa.schema(rows.type))
+    schema = data.schema if schema is None else schema
+    # Parquet keeps a dictionary only for text, so pandas notes its other categories aside.
+    noted = (schema.pandas_metadata or {}).get("columns", [])
+    categories = {each.get("field_name") for each in noted if each["pandas_type"] == "categorical"}
+    return [
+        ArrowColumn(field, array, types.is_dictionary(field.type) or field.name in categories)
+        for field, array in zip(schema, data.columns, strict=True)
+    ]
+
+
+def is_text(kind: Any) -> bool:
+    plain = str(kind).removeprefix("large_").removesuffix("_view")
+    return plain in ("string", "binary") or plain.startswith("fixed_size_binary")
+
+
+def _stored(array: Any) -> Any:
+    """The same values without runs, views or an extension, which few of Arrow's functions take."""
+    if types.is_run_end_encoded(array.type):
+        array = pc.run_end_decode(array)
+    array = getattr(array, "storage", array)
+    if types.is_string_view(array.type):
+        return array.cast(pa.large_string())
+    return array.cast(pa.large_binary()) if types.is_binary_view(array.type) else array
+
+
+def _undone(array: Any) -> Any:
+    return (
+        _stored(array.dictionary).take(array.indices) if types.is_dictionary(array.type) else array
+    )
+
+
+def _codes(indices: Any) -> Array:
+    codes: Array = indices.cast(pa.int64()).fill_null(-1).to_numpy()
+    return codes
+
+
+def _encoded(chunks: list[Any]) -> tuple[Any, Array]:
+    """The values that occur, perhaps more than once, and each row's index among them, or -1."""
+    entries, codes, count = [], [], 0
+    for chunk in chunks:
+        if types.is_dictionary(chunk.type):
+            used = chunk.indices.dictionary_encode()
+            own, indices = _stored(chunk.dictionary).take(used.dictionary), _codes(used.indices)
+        elif is_text(chunk.type) or types.is_primitive(chunk.type):
+            used = chunk.dictionary_encode()
+            own, indices = used.dictionary, _codes(used.indices)
+        else:
+            own, indices = chunk, np.arange(len(chunk))
+        entries.append(own)
+        codes.append(np.where(indices < 0, -1, indices + count))
+        count += len(own)
+    return pa.concat_arrays(entries), np.concatenate(codes)
+
+
+def _quantities(array: Any) -> Array:
+    """Numbers without a null are not copied."""
+    kind = array.type
+    if types.is_null(kind):
+        return np.full(len(array), np.nan)
+    if types.is_decimal(kind):  # by way of text, since Arrow's own cast may round wrongly
+        numbers = _quantities(array.cast(pa.string()).cast(pa.float64()))
+        return np.array(array.to_pylist(), object) if has_long(numbers) else numbers
+    if types.is_interval(kind):
+        return np.array([*map(_seconds_in, array.to_pylist())], float)
+    if types.is_integer(kind) and array.null_count:
+        return unmasked(array.fill_null(0).to_numpy(), _quantities(array.is_null()))
+    values: Array = array.to_numpy(zero_copy_only=False)
+    return values
+
+
+def _seconds_in(span: Any) -> float:
+    if span is None:
+        return np.nan
+    return float(span.months * SECONDS_IN_A_MONTH + span.days * _zones.DAY + span.nanoseconds / 1e9)
+
+
+def _texts(entries: Any) -> list[str | None]:
+    cells: list[Any] = entries.to_pylist()
+    if entries.type == pa.binary(16):
+        return [cell and str(uuid.UUID(bytes=cell)) for cell in cells]
+    return [_as_text(cell) if isinstance(cell, bytes) else cell for cell in cells]
+
+
+def _as_text(cell: bytes) -> str:
+    """Bytes that are no text, as those of an id or a shape, are given in hexadecimal."""
+    try:
+        return cell.hex() if b"\0" in cell else cell.decode()
+    except UnicodeDecodeError:
+        return cell.hex()
+
+
+def _pandas_cells(entries: Any, parameters: dict[str, Any]) -> list[Any]:
+    """Periods or intervals, which only pandas can spell."""
+    import pandas
+
+    def cell_of(stored: Any) -> Any:
+        if isinstance(stored, dict):
+            ends = (stored["left"], stored["right"])
+            return None if None in ends else pandas.Interval(*ends, parameters["closed"])
+        return None if stored is None else pandas.Period(ordinal=stored, freq=parameters["freq"])
+
+    return [*map(cell_of, entries.to_pylist())]

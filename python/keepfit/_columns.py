@@ -1,17 +1,15 @@
 """One column in a layout that the core reads."""
 
 import datetime
+import logging
 from collections.abc import Iterable
-from ctypes import Array as CArray
-from ctypes import c_char_p
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from . import _zones
 from ._arrays import Values, library_of, values_of
-from ._calls import logger
 from ._cells import (
     EXACT_INTEGERS,
     TIME_TYPES,
@@ -42,8 +40,8 @@ IN_PLACE = {
 @dataclass(frozen=True)
 class Column:
     type: Type
-    values: Array
-    texts: "CArray[c_char_p] | None" = None  # the labels of codes, or what text points into
+    values: Array  # of text, as of codes: each row's index among the labels, or -1
+    labels: list[bytes] = field(default_factory=list)
     zone: str | None = None  # whose wall clock its times show
     offsets: Array | None = None  # from UTC, of those times
 
@@ -63,6 +61,8 @@ def to_column(data: Any, learned: Learned) -> Column:
     if values.cells.ndim != 1:
         shape = values.cells.shape
         raise ValueError(f"A column must have one dimension, but its shape is {shape}.")
+    if values.codes is not None and not values.is_category:
+        return _coded_text(values.cells, values.codes, None)
     if values.codes is not None:
         return _from_categories(values, values.codes, learned.zone)
     if values.zone:
@@ -88,12 +88,11 @@ def readable(numbers: Array) -> Array:
 
 
 def categories(labels: Iterable[Any], codes: Array) -> Column:
-    return Column(Type.CODES, readable(codes.astype(np.int32, copy=False)), c_texts(labels))
+    return Column(Type.CODES, readable(codes.astype(np.int32, copy=False)), encoded(labels))
 
 
-def c_texts(cells: Iterable[Any]) -> "CArray[c_char_p]":
-    texts = [encode(spell(cell)) for cell in cells]
-    return (c_char_p * len(texts))(*texts)
+def encoded(cells: Iterable[Any]) -> list[bytes]:
+    return [encode(spell(cell)) for cell in cells]
 
 
 def _from_categories(values: Values, codes: Array, zone: str | None) -> Column:
@@ -132,7 +131,7 @@ def _from_objects(values: Array, zone: str | None) -> Column:
     if has_times:
         offsets = [on_wall(cell, zone).utcoffset() for cell in _aware(values)]
         distinct = [offset.total_seconds() for offset in set(offsets) if offset is not None]
-        return Column(Type.TIME, numbers, None, zone, np.array(sorted(distinct), np.int32))
+        return Column(Type.TIME, numbers, [], zone, np.array(sorted(distinct), np.int32))
     if any(map(is_long, values[np.abs(numbers) >= EXACT_INTEGERS])):
         return _text(values, None)
     return Column(Type.FLOAT64, numbers)
@@ -156,7 +155,7 @@ def _zone_for(cells: Array, learned: str | None) -> str | None:
 
 def _mention_offset(given: str | None, learned: str | None) -> None:
     if given != learned and _zones.is_only_offset(given) and _zones.is_only_offset(learned):
-        logger.warning(
+        logging.getLogger("keepfit").warning(
             "keepfit: Times at the offset UTC%s are converted to UTC%s, which the model learned. "
             "An offset does not follow summer time: fit with a named time zone for that.",
             given,
@@ -168,12 +167,13 @@ def _from_instants(instants: Array, given: str, learned: str | None) -> Column:
     _mention_offset(given, learned)
     offsets = _zones.offsets_at(instants, learned or given)
     distinct = np.unique(offsets[~np.isnan(instants)]).astype(np.int32)
-    return Column(Type.TIME, instants + offsets, None, learned or given, distinct)
+    return Column(Type.TIME, instants + offsets, [], learned or given, distinct)
 
 
 def _text(values: Array, zone: str | None) -> Column:
-    """Encodes each distinct text once. Code -1 picks the NULL that is appended."""
-    distinct, codes = factorize(values)
-    texts = c_texts(cell if type(cell) is str else label(cell, zone) for cell in distinct)
-    pointers = np.append(np.frombuffer(memoryview(texts), np.uintp), np.uintp(0))
-    return Column(Type.TEXT, pointers[codes], texts, zone)
+    return _coded_text(*factorize(values), zone)
+
+
+def _coded_text(distinct: Array, codes: Array, zone: str | None) -> Column:
+    labels = encoded(cell if type(cell) is str else label(cell, zone) for cell in distinct)
+    return Column(Type.TEXT, codes.astype(np.int32, copy=False), labels, zone)

@@ -145,7 +145,8 @@ class KeepfitEstimator(BaseEstimator):
         fitted = self._fitted
         if not fitted.model.info["events"]:
             raise ValueError("observe needs a model that was fitted with entity or label_delay.")
-        self._learn(X, np.full(to_frame(X).rows, np.nan), None)
+        frame = to_frame(X)
+        self._learn(frame, np.full(frame.rows, np.nan), None)
         return self
 
     @in_turn
@@ -218,7 +219,7 @@ class KeepfitEstimator(BaseEstimator):
         """Writes "c", one C99 file that predicts, or "slim", a model that cannot be updated."""
         model = self._fitted.model
         if format == "slim":  # a server may be reading `path`, so it is replaced as a model is
-            Model.from_bytes(model.export(format)).save(path)
+            Model(model.export(format)).save(path)
         else:
             Path(path).write_bytes(model.export(format))
 

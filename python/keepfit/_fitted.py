@@ -50,7 +50,8 @@ class Fitted:
     def merge(cls, parts: Sequence["Fitted"], run: Run) -> "Fitted":
         model, report = Model.merge([part.model for part in parts], run)
         known = [part.labels.classes for part in parts]
-        return cls.of(model, parts[0].layout, parts[0].settings, report, known)
+        declared = [label for labels in known for label in labels]
+        return cls.of(model, parts[0].layout, parts[0].settings, report, known, declared)
 
     def __reduce__(self) -> tuple[type["Fitted"], tuple[Any, ...]]:
         return Fitted, tuple(getattr(self, field.name) for field in fields(self))

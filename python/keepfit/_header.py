@@ -4,6 +4,7 @@ import ctypes
 import functools
 import json
 import os
+import sys
 from ctypes import POINTER, c_char, c_char_p, c_double, c_int, c_int64, c_size_t, c_ssize_t
 from ctypes import c_void_p as c_pointer
 from enum import IntEnum
@@ -259,7 +260,8 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     **{name: (c_int, [*arguments, POINTER(Error)]) for name, arguments in FALLIBLE.items()},
 }
 
-PACKAGED = Path(__file__).with_name("libkeepfit.so")
+ENDING = {"darwin": "dylib", "win32": "dll"}.get(sys.platform, "so")
+PACKAGED = Path(__file__).with_name(f"libkeepfit.{ENDING}")
 
 # A CDLL releases the GIL for the length of each call.
 library = ctypes.CDLL(os.environ.get("KEEPFIT_LIBRARY") or str(PACKAGED))

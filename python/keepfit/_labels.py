@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from ._arrays import library_of, to_array
-from ._arrow import ArrowColumn
+from ._arrays import LazyColumn, library_of, to_array
 from ._cells import Array, encode, factorize, spell
 
 # With a leading zero it is a code, such as 007, and stays text.
@@ -24,9 +23,8 @@ def flatten(y: Any) -> Any:
     """`y` in one dimension. A column of a table library stays as it is."""
     if library_of(y) and len(getattr(y, "shape", ())) < 2:
         return y
-    if isinstance(y, ArrowColumn):
-        cells = to_array(y.to_numpy())
-        return np.array([*map(_decoded, cells)], object) if cells.dtype == object else cells
+    if isinstance(y, LazyColumn):
+        return y.as_target()
     values = to_array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected."
@@ -35,10 +33,6 @@ def flatten(y: Any) -> Any:
     if values.ndim != 1:
         raise ValueError(f"y should be a 1d array, got an array of shape {values.shape} instead.")
     return values
-
-
-def _decoded(cell: Any) -> Any:
-    return cell.decode() if isinstance(cell, bytes) else cell
 
 
 def split_labels(y: Any) -> tuple[Array, Array]:

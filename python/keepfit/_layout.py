@@ -15,8 +15,8 @@ from ._settings import Spelled
 from ._table import Frame, Table, to_frame
 
 
-def _folded(name: str) -> bytes:
-    return encode(name.strip().casefold())
+def _folded(name: str) -> str:
+    return encode(name.strip().casefold()).decode()
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
@@ -45,7 +45,7 @@ class Layout:
     classifies: bool
     aliases: tuple[str, ...] = ()  # the integers that stood for the names, if any did
     with_ignored: tuple[str, ...] = ()  # where `names` lacks them: all the columns that were fitted
-    zones: Mapping[bytes, str] | None = None  # by folded name
+    zones: Mapping[str, str] | None = None  # by folded name
     format_1_labels: bool = False
     optional: tuple[str, ...] = ()  # of the names: left out at first, and learned since
     key: str | None = None

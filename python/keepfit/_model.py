@@ -34,6 +34,12 @@ def c_path(path: FilePath) -> bytes:
 
 
 class Model(ModelHandle):
+    def __init__(self, content: bytes | None = None) -> None:
+        """Loads the bytes of a model file. Without them, it is for a call to fill."""
+        super().__init__()
+        if content is not None:
+            call("kf_model_from_bytes", content, len(content), self)
+
     @classmethod
     def train(
         cls, table: Table, valid: Table | None, settings: Settings, run: Run
@@ -56,14 +62,13 @@ class Model(ModelHandle):
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Model":
-        model = cls()
-        call("kf_model_from_bytes", content, len(content), model)
-        return model
+        """Pickles of formats 1 and 2 name this."""
+        return cls(content)
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         content, size = Buffer(), c_size_t()
         call("kf_model_to_bytes", self, content, size)
-        return Model.from_bytes, (content.read(size),)
+        return Model, (content.read(size),)  # skops takes no other function than the class
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self

@@ -1,6 +1,7 @@
 """Tables as users hold them, and the core's view of one."""
 
 from collections.abc import Mapping, Sequence
+from ctypes import c_char_p
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +9,10 @@ import numpy as np
 import scipy.sparse
 from sklearn.utils import check_array
 
-from ._arrays import library_of, to_array
-from ._arrow import ArrowColumn
+from ._arrays import library_of, speaks_arrow, to_array
 from ._calls import call
 from ._cells import Array, encode
-from ._columns import IN_PLACE, Column, Learned, c_texts, readable, to_column
+from ._columns import IN_PLACE, Column, Learned, encoded, readable, to_column
 from ._header import ColumnOptions, TableHandle, Type
 
 UNLEARNED = Learned()
@@ -36,11 +36,11 @@ def to_frame(X: Any) -> Frame:
         return _frame(len(X), X.columns, [column for _, column in X.items()])
     if library == "polars" and hasattr(X, "get_columns"):
         return _frame(len(X), X.columns, X.get_columns())
-    if library == "pyarrow" and hasattr(X, "column_names"):
-        return _frame(len(X), X.column_names, X.columns)
-    if not library and (table := ArrowColumn.of(X)) is not None and table.is_table:
-        columns = table.columns()
-        return _frame(len(table), [column.name for column in columns], columns)
+    if library in ("", "pyarrow") and speaks_arrow(X):
+        from ._arrow import columns_of  # pyarrow is an extra
+
+        if columns := columns_of(X):
+            return _frame(len(columns[0]), [column.name for column in columns], columns)
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _frame(len(X), X.dtype.names, [X[name] for name in X.dtype.names])
     if isinstance(X, list) and X and isinstance(X[0], Mapping):
@@ -64,6 +64,10 @@ def _frame(rows: int, names: Any, columns: list[Any]) -> Frame:
     return Frame(rows, None, columns, tuple(spelled) if are_aliases else ())
 
 
+def _c_texts(texts: list[bytes]) -> Any:
+    return (c_char_p * len(texts))(*texts)
+
+
 class Table(TableHandle):
     """A kf_table, which keeps alive the arrays that it borrows."""
 
@@ -84,21 +88,23 @@ class Table(TableHandle):
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"column {name!r}: {error}") from error
-        values = column.values
+        values, labels = column.values, _c_texts(column.labels)
+        if column.type == Type.TEXT:  # the code -1 picks the NULL that is appended
+            values = np.append(np.frombuffer(bytes(labels), np.uintp), np.uintp(0))[values]
         if len(values) != self.rows:
             raise ValueError(f"{name!r} has {len(values)} rows, but the table has {self.rows}.")
         options = ColumnOptions(
             name=encode(name), type=column.type, values=values.ctypes.data, stride=values.strides[0]
         )
-        if column.type == Type.CODES and column.texts is not None:
-            options.labels, options.label_count = column.texts, len(column.texts)
+        if column.type == Type.CODES:
+            options.labels, options.label_count = labels, len(labels)
         if column.zone:
             options.time_zone, self.zones[name] = encode(column.zone), column.zone
         if column.offsets is not None:
             options.utc_offsets = column.offsets.ctypes.data
             options.utc_offset_count = len(column.offsets)
         options.alias = None if alias is None else encode(alias)
-        self.borrows.append((column, options))
+        self.borrows.append((column, values, labels, options))
         call("kf_table_add_column", self, options)
 
     def add_matrix(self, names: Sequence[str], columns: Array) -> None:
@@ -107,7 +113,7 @@ class Table(TableHandle):
         self.borrows.append(matrix)
         shape = len(names), *matrix.strides
         kind, address = IN_PLACE[matrix.dtype], matrix.ctypes.data
-        call("kf_table_add_matrix", self, kind, address, *shape, c_texts(names))
+        call("kf_table_add_matrix", self, kind, address, *shape, _c_texts(encoded(names)))
 
     def respell(self, settings: Mapping[str, Sequence[str]]) -> None:
         """Says how this table is written, whatever a model remembers."""

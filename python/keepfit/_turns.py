@@ -15,7 +15,8 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 _locks: weakref.WeakKeyDictionary[object, Any] = weakref.WeakKeyDictionary()
 
 # A forked child lacks the thread that may hold a lock.
-os.register_at_fork(after_in_child=_locks.clear)
+if hasattr(os, "register_at_fork"):  # Windows does not fork
+    os.register_at_fork(after_in_child=_locks.clear)
 
 
 def in_turn(method: Method) -> Method:

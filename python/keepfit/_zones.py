@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import os
 import re
 import zoneinfo
 
@@ -23,7 +24,8 @@ def name_of(zone: datetime.tzinfo | str | None) -> str | None:
         return "UTC" if name in NAMES_OF_UTC else name or None
     for attribute in ("key", "zone", "_filename"):  # of zoneinfo, pytz and dateutil
         if isinstance(found := getattr(zone, attribute, None), str):
-            return name_of(found)
+            own = name_of(os.path.realpath(found) if os.path.isabs(found) else found)
+            return None if own and os.path.isabs(own) else own  # a copy of a zone's file
     if (offset := zone.utcoffset(None)) is None:
         return None
     hours, minutes = divmod(abs(round(offset.total_seconds() / 60)), 60)

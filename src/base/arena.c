@@ -2,8 +2,9 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "system/system.h"
 
 enum { ALIGNMENT = 64 };
 
@@ -19,9 +20,9 @@ struct kf_shared_arena {
 
 void *kf_alloc(kf_arena *arena, size_t count, size_t size) {
     size_t bytes;
-    void *memory = NULL;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - ALIGNMENT ||
-        posix_memalign(&memory, ALIGNMENT, ALIGNMENT + bytes) != 0) {
+    bool fits = !__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX - ALIGNMENT;
+    void *memory = fits ? kf_aligned_alloc(ALIGNMENT, ALIGNMENT + bytes) : NULL;
+    if (!memory) {
         arena->failed = true;
         return NULL;
     }
@@ -88,7 +89,7 @@ void kf_arena_free(kf_arena *arena) { // NOLINT(misc-no-recursion)
         struct kf_block *older = block->older;
         if (block->held && atomic_fetch_sub(&block->held->holders, 1) == 1)
             kf_arena_free(&block->held->arena);
-        free(block);
+        kf_aligned_free(block);
         block = older;
     }
 }

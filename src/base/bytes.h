@@ -27,7 +27,7 @@ void kf_write_text(kf_writer *out, const char *text);
 /* Appends text, with no length. Never give it a float: those depend on the host's locale. */
 void kf_print(kf_writer *out, const char *format, ...) KF_PRINTF(2);
 void kf_vprint(kf_writer *out, const char *format, va_list arguments)
-    __attribute__((format(printf, 2, 0)));
+    __attribute__((format(KF_PRINTF_STYLE, 2, 0)));
 
 /* Hands the bytes over, to be released with kf_free, and empties the writer. `size` may be NULL. */
 kf_status kf_writer_finish(kf_writer *out, void **bytes, size_t *size, kf_error *error);

@@ -3,8 +3,10 @@
 #define KF_BASE_ERROR_H
 
 #include "keepfit.h"
+#include "system/system.h"
 
-#define KF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define KF_PRINTF(format_index) \
+    __attribute__((format(KF_PRINTF_STYLE, format_index, (format_index) + 1)))
 
 /* Returns from the calling function if `call` fails. */
 #define KF_TRY(call)                     \

@@ -1,12 +1,8 @@
 #include "base/job.h"
 
-#include <pthread.h>
-#include <stdbool.h>
-#include <time.h>
+#include "system/system.h"
 
-#include "base/processors.h"
-
-enum { MOST_THREADS = 256, WAIT_NANOSECONDS = 50 * 1000 * 1000 };
+enum { MOST_THREADS = 256, WAIT_MILLISECONDS = 50 };
 static const double SECONDS_BETWEEN_REPORTS = 0.05;
 
 kf_job kf_job_start(const kf_run *run, kf_error *error) {
@@ -29,9 +25,7 @@ kf_job kf_job_part(const kf_job *job, double from, double to) {
 static bool caller_cancels(kf_job *job) {
     if (!job->run.progress)
         return false;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    double now = kf_monotonic_seconds();
     if (now - job->last_report < SECONDS_BETWEEN_REPORTS)
         return false;
     job->last_report = now;
@@ -60,10 +54,9 @@ typedef struct {
     void *context;
     atomic_bool halted;
     atomic_int *spare;
-    pthread_t *thread; /* this and `started` are the caller's alone */
+    kf_thread *thread; /* this and `started` are the caller's alone */
     size_t started;
-    pthread_mutex_t lock; /* guards all that follows */
-    pthread_cond_t worker_left;
+    kf_mutex lock;    /* guards all that follows, and is signalled when a worker leaves */
     size_t next, end; /* a failure pulls `end` down to its own index */
     size_t workers_joined, workers_left;
     kf_error failure;
@@ -82,7 +75,7 @@ static kf_job job_for_worker(work_crew *crew, size_t worker, kf_error *error) {
     return job;
 }
 
-static void *work(void *shared);
+static void work(void *shared);
 
 static bool take_spare(atomic_int *spare) {
     int count = atomic_load(spare);
@@ -96,7 +89,8 @@ static void recruit(work_crew *crew, size_t wanted) {
     for (; wanted > 0 && crew->started + 1 < (size_t)crew->parent->run.threads &&
            take_spare(crew->spare);
          wanted--) {
-        if (pthread_create(&crew->thread[crew->started], NULL, work, crew) != 0)
+        crew->thread[crew->started] = (kf_thread){work, crew};
+        if (!kf_thread_start(&crew->thread[crew->started]))
             return;
         crew->started++;
     }
@@ -106,13 +100,13 @@ static void recruit(work_crew *crew, size_t wanted) {
 static void run_tasks(work_crew *crew, size_t worker, kf_job *job) {
     while (crew->next < crew->end) {
         size_t index = crew->next++, left = crew->end - crew->next;
-        pthread_mutex_unlock(&crew->lock);
+        kf_mutex_unlock(&crew->lock);
         if (worker == 0)
             recruit(crew, left);
         kf_status status = kf_poll(job);
         if (status == KF_OK)
             status = crew->task(crew->context, index, worker, job);
-        pthread_mutex_lock(&crew->lock);
+        kf_mutex_lock(&crew->lock);
         if (status != KF_OK && index < crew->end) {
             crew->end = index;
             crew->failure = *job->error;
@@ -121,18 +115,17 @@ static void run_tasks(work_crew *crew, size_t worker, kf_job *job) {
     }
 }
 
-static void *work(void *shared) {
+static void work(void *shared) {
     work_crew *crew = shared;
     kf_error error = {.size = sizeof error};
-    pthread_mutex_lock(&crew->lock);
+    kf_mutex_lock(&crew->lock);
     size_t worker = ++crew->workers_joined;
     kf_job job = job_for_worker(crew, worker, &error);
     run_tasks(crew, worker, &job);
     crew->workers_left++;
     atomic_fetch_add(crew->spare, 1);
-    pthread_cond_signal(&crew->worker_left);
-    pthread_mutex_unlock(&crew->lock);
-    return NULL;
+    kf_mutex_signal(&crew->lock);
+    kf_mutex_unlock(&crew->lock);
 }
 
 /* Only the calling thread may run the progress callback, so it keeps polling while it waits.
@@ -140,15 +133,10 @@ static void *work(void *shared) {
 static void await_workers(work_crew *crew, kf_job *job) {
     atomic_fetch_add(crew->spare, 1);
     while (crew->workers_left < crew->started) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        long nanoseconds = until.tv_nsec + WAIT_NANOSECONDS;
-        until.tv_sec += nanoseconds / 1000000000;
-        until.tv_nsec = nanoseconds % 1000000000;
-        pthread_cond_timedwait(&crew->worker_left, &crew->lock, &until);
-        pthread_mutex_unlock(&crew->lock);
+        kf_mutex_wait(&crew->lock, WAIT_MILLISECONDS);
+        kf_mutex_unlock(&crew->lock);
         bool cancelled = !atomic_load(job->halted) && kf_poll(job) != KF_OK;
-        pthread_mutex_lock(&crew->lock);
+        kf_mutex_lock(&crew->lock);
         if (cancelled)
             crew->failure = *job->error;
     }
@@ -156,26 +144,24 @@ static void await_workers(work_crew *crew, kf_job *job) {
 }
 
 kf_status kf_parallel(kf_job *job, size_t count, kf_task *task, void *context) {
-    pthread_t threads[MOST_THREADS];
+    kf_thread threads[MOST_THREADS];
     atomic_int spare = job->run.threads - 1;
     work_crew crew = {.parent = job,
                       .spare = job->spare ? job->spare : &spare,
                       .thread = threads,
                       .task = task,
                       .context = context,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .worker_left = PTHREAD_COND_INITIALIZER,
+                      .lock = KF_MUTEX_START,
                       .end = count};
     kf_error error = {.size = sizeof error};
     kf_job own = job_for_worker(&crew, 0, &error);
-    pthread_mutex_lock(&crew.lock);
+    kf_mutex_lock(&crew.lock);
     run_tasks(&crew, 0, &own);
     await_workers(&crew, &own);
-    pthread_mutex_unlock(&crew.lock);
+    kf_mutex_unlock(&crew.lock);
     for (size_t i = 0; i < crew.started; i++)
-        pthread_join(threads[i], NULL);
-    pthread_cond_destroy(&crew.worker_left);
-    pthread_mutex_destroy(&crew.lock);
+        kf_thread_join(&threads[i]);
+    kf_mutex_destroy(&crew.lock);
 
     job->last_report = own.last_report;
     if (crew.failure.status != KF_OK)

@@ -1,26 +1,10 @@
 #include "base/number.h"
 
-#include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
-
-/* The C locale is built in, so asking for it allocates nothing and cannot fail. */
-static locale_t enter_c_locale(void) {
-    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-}
-
-static void leave_c_locale(locale_t hosts) {
-    freelocale(uselocale(hosts));
-}
+#include "system/system.h"
 
 kf_number_text kf_format_rounded(double value, int digits) {
     kf_number_text number;
-    locale_t hosts = enter_c_locale();
-    snprintf(number.text, sizeof number.text, "%.*g", digits < 17 ? digits : 17, value);
-    leave_c_locale(hosts);
+    kf_print_real(number.text, sizeof number.text, digits < 17 ? digits : 17, value);
     return number;
 }
 
@@ -35,9 +19,7 @@ kf_number_text kf_format(double value) {
 }
 
 bool kf_parse_double(const char *text, double *value) {
-    char *end;
-    locale_t hosts = enter_c_locale();
-    *value = strtod(text, &end);
-    leave_c_locale(hosts);
+    const char *end;
+    *value = kf_scan_real(text, &end);
     return end != text && *end == '\0';
 }

@@ -26,7 +26,7 @@ static bool is_quoted_missing_word(kf_span text) {
 }
 
 kf_entry kf_entry_of_text(const char *text, const kf_spelling *spelling) {
-    kf_entry cell = {.type = KF_TEXT, .text = kf_trim(text ? text : "")};
+    kf_entry cell = {.type = KF_TEXT, .text = kf_trim(text ? text : ""), .written = text};
     bool is_quoted = spelling->quotes_text && is_quoted_missing_word(cell.text);
     if (is_quoted)
         cell.text = (kf_span){cell.text.start + 1, cell.text.length - 2};
@@ -173,33 +173,16 @@ static kf_span label_of_number(double number, bool is_float, kf_label_room *room
     return kf_span_of(memcpy(room->text, digits.text, strlen(digits.text) + 1));
 }
 
-/* The digits of 12, 007 or -12.00, which stay exact however many there are. Else of length 0. */
-static kf_span whole_digits(kf_span text, char decimal) {
-    size_t sign = text.length > 1 && text.start[0] == '-' && text.start[1] != '0', digits = sign;
-    while (digits < text.length && kf_is_digit(text.start[digits]))
-        digits++;
-    bool whole = digits > sign;
-    for (size_t i = digits; whole && i < text.length; i++)
-        whole = text.start[i] == (i == digits ? decimal : '0');
-    return (kf_span){text.start, whole ? digits : 0};
-}
-
-/* 12E3 is more likely the code of a room or a part than a way to write 12000. */
-static bool looks_like_a_code(kf_span text, const kf_numeral *numeral) {
-    return !numeral->marked && !memchr(text.start, '-', text.length) &&
-           !memchr(text.start, '+', text.length);
-}
-
 static kf_span label_of_text(kf_span text, const kf_spelling *spelling, kf_label_room *room) {
     kf_numeral numeral = kf_read_numeral(text, kf_decimal_mark(spelling));
     if (!numeral.valid || numeral.decorated || is_in_doubt(&numeral, spelling))
         return text;
     if (kf_is_missing_number(spelling, numeral.value, false))
         return kf_span_of("");
-    kf_span digits = whole_digits(text, kf_decimal_mark(spelling));
+    kf_span digits = kf_whole_digits(text, kf_decimal_mark(spelling));
     if (digits.length > 0)
         return digits;
-    if (isinf(numeral.value) || looks_like_a_code(text, &numeral))
+    if (isinf(numeral.value) || kf_looks_like_a_code(text, &numeral))
         return text;
     return label_of_number(numeral.value, false, room);
 }

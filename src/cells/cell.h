@@ -39,6 +39,7 @@ typedef struct {
     double number;       /* all but KF_TEXT */
     int64_t integer;     /* KF_INT64, which a double may not hold */
     kf_span text;        /* KF_TEXT, trimmed */
+    const char *written; /* the same as it came, or NULL */
 } kf_entry;
 
 kf_entry kf_entry_at(const kf_column *column, size_t row, const kf_spelling *spelling);

@@ -7,12 +7,6 @@ struct kf_slot {
     uint32_t entry; /* from 1; 0 in a free slot */
 };
 
-/* Genotypes AA and Aa, or the letters a and A, are different things; Yes and yes are not. */
-static bool is_short_code(kf_span text) {
-    return text.length <= 2 && !kf_is_digit(text.start[0]) && !kf_is_word(text, "no") &&
-           !kf_is_word(text, "ok");
-}
-
 static bool is_exactly(const char *entry, kf_span text) {
     return strncmp(entry, text.start, text.length) == 0 && entry[text.length] == '\0';
 }
@@ -50,7 +44,7 @@ static size_t find_hashed(const kf_dictionary *dictionary, kf_span text, uint32_
     candidates found = look_up(dictionary, text, hash, true);
     if (found.exact != KF_NOT_FOUND || found.alike_count != 1 || match == KF_MATCH_EXACT)
         return found.exact;
-    bool stays_apart = (match != KF_MATCH_ALIKE && is_short_code(text)) ||
+    bool stays_apart = (match != KF_MATCH_ALIKE && kf_is_short_code(text)) ||
                        (match == KF_MATCH_WRITTEN && kf_is_fraction(text));
     return stays_apart ? KF_NOT_FOUND : found.alike;
 }

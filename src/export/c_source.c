@@ -1,12 +1,25 @@
 /* The graph as a C file. Users' text goes only into string literals, never into a comment. */
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "base/sizes.h"
 #include "export/c_text.h"
 #include "export/derived.h"
-#include "export/export.h"
+#include "export/labels.h"
+
+/* The bytes of some headers, which the build has spelled as numbers. */
+static const unsigned char RULES[] = {
+#include <cells/words.h.inc>
+    '\n',
+#include <cells/alike.h.inc>
+    '\n',
+#include <cells/numeral.h.inc>
+    '\n',
+#include <cells/numeral_scanner.h.inc>
+};
 
 /* Octal escapes have a fixed length. A question mark could start a trigraph. */
 void kf_write_c_literal(const char *text, kf_writer *out) {
@@ -54,8 +67,12 @@ static void write_sizes(const kf_graph *graph, kf_writer *out) {
 
 static void write_missing_numbers(const kf_spelling *spelling, kf_writer *out) {
     kf_print(out, "\nstatic const double MISSING[] = {");
-    for (size_t i = 0; i < spelling->missing.count; i++)
-        kf_print(out, "%s, ", kf_c_real(spelling->missing_numbers[i]).text);
+    for (size_t i = 0; i < spelling->missing.count; i++) {
+        double number = spelling->missing_numbers[i];
+        kf_print(out, "%s, ", kf_c_real(number).text);
+        if (kf_is_missing_number(spelling, (float)number, false))
+            kf_print(out, "%s, ", kf_c_real((float)number).text);
+    }
     kf_print(out, "NAN};\n");
 }
 
@@ -68,17 +85,35 @@ static void write_knots(const kf_graph *graph, size_t features, kf_writer *out) 
     kf_print(out, "\n    0};\n");
 }
 
+static uint64_t hash_of(const kf_graph_label *label) {
+    return kf_folded_hash(kf_span_of(label->text));
+}
+
+static int by_hash(const void *a, const void *b) {
+    uint64_t x = hash_of(a), y = hash_of(b);
+    return x != y ? (x > y) - (x < y)
+                  : strcmp(((const kf_graph_label *)a)->text, ((const kf_graph_label *)b)->text);
+}
+
+static bool must_be_exact(const kf_graph_label *label) {
+    kf_span text = kf_span_of(label->text);
+    return isnan(label->category) &&
+           (kf_missing_word(text.start, text.length) || kf_is_short_code(text));
+}
+
 static size_t write_labels_of(const kf_graph *graph, size_t feature, kf_arena *scratch,
                               kf_writer *out) {
     kf_graph_label *labels;
-    size_t count = kf_graph_labels(graph, feature, scratch, &labels);
+    size_t count = kf_graph_labels(graph, feature, false, scratch, &labels);
+    if (count > 0)
+        qsort(labels, count, sizeof *labels, by_hash);
     kf_print(out, "    /* column %zu */\n", kf_graph_column(graph, feature));
     for (size_t i = 0; i < count; i++) {
-        kf_print(out, "    {");
+        kf_print(out, "    {%" PRIu64 "u, ", hash_of(&labels[i]));
         kf_write_c_literal(labels[i].text, out);
-        kf_print(out, ", %s, {%s, %zu, %s}},\n", kf_c_real(labels[i].number).text,
+        kf_print(out, ", %s, {%s, %zu, %s}, %d},\n", kf_c_real(labels[i].number).text,
                  kf_c_real(labels[i].position).text, labels[i].level,
-                 kf_c_real(labels[i].category).text);
+                 kf_c_real(labels[i].category).text, must_be_exact(&labels[i]));
     }
     return count;
 }
@@ -92,7 +127,7 @@ static void write_features(const kf_graph *graph, kf_arena *scratch, kf_writer *
         count[j] = !graph->feature[j].knot && graph->feature[j].source == KF_FROM_SCHEMA
                        ? write_labels_of(graph, j, scratch, out)
                        : graph->feature[j].knots;
-    kf_print(out, "    {\"\", NAN, {0, 0, 0}}};\n\nstatic const feature FEATURES[] = {\n");
+    kf_print(out, "    {0, \"\", NAN, {0, 0, 0}, 0}};\n\nstatic const feature FEATURES[] = {\n");
     for (size_t j = 0; count && j < features; j++) {
         const kf_graph_feature *feature = &graph->feature[j];
         size_t *first = &used[feature->knot != NULL];
@@ -173,8 +208,8 @@ static void write_functions(const kf_graph *graph, kf_writer *out) {
                                               [KF_SIGMOID] = "1 / (1 + exp(-x))",
                                               [KF_SMELU] =
                                                   "x < -2 ? 0 : x < 2 ? (x + 2) * (x + 2) / 8 : x"};
-    kf_print(out, "\n%s\nstatic double activate(double x) {\n    return %s;\n}\n", POSITIONS,
-             ACTIVATIONS[graph->activation]);
+    kf_print(out, "\n%s\n%s\nstatic double activate(double x) {\n    return %s;\n}\n", POSITIONS,
+             CELLS, ACTIVATIONS[graph->activation]);
     kf_print(out, "\nstatic void apply_link(double *out) {\n");
     if (graph->link == KF_LINK_SOFTMAX || graph->link == KF_LINK_SIGMOIDS)
         kf_print(out, "%s", graph->link == KF_LINK_SOFTMAX ? SOFTMAX : SIGMOIDS);
@@ -244,7 +279,11 @@ static void write_history(const kf_outlooks *outlooks, kf_arena *scratch, kf_wri
 void kf_graph_write_c(const kf_graph *graph, const kf_outlooks *outlooks, const kf_events *events,
                       kf_arena *scratch, kf_writer *out) {
     const kf_schema *schema = graph->schema;
-    kf_print(out, "%s", OPENING);
+    const kf_spelling *spelling = kf_schema_spelling(schema);
+    kf_print(out, "%s\n", OPENING);
+    kf_write(out, RULES, sizeof RULES);
+    kf_print(out, "\nenum { DECIMAL_MARK = '%c', MARKS_THOUSANDS = %d };\n",
+             kf_decimal_mark(spelling), spelling->thousands);
     write_names(schema, "columns", kf_schema_columns(schema), kf_schema_column_name, out);
     write_names(schema, "classes", kf_schema_shape(schema)->classes, kf_schema_class, out);
     if (graph->decision.threshold > 0)

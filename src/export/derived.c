@@ -7,10 +7,7 @@
 #include "export/words.h"
 #include "schema/pairs.h"
 
-/* The bytes of two headers, which the build has spelled as numbers. */
-static const char WORDS_RULE[] = {
-#include <cells/words.h.inc>
-    0};
+/* The bytes of a header, which the build has spelled as numbers. */
 static const char ENTITY_RULE[] = {
 #include <history/entity.h.inc>
     0};
@@ -24,10 +21,16 @@ static const char READING[] =
     "}\n"
     "\n"
     "static inline const char *text_at(long column, const char *const *texts) {\n"
-    "    for (const char *const *word = MISSING_WORDS; texts && texts[column] && *word; word++)\n"
-    "        if (strcmp(texts[column], *word) == 0)\n"
+    "    if (!texts || !texts[column])\n"
+    "        return NULL;\n"
+    "    kf_span text = kf_trim(texts[column]);\n"
+    "    for (const char *const *word = MISSING_WORDS; *word; word++)\n"
+    "        if (strlen(*word) == text.length && memcmp(text.start, *word, text.length) == 0)\n"
     "            return \"\";\n"
-    "    return texts ? texts[column] : NULL;\n"
+    "    for (const char *const *word = NAMED_MISSING; *word && !kf_is_short_code(text); word++)\n"
+    "        if (kf_alike(text, kf_span_of(*word)))\n"
+    "            return \"\";\n"
+    "    return texts[column];\n"
     "}\n"
     "\n"
     "/* The place of a key among rising ones. It is `count` if they lack it. */\n"
@@ -47,15 +50,16 @@ static const char READING[] =
     "}\n";
 
 static const char ENTITIES[] =
-    "#include <stdio.h>\n"
-    "\n"
     "static uint64_t name_at(long column, const double *numbers, const char *const *texts) {\n"
     "    char spelled[40] = \"\";\n"
     "    const char *name = text_at(column, texts);\n"
     "    if (!name && numbers && fabs(numbers[column]) < 1e17)\n"
     "        snprintf(spelled, sizeof spelled, \"%.17g\", numbers[column]);\n"
-    "    name = name ? name : spelled;\n"
-    "    return *name ? kf_hash_name(name, name + strlen(name)) : 0;\n"
+    "    kf_span text = kf_trim(name ? name : spelled), digits = kf_whole_digits(text, DECIMAL_MARK);\n"
+    "    if (digits.length && is_missing(scan_numeral(text, DECIMAL_MARK).value))\n"
+    "        return 0;\n"
+    "    text = digits.length ? digits : text;\n"
+    "    return text.length ? kf_hash_name(text.start, text.start + text.length) : 0;\n"
     "}\n"
     "\n"
     "/* `past` is the time of an entity's last row and then its floats, or NULL. */\n"
@@ -102,6 +106,11 @@ static void write_missing_words(const kf_spelling *spelling, kf_writer *out) {
         if (kf_dictionary_find(&spelling->kept, kf_span_of(word), KF_MATCH_EXACT) != KF_NOT_FOUND)
             continue;
         kf_write_c_literal(word, out);
+        kf_print(out, ", ");
+    }
+    kf_print(out, "NULL};\nstatic const char *const NAMED_MISSING[] = {");
+    for (size_t i = 0; i < spelling->missing.count; i++) {
+        kf_write_c_literal(spelling->missing.text[i], out);
         kf_print(out, ", ");
     }
     kf_print(out, "NULL};\n\n");
@@ -189,7 +198,6 @@ static void write_entities(const kf_events *events, kf_arena *scratch, kf_writer
 
 static void write_parts(const kf_schema *schema, const kf_events *events, kf_arena *scratch,
                         kf_writer *out, kf_writer *body) {
-    kf_print(out, "\n%s", WORDS_RULE);
     write_missing_words(kf_schema_spelling(schema), out);
     kf_print(out, "%s", READING);
     if (kf_first_scored_text(schema) != KF_NOT_FOUND)
@@ -207,14 +215,14 @@ static void write_parts(const kf_schema *schema, const kf_events *events, kf_are
                      j, kf_schema_first_feature(schema, derived->column),
                      kf_schema_first_feature(schema, derived->other));
     }
-    kf_print(body, "    (void)value_at, (void)text_at, (void)place_among, (void)code_at;\n"
-                   "    (void)kf_split_text, (void)kf_hash_name;\n");
+    kf_print(body, "    (void)value_at, (void)text_at, (void)place_among, (void)code_at;\n");
 }
 
 void kf_write_c_derived(const kf_schema *schema, const kf_events *events, kf_arena *scratch,
                         kf_writer *out) {
     kf_writer body = {0};
-    kf_print(&body, "    (void)numbers, (void)texts, (void)derived;\n");
+    kf_print(&body, "    (void)numbers, (void)texts, (void)derived;\n"
+                    "    (void)kf_split_text, (void)kf_hash_name, (void)kf_is_short_code;\n");
     if (kf_schema_derives(schema))
         write_parts(schema, events, scratch, out, &body);
     kf_print(out, "\nstatic void derive(const double *numbers, const char *const *texts, double "

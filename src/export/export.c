@@ -1,8 +1,6 @@
 /* kf_export, and what its writers share. */
 #include "export/export.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -35,65 +33,6 @@ size_t kf_graph_column(const kf_graph *graph, size_t feature) {
     const kf_graph_feature *own = &graph->feature[feature];
     return own->source == KF_FROM_HISTORY ? own->index
                                           : kf_schema_column_of(graph->schema, own->index);
-}
-
-static int by_text(const void *a, const void *b) {
-    return strcmp(((const kf_graph_label *)a)->text, ((const kf_graph_label *)b)->text);
-}
-
-static bool is_label(const kf_schema *schema, size_t column, size_t categories, const char *word) {
-    const kf_spelling *spelling = kf_schema_spelling(schema);
-    for (size_t c = 0; c < categories; c++)
-        if (strcmp(kf_schema_category(schema, column, c), word) == 0)
-            return true;
-    return kf_dictionary_find(&spelling->kept, kf_span_of(word), KF_MATCH_EXACT) != KF_NOT_FOUND;
-}
-
-static size_t add_missing_labels(const kf_schema *schema, size_t column, size_t categories,
-                                 kf_graph_label *labels) {
-    const kf_spelling *spelling = kf_schema_spelling(schema);
-    size_t count = 0;
-    labels[count++] = (kf_graph_label){"", NAN};
-    for (size_t i = 0; i < KF_USUAL_MISSING_WORDS; i++)
-        if (!is_label(schema, column, categories, kf_usual_missing_words[i]))
-            labels[count++] = (kf_graph_label){kf_usual_missing_words[i], NAN};
-    for (size_t i = 0; i < spelling->missing.count; i++)
-        labels[count++] = (kf_graph_label){spelling->missing.text[i], NAN};
-    return count;
-}
-
-/* The number that a label spells, with true and false as 1 and 0. */
-static double number_for(const char *text) {
-    double number;
-    if (kf_parse_double(text, &number) && isfinite(number))
-        return number;
-    kf_span word = kf_span_of(text);
-    return kf_is_word(word, "true") ? 1 : kf_is_word(word, "false") ? 0 : NAN;
-}
-
-size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
-                       kf_graph_label **labels) {
-    const kf_spelling *spelling = kf_schema_spelling(graph->schema);
-    size_t column = kf_graph_column(graph, feature);
-    size_t categories = graph->shape->feature[feature].categories;
-    *labels = KF_NEW(arena, kf_graph_label,
-                     1 + KF_USUAL_MISSING_WORDS + spelling->missing.count + categories);
-    if (!*labels)
-        return 0;
-    const kf_graph_feature *own = &graph->feature[feature];
-    size_t count = add_missing_labels(graph->schema, column, categories, *labels);
-    for (size_t i = 0; i < count; i++) {
-        (*labels)[i].level = kf_graph_level(own, 0);
-        (*labels)[i].category = NAN;
-    }
-    for (size_t c = 0; c < categories; c++) {
-        const char *text = kf_schema_category(graph->schema, column, c);
-        if (!kf_is_named_missing(spelling, kf_span_of(text)))
-            (*labels)[count++] = (kf_graph_label){text, number_for(text), own->position[c],
-                                                  kf_graph_level(own, 1 + c), (double)c};
-    }
-    qsort(*labels, count, sizeof **labels, by_text);
-    return count;
 }
 
 const char *kf_graph_reading(const kf_graph *graph, size_t feature) {

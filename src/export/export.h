@@ -6,19 +6,6 @@
 #include "export/series.h"
 #include "model/model.h"
 
-/* A spelling of a category, or of a missing one. */
-typedef struct {
-    const char *text;
-    double number; /* that stands for it too, or NaN */
-    float position;
-    size_t level;    /* a row of the head's levels */
-    double category; /* its index, or NaN if it is missing */
-} kf_graph_label;
-
-/* Those of a categorical feature, in the order of strcmp. There are none if `arena` fails. */
-size_t kf_graph_labels(const kf_graph *graph, size_t feature, kf_arena *arena,
-                       kf_graph_label **labels);
-
 /* The row of the head's levels for a feature's missing value (0) or a category (from 1). */
 static inline size_t kf_graph_level(const kf_graph_feature *feature, size_t slot) {
     return slot < feature->levels ? feature->first_level + slot : 0;

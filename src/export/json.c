@@ -1,7 +1,7 @@
 /* The graph as JSON. docs/exporting.md specifies it. */
 #include <math.h>
 
-#include "export/export.h"
+#include "export/labels.h"
 #include "model/decision.h"
 #include "schema/pairs.h"
 
@@ -9,7 +9,7 @@ enum { GRAPH_VERSION = 3 };
 
 static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratch, kf_json *json) {
     kf_graph_label *labels;
-    size_t count = kf_graph_labels(graph, feature, scratch, &labels);
+    size_t count = kf_graph_labels(graph, feature, true, scratch, &labels);
     kf_json_array(json, "labels");
     for (size_t i = 0; i < count; i++)
         kf_json_text(json, NULL, labels[i].text);
@@ -30,7 +30,7 @@ static void write_labels(const kf_graph *graph, size_t feature, kf_arena *scratc
 static void write_side(const kf_graph *graph, size_t column, kf_arena *scratch, kf_json *json) {
     size_t feature = kf_schema_first_feature(graph->schema, column);
     kf_graph_label *labels;
-    size_t count = kf_graph_labels(graph, feature, scratch, &labels);
+    size_t count = kf_graph_labels(graph, feature, true, scratch, &labels);
     kf_json_object(json, NULL);
     kf_json_number(json, "feature", (double)feature);
     kf_json_array(json, "codes");
@@ -189,7 +189,7 @@ static void write_key(const kf_graph *graph, const kf_outlooks *outlooks, size_t
     kf_json_end_array(json);
     kf_graph_label *labels;
     size_t count =
-        graph->feature[feature].knot ? 0 : kf_graph_labels(graph, feature, scratch, &labels);
+        graph->feature[feature].knot ? 0 : kf_graph_labels(graph, feature, true, scratch, &labels);
     kf_json_array(json, "label_values");
     for (size_t i = 0; i < count; i++)
         kf_json_number(json, NULL, labels[i].category);

@@ -1,9 +1,11 @@
 #include "model/class_weight.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/number.h"
 
+/* A class that is to weigh nothing gets the least weight, since a row must have some. */
 static const double LEAST_WEIGHT = 1e-9, MOST_WEIGHT = 1e9;
 
 /* Gives every class that has occurred the same total weight, and all of them together the weight
@@ -26,10 +28,9 @@ static kf_status apply_item(const kf_model *model, const char *item, kf_arena *s
                             kf_notices *notices, kf_error *error, double *factors) {
     const char *equals = strrchr(item, '=');
     double weight;
-    if (!equals || !kf_parse_double(equals + 1, &weight) ||
-        !(weight >= LEAST_WEIGHT && weight <= MOST_WEIGHT))
+    if (!equals || !kf_parse_double(equals + 1, &weight) || !(weight >= 0 && weight <= MOST_WEIGHT))
         return kf_fail(error, KF_BAD_ARGUMENT,
-                       "class_weight must be balanced, or CLASS=WEIGHT with a weight from 1e-9 to "
+                       "class_weight must be balanced, or CLASS=WEIGHT with a weight from 0 to "
                        "1e9, not \"%s\"",
                        item);
     char *name = kf_copy_text(scratch, item);
@@ -38,7 +39,7 @@ static kf_status apply_item(const kf_model *model, const char *item, kf_arena *s
     name[equals - item] = '\0';
     size_t class;
     if (kf_schema_find_class(model->schema, name, &class))
-        factors[class] *= weight;
+        factors[class] *= fmax(weight, LEAST_WEIGHT);
     else
         kf_notice(notices, "class_weight names the class \"%s\", which has not occurred.", name);
     return KF_OK;

@@ -176,7 +176,10 @@ static kf_status take_labels(kf_builder *b, const kf_column *column, const kf_la
                                  column_named(b, b->settings->key),
                                  names_every_label(b, column, counts)};
     mention_spellings(b, column->name, counts);
-    return kf_learn_categories(&source, &counts->labels, field, b->arena, news);
+    KF_TRY(kf_learn_categories(&source, &counts->labels, field, b->arena, news));
+    kf_remember_spellings(b->schema, field, &counts->labels, b->arena);
+    kf_remember_spellings(b->schema, field, &counts->spellings, b->arena);
+    return kf_arena_check(b->arena, b->inference.job->error);
 }
 
 static kf_status learn_categories(kf_builder *b, const kf_column *column, kf_field *field,

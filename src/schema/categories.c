@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "schema/labels.h"
+#include "schema/survey.h"
 
 /* The rows of a label so far, up to two. */
 typedef struct {
@@ -136,6 +137,37 @@ kf_status kf_learn_categories(const kf_category_source *source, const kf_diction
     kf_status status = learn(source, found, field, &scratch, arena, news);
     kf_arena_free(&scratch);
     return status;
+}
+
+static double category_of(const kf_schema *schema, const kf_field *field, const char *text) {
+    kf_entry cell = kf_entry_of_text(text, &schema->spelling);
+    return kf_index_of_label(&field->categories, KF_MATCH_ALIKE, &cell, &schema->spelling);
+}
+
+double kf_schema_category_of(const kf_schema *schema, size_t column, const char *text) {
+    return category_of(schema, &schema->field[column], text);
+}
+
+const kf_dictionary *kf_schema_categories(const kf_schema *schema, size_t column) {
+    return &schema->field[column].categories;
+}
+
+const kf_dictionary *kf_schema_spellings(const kf_schema *schema) {
+    return &schema->spellings;
+}
+
+void kf_remember_spellings(kf_schema *schema, const kf_field *field, const kf_dictionary *met,
+                           kf_arena *arena) {
+    for (size_t i = 0; i < met->count && schema->spellings.count < KF_MOST_SPELLINGS; i++) {
+        kf_span text = kf_span_of(met->text[i]);
+        double category = category_of(schema, field, text.start);
+        bool is_plain = isnan(category)
+                            ? kf_missing_word(text.start, text.length)
+                            : category == KF_UNSEEN ||
+                                  !strcmp(field->categories.text[(size_t)category], text.start);
+        if (!is_plain)
+            kf_dictionary_add(&schema->spellings, text, KF_MATCH_EXACT, arena);
+    }
 }
 
 kf_arena *kf_own_categories(kf_field *field, kf_arena *arena) {

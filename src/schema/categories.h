@@ -29,4 +29,9 @@ void kf_absorb_categories(kf_field *field, const kf_field *other, uint32_t *map,
 /* The arena for a change to the field's categories, which may be shared until then; or NULL. */
 kf_arena *kf_own_categories(kf_field *field, kf_arena *arena);
 
+/* Keeps those of the `met` texts that are other spellings of the field's categories, or of a
+ * missing value, while there is room. Check the arena afterwards. */
+void kf_remember_spellings(kf_schema *schema, const kf_field *field, const kf_dictionary *met,
+                           kf_arena *arena);
+
 #endif

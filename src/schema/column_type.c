@@ -43,6 +43,12 @@ static bool is_named_as_row_names(const char *name) {
            kf_is_word(kf_span_of(name), "rownames") || kf_is_word(kf_span_of(name), "row.names");
 }
 
+/* As pandas and Dask store an index that has no name. */
+static bool is_named_as_index(const char *name) {
+    return strncmp(name, "__index_level_", strlen("__index_level_")) == 0 ||
+           strcmp(name, "__null_dask_index__") == 0;
+}
+
 static bool is_named_as_id(const char *name) {
     static const char *const WORDS[] = {"id", "uuid", "guid", "rowid", "userid", NULL};
     return kf_name_ends_in(name, WORDS);
@@ -263,6 +269,10 @@ static kf_column_kind plain_kind(const kf_column *column, const kf_survey *surve
 kf_status kf_infer_column(const kf_inference *inference, const kf_column *column,
                           const kf_survey *survey, kf_arena *scratch, kf_inferred_type *inferred) {
     *inferred = (kf_inferred_type){.kind = plain_kind(column, survey)};
+    if (is_named_as_index(column->name)) {
+        *inferred = (kf_inferred_type){KF_COLUMN_NUMBER, KF_ROW_NAMES};
+        return KF_OK;
+    }
     bool has_commas = inference->spelling->decimal == KF_DECIMAL_COMMA;
     switch (inferred->kind) {
     case KF_COLUMN_CATEGORY:

@@ -86,6 +86,9 @@ struct kf_schema {
      * and their aliases, if each has one. A caller needs these to name the columns of an array. */
     kf_dictionary inputs, aliases;
 
+    /* Other ways in which cells have spelled a category or a missing value, for ONNX. */
+    kf_dictionary spellings;
+
     /* `shape.features` grows as columns are given their kinds; kf_schema_seal fills in the rest. */
     kf_shape shape;
     uint32_t *column_of;

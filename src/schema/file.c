@@ -1,6 +1,7 @@
 /* A schema in the model file. docs/format.md gives the layout. */
 #include "schema/categories.h"
 #include "schema/pairs.h"
+#include "schema/survey.h"
 #include "schema/texts.h"
 #include "table/bounds.h"
 
@@ -82,6 +83,7 @@ void kf_schema_save(const kf_schema *schema, bool slim, kf_writer *out) {
             kf_singles_save(slim ? (kf_singles){0} : schema->field[j].singles, out);
     kf_save_words(schema, slim, out);
     kf_save_pairs(schema, slim, out);
+    save_texts(&schema->spellings, out);
 }
 
 typedef enum { NAMES, LABELS } text_kind; /* only a name may be empty */
@@ -218,6 +220,7 @@ kf_status kf_schema_load(kf_reader *in, kf_arena *arena, kf_error *error,
     if (in->version >= 3) {
         kf_load_words(in, loaded, arena);
         kf_load_pairs(in, loaded, arena);
+        loaded->spellings = load_texts(in, KF_MOST_SPELLINGS, LABELS, arena);
     }
     KF_TRY(kf_reader_check(in, arena, "schema", error));
     *schema = loaded;

@@ -1,6 +1,7 @@
 /* Uniting schemas. */
 #include "schema/categories.h"
 #include "schema/pairs.h"
+#include "schema/survey.h"
 #include "schema/texts.h"
 
 static kf_status absorb_target(kf_schema *schema, const kf_schema *part, kf_arena *arena,
@@ -152,6 +153,10 @@ static kf_status absorb(kf_schema *schema, const kf_schema *part, kf_arena *aren
     kf_spelling_add_missing(&schema->spelling, part->spelling.missing.text,
                             part->spelling.missing.count, arena);
     kf_dictionary_add_all(&schema->spelling.kept, &part->spelling.kept, NULL, arena);
+    for (size_t i = 0; i < part->spellings.count && schema->spellings.count < KF_MOST_SPELLINGS;
+         i++)
+        kf_dictionary_add(&schema->spellings, kf_span_of(part->spellings.text[i]), KF_MATCH_EXACT,
+                          arena);
     schema->names_singles |= part->names_singles;
     schema->spelling.format_1_labels &= part->spelling.format_1_labels;
     if (schema->spelling.date_order == KF_DATES_AUTO)

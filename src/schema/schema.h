@@ -145,6 +145,14 @@ bool kf_schema_is_late(const kf_schema *schema, size_t feature);
 /* The label of a category: trimmed, and for a number, without marks or an idle fraction. */
 const char *kf_schema_category(const kf_schema *schema, size_t column, size_t index);
 
+const kf_dictionary *kf_schema_categories(const kf_schema *schema, size_t column);
+
+/* The index of the category that a cell of text stands for, KF_UNSEEN, or NaN if it is missing. */
+double kf_schema_category_of(const kf_schema *schema, size_t column, const char *text);
+
+/* Other spellings that categories and missing values have come in, in any column. */
+const kf_dictionary *kf_schema_spellings(const kf_schema *schema);
+
 /* The label that a row of `table` has for a categorical feature, where that was read as `cell`. One
  * that is unseen has no category, and may lie in `room`. */
 kf_span kf_schema_label(const kf_schema *schema, const kf_table *table, size_t row, size_t feature,

@@ -135,12 +135,20 @@ static bool has_text(const kf_dictionary *labels) {
     return false;
 }
 
-static kf_status count_label(kf_label_counts *counts, kf_span label, kf_match match,
-                             kf_arena *arena, kf_error *error) {
+/* `written` is the cell with any spaces around it, or NULL if it is no text. */
+static void note_spelling(kf_label_counts *counts, const char *written, const char *label,
+                          kf_arena *arena) {
+    if (written && counts->spellings.count < KF_MOST_SPELLINGS && strcmp(written, label) != 0)
+        kf_dictionary_add(&counts->spellings, kf_span_of(written), KF_MATCH_EXACT, arena);
+}
+
+static kf_status count_label(kf_label_counts *counts, const char *written, kf_span label,
+                             kf_match match, kf_arena *arena, kf_error *error) {
     size_t index = kf_dictionary_add(&counts->labels, label, match, arena);
     if (index == KF_NOT_FOUND)
         return kf_fail_no_memory(error);
     counts->present++;
+    note_spelling(counts, written, counts->labels.text[index], arena);
     if (!counts->respelled.text[0] && is_respelled(counts->labels.text[index], label))
         counts->respelled = kf_excerpt_of(label);
     return KF_OK;
@@ -157,9 +165,11 @@ kf_status kf_count_labels(const kf_column *column, size_t rows, const kf_spellin
         kf_span label = kf_entry_written_label(&cell, spelling, &room);
         kf_match match = cell.missing ? KF_MATCH_EXACT : KF_MATCH_WRITTEN;
         if (label.length > 0)
-            KF_TRY(count_label(counts, label, match, arena, job->error));
+            KF_TRY(count_label(counts, cell.written, label, match, arena, job->error));
         else if (cell.word == KF_LABEL_AMONG_TEXT)
-            KF_TRY(count_label(&quoted, cell.text, match, arena, job->error));
+            KF_TRY(count_label(&quoted, NULL, cell.text, match, arena, job->error));
+        else
+            note_spelling(counts, cell.written, "", arena);
     }
     if (quoted.present > 0 && has_text(&counts->labels)) {
         for (size_t i = 0; i < quoted.labels.count; i++)

@@ -31,8 +31,11 @@ size_t kf_find_telling_date(const kf_column *column, size_t rows, const kf_spell
 /* The order that it shows, or KF_DATES_AUTO. */
 int kf_find_date_order(const kf_column *column, size_t rows, const kf_spelling *spelling);
 
+enum { KF_MOST_SPELLINGS = 2048 };
+
 typedef struct {
-    kf_dictionary labels; /* in order of appearance */
+    kf_dictionary labels;    /* in order of appearance */
+    kf_dictionary spellings; /* up to KF_MOST_SPELLINGS cells that are not written as their label */
     size_t present;
     kf_excerpt respelled; /* a cell that is alike its label but not equal, or "" */
     kf_excerpt twin;      /* a label that is kept apart from one very like it, or "" */

@@ -1,10 +1,7 @@
 #include "store/container.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/sizes.h"
 #include "store/files.h"
@@ -137,13 +134,12 @@ static kf_status read_up_to(int file, const char *path, uint64_t size, kf_writer
                             kf_error *error) {
     unsigned char piece[16384];
     while (contents->size < size && !contents->failed) {
-        ssize_t count = read(file, piece, sizeof piece);
+        ptrdiff_t count = kf_os_read(file, piece, sizeof piece);
+        if (count < 0)
+            return kf_fail_system(error, "read", path);
         if (count == 0)
             break;
-        if (count > 0)
-            kf_write(contents, piece, (size_t)count);
-        else if (errno != EINTR)
-            return kf_fail_system(error, "read", path);
+        kf_write(contents, piece, (size_t)count);
     }
     return contents->failed ? kf_fail_no_memory(error) : KF_OK;
 }
@@ -158,10 +154,10 @@ static kf_status read_whole(int file, const char *path, const kf_file_format *fo
 
 kf_status kf_container_read(const char *path, const kf_file_format *format, kf_writer *contents,
                             kf_error *error) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = kf_os_open_to_read(path);
     if (file < 0)
         return kf_fail_system(error, "open", path);
     kf_status status = read_whole(file, path, format, contents, error);
-    close(file);
+    kf_os_close(file);
     return status;
 }

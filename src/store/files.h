@@ -6,10 +6,9 @@
 #ifndef KF_STORE_FILES_H
 #define KF_STORE_FILES_H
 
-#include <limits.h>
-
 #include "base/bytes.h"
 #include "base/job.h"
+#include "system/system.h"
 
 /* Starts a KF_IO_ERROR from errno: "cannot <verb> <path>: <reason>". */
 void kf_error_from_errno(kf_error *error, const char *verb, const char *path);
@@ -27,7 +26,7 @@ bool kf_file_has_contents(const char *path);
 
 typedef struct {
     int descriptor;
-    char path[PATH_MAX]; /* of the locked file, with links followed */
+    char path[KF_PATH_BYTES]; /* of the locked file, with links followed */
 } kf_file_lock;
 
 /* Waits until no other process or thread holds PATH.lock. The file itself must exist. */
@@ -37,12 +36,12 @@ void kf_file_lock_release(const kf_file_lock *lock);
 /* The rest are for the holder of a lock. A file that they make has the locked file's permissions.
  */
 
-/* The locked file's path with a suffix. `path` has room for PATH_MAX bytes. */
+/* The locked file's path with a suffix. `path` has room for KF_PATH_BYTES bytes. */
 kf_status kf_file_beside(const kf_file_lock *lock, const char *suffix, kf_error *error, char *path);
 
 /* New contents that are on the disk, but not yet in their place. */
 typedef struct {
-    char path[PATH_MAX], temporary[PATH_MAX];
+    char path[KF_PATH_BYTES], temporary[KF_PATH_BYTES];
 } kf_staged_file;
 
 kf_status kf_file_stage(const kf_file_lock *lock, const char *path, const void *bytes, size_t size,
@@ -50,15 +49,5 @@ kf_status kf_file_stage(const kf_file_lock *lock, const char *path, const void *
 
 /* Puts it in its place if `so_far` is KF_OK. Else it discards it, and returns `so_far`. */
 kf_status kf_file_commit(const kf_staged_file *staged, kf_status so_far, kf_error *error);
-
-/* Makes a file that exists as open as the locked one is now, if the caller may. */
-void kf_file_follow_access(const kf_file_lock *lock, const char *path);
-
-/* The folder may exist already. */
-kf_status kf_folder_make(const kf_file_lock *lock, const char *path, kf_error *error);
-
-/* `line` ends in a line break. */
-kf_status kf_file_append(const kf_file_lock *lock, const char *path, const kf_writer *line,
-                         kf_error *error);
 
 #endif

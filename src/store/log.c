@@ -6,13 +6,12 @@
 
 static kf_status append(const kf_file_lock *lock, const char *step, const char *source,
                         const char *report, kf_json *line, kf_error *error) {
-    char path[PATH_MAX];
+    char path[KF_PATH_BYTES];
     KF_TRY(kf_file_beside(lock, ".log.jsonl", error, path));
     char stamp[32];
     struct tm parts;
-    time_t now = time(NULL);
     bool has_time =
-        gmtime_r(&now, &parts) && strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", &parts);
+        kf_utc_now(&parts) && strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", &parts);
     kf_json_object(line, NULL);
     kf_json_text(line, "time", has_time ? stamp : NULL);
     kf_json_text(line, "step", step);
@@ -20,8 +19,11 @@ static kf_status append(const kf_file_lock *lock, const char *step, const char *
     kf_json_raw(line, "report", report);
     kf_json_end_object(line);
     kf_print(&line->out, "\n");
-    return line->out.failed ? kf_fail_no_memory(error)
-                            : kf_file_append(lock, path, &line->out, error);
+    if (line->out.failed)
+        return kf_fail_no_memory(error);
+    return kf_os_append_line(path, lock->path, line->out.bytes, line->out.size)
+               ? KF_OK
+               : kf_fail_system(error, "write", path);
 }
 
 void kf_log_step(const kf_file_lock *lock, const char *step, const char *source, const char *report,

@@ -1,13 +1,10 @@
 #include "store/versions.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_DIGITS = 18 };
 static const char SUFFIX[] = ".versions";
@@ -22,33 +19,30 @@ kf_version_path kf_version_before(const kf_versions *versions, size_t steps) {
     return path_of(versions, versions->number[versions->count - steps]);
 }
 
-static int is_version(const struct dirent *entry) {
-    size_t digits = strspn(entry->d_name, "0123456789");
-    return digits > 0 && digits <= MOST_DIGITS && *entry->d_name != '0' &&
-           strcmp(entry->d_name + digits, ".kf") == 0;
+static void note_version(void *numbers, const char *name) {
+    size_t digits = strspn(name, "0123456789");
+    if (digits > 0 && digits <= MOST_DIGITS && *name != '0' && strcmp(name + digits, ".kf") == 0)
+        kf_write_u64(numbers, strtoull(name, NULL, 10));
 }
 
-static uint64_t number_of(const struct dirent *entry) {
-    return strtoull(entry->d_name, NULL, 10);
-}
-
-static int by_number(const struct dirent **a, const struct dirent **b) {
-    return (number_of(*a) > number_of(*b)) - (number_of(*a) < number_of(*b));
+static int by_number(const void *a, const void *b) {
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
 }
 
 static kf_status list(kf_versions *versions, kf_error *error) {
-    struct dirent **entries;
-    int count = scandir(versions->folder, &entries, is_version, by_number);
-    if (count < 0)
-        return errno == ENOENT ? KF_OK : kf_fail_system(error, "read", versions->folder);
-    versions->number = KF_NEW(&versions->arena, uint64_t, (size_t)count);
-    for (int i = 0; i < count; i++) {
-        if (versions->number)
-            versions->number[versions->files++] = number_of(entries[i]);
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return kf_arena_check(&versions->arena, error);
+    kf_writer numbers = {0};
+    kf_status status = kf_os_list(versions->folder, note_version, &numbers) || errno == ENOENT
+                           ? KF_OK
+                           : kf_fail_system(error, "read", versions->folder);
+    versions->files = numbers.size / sizeof(uint64_t);
+    versions->number = kf_copy(&versions->arena, numbers.bytes, versions->files, sizeof(uint64_t));
+    versions->arena.failed |= numbers.failed;
+    kf_writer_free(&numbers);
+    KF_TRY(status);
+    KF_TRY(kf_arena_check(&versions->arena, error));
+    qsort(versions->number, versions->files, sizeof(uint64_t), by_number);
+    return KF_OK;
 }
 
 static bool are_equal(const kf_writer *a, const kf_writer *b) {
@@ -58,9 +52,8 @@ static bool are_equal(const kf_writer *a, const kf_writer *b) {
 /* A version that is damaged is simply not equal, but one that cannot be read might be. */
 static kf_status compare(const char *path, const kf_file_format *format, const kf_writer *current,
                          kf_error *error, bool *equal) {
-    struct stat file;
     *equal = false;
-    if (stat(path, &file) != 0 || (size_t)file.st_size != current->size)
+    if (kf_os_stat(path).size != current->size)
         return KF_OK;
     kf_writer contents = {0};
     kf_status status = kf_container_read(path, format, &contents, error);
@@ -70,10 +63,11 @@ static kf_status compare(const char *path, const kf_file_format *format, const k
 }
 
 bool kf_versions_exist(const char *path) {
-    char real[PATH_MAX];
-    char folder[PATH_MAX + sizeof SUFFIX];
-    return realpath(path, real) && snprintf(folder, sizeof folder, "%s%s", real, SUFFIX) > 0 &&
-           access(folder, F_OK) == 0;
+    char real[KF_PATH_BYTES];
+    char folder[KF_PATH_BYTES + sizeof SUFFIX];
+    return kf_os_follow_links(path, real) &&
+           snprintf(folder, sizeof folder, "%s%s", real, SUFFIX) > 0 &&
+           kf_os_stat(folder).kind != KF_NO_FILE;
 }
 
 kf_status kf_versions_find(const kf_file_lock *lock, const kf_file_format *format,
@@ -96,7 +90,7 @@ kf_status kf_versions_find(const kf_file_lock *lock, const kf_file_format *forma
 static kf_status drop_stale(kf_versions *versions, kf_error *error) {
     for (; versions->files > versions->count; versions->files--) {
         kf_version_path path = path_of(versions, versions->number[versions->files - 1]);
-        if (unlink(path.text) != 0 && errno != ENOENT)
+        if (!kf_os_remove(path.text) && errno != ENOENT)
             return kf_fail_system(error, "remove", path.text);
     }
     return KF_OK;
@@ -118,7 +112,7 @@ static kf_status drop_twin(kf_versions *versions, const kf_writer *next, kf_erro
         KF_TRY(compare(path.text, versions->format, next, error, &equal));
         if (!equal)
             versions->number[left++] = versions->number[i];
-        else if (unlink(path.text) != 0)
+        else if (!kf_os_remove(path.text))
             return kf_fail_system(error, "remove", path.text);
     }
     versions->files = versions->count = left;
@@ -131,9 +125,10 @@ static kf_status keep(kf_versions *versions, const kf_writer *current, const kf_
     KF_TRY(drop_twin(versions, next, error));
     if (most == 0)
         return KF_OK;
-    KF_TRY(kf_folder_make(versions->lock, versions->folder, error));
+    if (!kf_os_make_folder(versions->folder, versions->lock->path))
+        return kf_fail_system(error, "create", versions->folder);
     for (size_t i = 0; i < versions->count; i++)
-        kf_file_follow_access(versions->lock, path_of(versions, versions->number[i]).text);
+        kf_os_follow_access(path_of(versions, versions->number[i]).text, versions->lock->path);
     uint64_t number = versions->count ? versions->number[versions->count - 1] + 1 : 1;
     return write_whole(versions->lock, path_of(versions, number).text, current, error);
 }
@@ -148,7 +143,7 @@ kf_status kf_versions_advance(kf_versions *versions, const kf_writer *current,
     KF_TRY(kf_file_commit(&staged, keep(versions, current, next, most, error), error));
     /* The change has taken effect, and the next will try again to remove these. */
     for (size_t i = 0; i < versions->count && versions->count - i >= most; i++)
-        unlink(path_of(versions, versions->number[i]).text);
+        kf_os_remove(path_of(versions, versions->number[i]).text);
     return KF_OK;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     kf_arena arena;
     const kf_file_lock *lock;
     const kf_file_format *format;
-    char folder[PATH_MAX];
+    char folder[KF_PATH_BYTES];
     size_t count;     /* of those that are not stale */
     size_t files;     /* in all */
     uint64_t *number; /* of each, rising */
@@ -28,7 +28,7 @@ kf_status kf_versions_find(const kf_file_lock *lock, const kf_file_format *forma
 
 /* The file of the version so many steps back, from 1 to `count`. */
 typedef struct {
-    char text[PATH_MAX + 32];
+    char text[KF_PATH_BYTES + 32];
 } kf_version_path;
 kf_version_path kf_version_before(const kf_versions *versions, size_t steps);
 

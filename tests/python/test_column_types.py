@@ -156,15 +156,14 @@ def number_for_onnx(cell):
 
 
 def label_for_onnx(cell, labels):
-    """The one of the model's labels that spells the cell."""
+    """One of the model's labels that spells the cell."""
     spellings = {cell.decode() if isinstance(cell, bytes) else str(cell)}
     if isinstance(cell, datetime.date):
         spellings = {str(cell)[:19].removesuffix(" 00:00:00")}
     elif isinstance(cell, datetime.timedelta | bool | float | decimal.Decimal):
         spellings.add(f"{number_for_onnx(cell):.9g}")
         spellings.add(f"{number_for_onnx(cell):.2f}")
-    (label,) = spellings & set(labels)
-    return label
+    return min(spellings & set(labels))
 
 
 def onnx_predictions(model, cells):

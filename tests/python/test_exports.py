@@ -186,3 +186,46 @@ def test_learnpp_says_why_it_is_not_exported(make_rows):
     model = KeepfitClassifier(learner="learnpp", settings={"learnpp_networks": 2})
     with pytest.raises(Exception, match="only be exported as slim"):
         model.fit(*make_rows(classes=["low", "high"])).to_onnx()
+
+
+LABELS = ["Shop 19", "İzmir", "Na", "12", "3.1", "3.10", "1500", "0.25", "AA", "Aa", "true"]
+MET = ["sHOP 19", " 12.00 ", "izmir", "UNKNOWN ", "-9.0"]
+LIKELY = ["shop 19", "SHOP 19", "1500.0", "NA", "", "unknown", "aa", "never seen", "na"]
+OTHERS = ["\uff33hop\u00a0 19", "IZMIR", "012", "1.5e3", "+12", "12E0", ".25", "3.100", "1", " ? "]
+
+
+@pytest.fixture(scope="module")
+def with_spellings(quick):
+    cells = LABELS * 12
+    model = KeepfitRegressor(**quick, categorical=["c"], missing=["unknown", -9, -99.9])
+    model.fit({"c": cells + [None] * 12}, [*np.arange(len(cells)) % len(LABELS), *[20] * 12])
+    return model.partial_fit({"c": MET}, [0, 3, 1, 20, 20])
+
+
+def test_c_reads_a_category_as_predict_does(with_spellings, tmp_path):
+    library, cells = compiled(with_spellings, tmp_path), LABELS + MET + LIKELY + OTHERS
+    numbers = [12, 0.25, 3.1, float(np.float32(3.1)), -9, float(np.float32(-99.9)), 77]
+    found = np.empty((len(cells) + len(numbers), 1))
+    for row, cell in enumerate(cells):
+        library.keepfit_predict(None, (ctypes.c_char_p * 1)(cell.encode()), found[row].ctypes)
+    for row, number in enumerate(numbers, len(cells)):
+        library.keepfit_predict((ctypes.c_double * 1)(number), None, found[row].ctypes)
+    expected = [with_spellings.predict_one([cell]) for cell in cells + numbers]
+    assert dict(zip(cells + numbers, found[:, 0], strict=True)) == pytest.approx(
+        dict(zip(cells + numbers, expected, strict=True)), abs=1e-4
+    )
+
+
+def test_onnx_knows_the_spellings_that_the_model_has_met(with_spellings, tmp_path):
+    with_spellings.save(tmp_path / "model.kf")
+    exported = keepfit.load(tmp_path / "model.kf").to_onnx().SerializeToString()
+    cells = LABELS + MET + LIKELY
+    found = onnxruntime.InferenceSession(exported).run(None, {"texts": np.array([cells], object).T})
+    assert_predicts_alike(with_spellings, {"c": cells}, found[0])
+
+
+def test_turkish_letters_match_in_either_case(quick):
+    towns = ["İzmir", "Ağrı", "kır", "kir"]  # noqa: RUF001
+    model = KeepfitRegressor(**quick).fit({"town": towns * 20}, [0, 1, 2, 3] * 20)
+    found = model.predict({"town": ["izmir", "İzmir".lower(), "IZMIR", "AĞRI", *towns[2:]]})
+    assert found == pytest.approx([0, 0, 0, 1, 2, 3], abs=0.2)

@@ -1,8 +1,10 @@
 """However a table is held, it gives the same model."""
 
 import datetime
+import sys
 import tracemalloc
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from dateutil import tz
 from numpy.testing import assert_array_equal
 
 from keepfit import KeepfitRegressor
@@ -205,3 +208,30 @@ def test_new_categories_are_reported_on_request(make_rows, quick):
     later = X[:4].assign(colour=["red", "gren", None, "rde"])
     found = {"name": "colour", "rows": 2, "example": "gren"}
     assert model.new_categories(later) == {"columns": [found]}
+
+
+def test_polars_needs_no_pyarrow(cells, on_cells, monkeypatch):
+    frame = pl.DataFrame(cells[0]).cast({"town": pl.Categorical})
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.delitem(sys.modules, "keepfit._arrow", raising=False)
+    assert_array_equal(on_cells.predict(frame), on_cells.predict(cells[0]))
+    assert_array_equal(
+        on_cells.predict(frame.drop_nulls()),
+        on_cells.predict(frame.drop_nulls().to_dict(as_series=False)),
+    )
+
+
+def test_a_null_row_of_a_struct_is_missing(cells, on_cells):
+    table = pa.record_batch(cells[0])[1:3]
+    rows = pa.StructArray.from_arrays(
+        table.columns, table.column_names, mask=pa.array([False, True])
+    )
+    expected = [on_cells.predict(table)[0], on_cells.predict_one([None] * 5)]
+    assert_array_equal(on_cells.predict(rows), expected)
+
+
+def test_the_zone_of_a_file_is_a_zone(cells, on_cells, tmp_path):
+    (tmp_path / "localtime").write_bytes(Path(tz.gettz("Asia/Tokyo")._filename).read_bytes())
+    frame = pd.DataFrame(cells[0])
+    local = frame.assign(when=frame["when"].dt.tz_localize(tz.tzfile(str(tmp_path / "localtime"))))
+    assert_array_equal(on_cells.predict(local), on_cells.predict(frame))

@@ -101,3 +101,17 @@ def test_class_weight_favours_a_class(make_rows, quick):
     heavy = KeepfitClassifier(class_weight={0: 9}, **quick).fit(noise, y)
     expected = 9 * plain / (9 * plain + 1 - plain)
     assert heavy.predict_proba(noise)[:, 0].mean() == pytest.approx(expected, abs=0.05)
+
+
+def test_a_class_that_weighs_nothing_is_listed_and_never_predicted(quick):
+    x = np.linspace(0, 3, 300, endpoint=False)
+    model = KeepfitClassifier(**quick, class_weight={2: 0}).fit({"x": x}, x.astype(int))
+    assert list(model.classes_) == [0, 1, 2]
+    assert set(model.predict({"x": x})) == {0, 1}
+
+
+def test_declared_classes_outlast_a_merge(quick):
+    x = np.linspace(0, 2, 100, endpoint=False)
+    first = KeepfitClassifier(**quick).partial_fit({"x": x}, x.astype(int), classes=[0, 1, 2])
+    second = KeepfitClassifier(**quick).fit({"x": x[::2]}, x[::2].astype(int))
+    assert list(keepfit.merge([first, second]).classes_) == [0, 1, 2]

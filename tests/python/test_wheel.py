@@ -53,6 +53,13 @@ def outside(root, make_rows, tmp_path_factory):
         table = pd.concat(make_rows(seed=seed), axis=1)
         table.to_csv(folder / f"{name}.csv", index=False)
         table.to_parquet(folder / f"{name}.parquet")
+    for name, first in ("january", 0), ("february", 31):
+        days = pd.date_range("2024-01-01", periods=60)[first : first + 31]
+        rows = [(shop, day, shop + day.day_of_week) for shop in (1, 5, 9) for day in days]
+        sales = pd.DataFrame(rows, columns=["shop", "day", "sales"])
+        sales.assign(shop="s" + sales["shop"].astype(str)).to_parquet(
+            folder / name, partition_cols=["shop"]
+        )
     return folder
 
 
@@ -83,10 +90,24 @@ def assert_parquet_predicts_as_csv(outside):
     assert predictions("parquet") == from_csv
 
 
+def assert_folders_are_forecast(outside):
+    train = "train january --target sales --set task=regression -o sales.kf"
+    for line in train, "update sales.kf february", "forecast sales.kf --horizon 1 -o next.csv":
+        run("env/bin/keepfit", *line.split(), cwd=outside)
+    found = pd.read_csv(outside / "next.csv")
+    assert found[["shop", "day"]].values.tolist() == [[f"s{n}", "2024-03-01"] for n in (1, 5, 9)]
+    assert found.iloc[:, -1].tolist() == pytest.approx([5, 9, 13], abs=1)
+
+
 def test_the_wheel_carries_its_libraries_and_their_licences(outside):
     (wheel,) = outside.glob("*-py3-none-manylinux*.whl")
-    folder = install(f"{wheel}[parquet]", outside=outside)
+    folder = install(f"{wheel}[parquet,onnx]", outside=outside)
     assert_parquet_predicts_as_csv(outside)
+    assert_folders_are_forecast(outside)
+    run("env/bin/keepfit", "export", "m.kf", "--format", "onnx", "-o", "m.onnx", cwd=outside)
+    assert b"LabelEncoder" in (outside / "m.onnx").read_bytes()
+    metadata = next(folder.parent.glob("keepfit-*.dist-info/METADATA")).read_text()
+    assert "License-Expression: MIT AND LGPL-2.1-or-later" in metadata
     assert run("env/bin/python", "-m", "keepfit", "--version", cwd=outside).startswith("keepfit ")
 
     loaded = run("ldd", folder / "keepfit", cwd=outside).splitlines()
@@ -103,6 +124,7 @@ def test_a_git_url_gives_the_command(outside, root):
         pytest.skip("This is no git checkout.")
     install(f"keepfit[parquet] @ git+file://localhost{root}", outside=outside)
     assert_parquet_predicts_as_csv(outside)
+    assert_folders_are_forecast(outside)
 
 
 def test_without_the_tools_libraries_the_command_says_what_to_add(outside):

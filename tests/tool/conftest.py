@@ -7,11 +7,13 @@ import math
 import os
 import random
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+os.environ.setdefault("KEEPFIT_LIBRARY", str(ROOT / "build/libkeepfit.so"))
 PATIENCE = 300  # seconds; only a hang takes this long
 
 
@@ -83,6 +85,14 @@ def keepfit():
     path = ROOT / os.environ.get("KEEPFIT_TOOL", "build/keepfit")
     assert path.exists(), f"{path} has not been built: run make"
     return Tool(path)
+
+
+@pytest.fixture
+def with_converter(monkeypatch):
+    """The tool can then read the formats that need Python."""
+    monkeypatch.setenv("KEEPFIT_PYTHON", sys.executable)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))
+    monkeypatch.setenv("KEEPFIT_LIBRARY", str(ROOT / "build/libkeepfit.so"))
 
 
 @pytest.fixture(scope="session")

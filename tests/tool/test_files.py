@@ -227,7 +227,7 @@ def test_message(keepfit, form):
 @pytest.mark.parametrize(
     ("line", "notice"),
     [
-        (",Total,,900,9000", "Line 9 looks like a row of totals"),
+        (",Total,,900,9000", "Line 9 is left out: it is a row of totals"),
         ('2023-01-01,"Oslo,1,2,3\n2023-01-02,Pier 5",1,2,3', "Lines 9 to 10 are read as one row"),
         ("2023-01-01,Oslo,1", "Line 9 has only 3 of 5 fields"),
         (",,,,", "Empty rows are skipped, such as line 9"),

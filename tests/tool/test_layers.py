@@ -4,6 +4,7 @@ import re
 import subprocess
 
 LAYERS = [
+    "system",
     "base",
     "kernels",
     "settings",
@@ -77,3 +78,11 @@ def test_the_library_never_prints_exits_or_uses_global_randomness(root):
     called = symbols("--dynamic", "--undefined-only", root / "build/libkeepfit.so")
     assert "free" in called
     assert not called & {"stdout", "stderr", "printf", "puts", "exit", "abort", "rand", "srand"}
+
+
+def test_only_the_system_layer_includes_headers_of_the_operating_system(root):
+    of_c = "assert errno float inttypes limits math stdalign stdarg stdatomic stdbool stddef stdint"
+    others = "stdio stdlib string strings time immintrin arm_neon"
+    for path in (root / "src").rglob("*.[ch]"):
+        included = set(re.findall(r"^#include <(.+)\.h>", path.read_text(), re.M))
+        assert path.parent.name == "system" or included <= {*of_c.split(), *others.split()}, path

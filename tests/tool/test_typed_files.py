@@ -1,8 +1,10 @@
-"""Parquet, Arrow and .xlsx, through the converter, give what the same table does as CSV."""
+"""Parquet, Arrow, JSON Lines and .xlsx give what the same table does as CSV."""
 
 import datetime
 import decimal
+import gzip
 import io
+import json
 import os
 import random
 import subprocess
@@ -16,14 +18,12 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
+from keepfit import load
+
 MEGABYTE = 1 << 20
 
 
-@pytest.fixture(autouse=True)
-def _with_converter(root, monkeypatch):
-    monkeypatch.setenv("KEEPFIT_PYTHON", sys.executable)
-    monkeypatch.setenv("PYTHONPATH", str(root / "python"))
-    monkeypatch.setenv("KEEPFIT_LIBRARY", str(root / "build/libkeepfit.so"))
+pytestmark = pytest.mark.usefixtures("with_converter")
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,12 @@ def save_xlsx(table, path, above=()):
     book.save(path)
 
 
+def save_json_lines(table, path):
+    Path(path).write_text("".join(json.dumps(row, default=str) + "\n" for row in table.to_pylist()))
+
+
 SAVERS = {
+    "jsonl": save_json_lines,
     "parquet": lambda table, path: pq.write_table(table, path, row_group_size=50),
     "arrow": save_arrow(pa.ipc.new_file),
     "arrows": save_arrow(pa.ipc.new_stream),
@@ -215,8 +220,8 @@ REFUSED = {
         "row 30",
     ),
     "two names": (lambda: parquet_of(pa.table([[1], [2]], ["y", "y "])), "two columns are named"),
-    "zero byte": (lambda: parquet_of({"y": ["a\0b"]}), "zero byte"),
-    "field": (lambda: parquet_of({"y": ["x" * (MEGABYTE + 1)]}), "longer than 1 MB"),
+    "zero byte": (lambda: parquet_of({"y": ["a\0b"]}), "zero character"),
+    "field": (lambda: parquet_of({"y": [1, 2], "x": ["x" * (MEGABYTE + 1), "z"]}), "1 MB"),
     "columns": (lambda: too_wide(), "100000 columns"),
     "bomb of pages": (
         lambda: parquet_of({"y": ["x" * MEGABYTE] * 20}, use_dictionary=False, compression="zstd"),
@@ -227,6 +232,10 @@ REFUSED = {
         "more than 200 times",
     ),
     "bomb of a workbook": (lambda: zipped("xl/workbook.xml", bytes(20 * MEGABYTE)), "200 times"),
+    "bomb of runs": (lambda: parquet_of({"y": pa.repeat(0.5, 10**7)}), "more than 200 times"),
+    "bomb of lines": (lambda: gzip.compress(b'{"y": 1}\n' * 3_000_000), "more than 200 times"),
+    "a number and then a text": (lambda: b'{"y": 1}\n{"y": "a"}\n', "from number to string"),
+    "a JSON array": (lambda: b'[{"y": 1}]', "convert it to JSON Lines"),
     "another archive": (lambda: zipped("data.csv", "y\n1\n"), "unpack it"),
 }
 
@@ -317,3 +326,46 @@ def test_the_module_runs_the_tool_and_not_files_that_lie_about(keepfit, regresso
     environment = os.environ | {"KEEPFIT_TOOL": str(keepfit.path), "KEEPFIT_PYTHON": ""}
     printed = subprocess.check_output(command, env=environment, text=True)
     assert printed == keepfit("predict", regressor, "data.parquet").stdout
+
+
+def test_json_lines_may_gain_columns_and_keep_their_hours(keepfit):
+    """The later lines lie in another block."""
+    first = {"x": 1, "when": "2024-03-01T09:00:00+09:00", "note": "a" * 100}
+    lines = [first] * 40_000 + [{"x": 1.5, "new": "b", "when": None}]
+    text = "\ufeff" + "".join(json.dumps(line) + "\r\n" for line in lines)
+    Path("train.csv").write_text("x,y\n" + "1,2\n2,4.5\n3,7\n" * 9)
+    Path("data.gz").write_bytes(gzip.compress(text.encode()))
+    kept = "--keep=x", "--keep=when", "--keep=new"
+    rows = keepfit.rows("predict", keepfit.train("train.csv", "y"), "data.gz", *kept)
+    assert [list(row.values())[:3] for row in rows[-2:]] == [
+        ["1", first["when"], ""],
+        ["1.5", "", "b"],
+    ]
+
+
+def test_reasons_show_the_cells_of_a_typed_file(keepfit, regressor, sample, write_csv):
+    def reasons(data):
+        return keepfit.rows("predict", regressor, data, "--reasons", 3)
+
+    assert reasons(saved(pa.Table.from_pylist(sample(20)))) == reasons(
+        write_csv("a.csv", sample(20))
+    )
+
+
+def test_the_command_writes_onnx(keepfit, regressor, monkeypatch):
+    keepfit("export", regressor, "--format", "onnx", "-o", "model.onnx")
+    assert Path("model.onnx").read_bytes() == load(regressor).to_onnx().SerializeToString()
+    monkeypatch.delenv("KEEPFIT_PYTHON")
+    done = keepfit("export", regressor, "--format", "onnx", "-o", "model.onnx", status=1)
+    assert "keepfit[onnx]" in done.stderr
+    assert Path("model.onnx").stat().st_size > 1000
+
+
+def test_the_command_does_not_start_itself_for_ever():
+    Path("command").write_text(f'#!/bin/sh\nexec {sys.executable} -m keepfit "$@"\n')
+    Path("command").chmod(0o700)
+    environment = os.environ | {"KEEPFIT_TOOL": "./command"}
+    done = subprocess.run(
+        ["./command"], env=environment, capture_output=True, text=True, timeout=60
+    )
+    assert "must name the compiled tool" in done.stderr

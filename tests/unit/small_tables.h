@@ -39,8 +39,11 @@ static inline kf_table *table_of(const char *text) {
     size_t rows = count_of(';', text), columns = count_of('|', text) / (rows + 1) + 1;
     const char **cells = KF_NEW(&arena, const char *, (rows + 1) * columns);
     char *rest = kf_copy_text(&arena, text);
-    for (size_t i = 0; i < (rows + 1) * columns; i++)
-        cells[i] = strsep(&rest, "|;");
+    for (size_t i = 0; i < (rows + 1) * columns; i++) {
+        cells[i] = rest;
+        rest += strcspn(rest, "|;");
+        *rest++ = '\0';
+    }
     kf_table *table = empty_table(rows);
     for (size_t j = 0; j < columns; j++) {
         kf_column column = {sizeof column, cells[j], KF_TEXT, (const void *)(cells + columns + j),

@@ -1,12 +1,12 @@
 /* Each allocation fails in turn. The call must say so, give nothing and leak nothing. */
-#include <errno.h>
-
 #include "support/support.h"
 
-int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__real_kf_aligned_alloc(size_t alignment, size_t size);
+void __real_kf_aligned_free(void *memory);
 void *__real_realloc(void *memory, size_t size);
 void __real_free(void *memory);
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__wrap_kf_aligned_alloc(size_t alignment, size_t size);
+void __wrap_kf_aligned_free(void *memory);
 void *__wrap_realloc(void *memory, size_t size);
 void __wrap_free(void *memory);
 
@@ -18,11 +18,17 @@ static bool fails_now(void) {
     return armed && countdown-- == 0;
 }
 
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
+void *__wrap_kf_aligned_alloc(size_t alignment, size_t size) {
     if (fails_now())
-        return ENOMEM;
+        return NULL;
     live_blocks++;
-    return __real_posix_memalign(memory, alignment, size);
+    return __real_kf_aligned_alloc(alignment, size);
+}
+
+void __wrap_kf_aligned_free(void *memory) {
+    long blocks = live_blocks; /* it may call free, or not */
+    __real_kf_aligned_free(memory);
+    live_blocks = blocks - 1;
 }
 
 void *__wrap_realloc(void *memory, size_t size) {

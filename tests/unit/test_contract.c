@@ -1,9 +1,8 @@
 /* What every learner promises. */
-#include <time.h>
-
 #include "model/format.h"
 #include "model/model.h"
 #include "support/support.h"
+#include "system/system.h"
 
 enum { ROWS = 300 };
 
@@ -176,7 +175,7 @@ static int wait_then_cancel(void *calls, const char *stage, double fraction) {
     assert_non_null(stage);
     assert_between(fraction, 0, 1 + 1e-9);
     if (--*(int *)calls > 0)
-        nanosleep(&(struct timespec){.tv_nsec = 55 * 1000 * 1000}, NULL);
+        kf_sleep(70);
     return *(int *)calls <= 0;
 }
 

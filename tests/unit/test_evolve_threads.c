@@ -75,7 +75,7 @@ static void run_elsewhere(const kf_evolution *evolution, const sample *data,
     kf_free(json);
 }
 
-static kf_status tell(kf_evolution *evolution, char *const results[TRIALS], size_t count) {
+static kf_status tell_results(kf_evolution *evolution, char *const results[TRIALS], size_t count) {
     return kf_evolution_tell(evolution, (const char *const *)results, count, &last_error);
 }
 
@@ -100,7 +100,7 @@ static void threads_and_other_engines_agree(void **state) {
     for (int generation = 0; generation < 3; generation++) {
         char *results[TRIALS];
         run_elsewhere(told, *state, results);
-        assert_ok(tell(told, results, TRIALS));
+        assert_ok(tell_results(told, results, TRIALS));
         free_results(results);
     }
     assert_same_and_free(told, evolved(*state, "", 3, 2));
@@ -112,10 +112,11 @@ static void results_out_of_turn_are_refused(void **state) {
     run_elsewhere(evolution, *state, results);
     for (size_t i = 0; i < TRIALS; i++)
         swapped[i] = results[TRIALS - 1 - i];
-    assert_fails(tell(evolution, swapped, TRIALS), KF_BAD_ARGUMENT, "not the result of trial 0");
-    assert_fails(tell(evolution, results, TRIALS - 1), KF_BAD_ARGUMENT, "9 trials are due");
-    assert_ok(tell(evolution, results, TRIALS));
-    assert_fails(tell(evolution, results, TRIALS), KF_BAD_ARGUMENT, "of this generation");
+    assert_fails(tell_results(evolution, swapped, TRIALS), KF_BAD_ARGUMENT,
+                 "not the result of trial 0");
+    assert_fails(tell_results(evolution, results, TRIALS - 1), KF_BAD_ARGUMENT, "9 trials are due");
+    assert_ok(tell_results(evolution, results, TRIALS));
+    assert_fails(tell_results(evolution, results, TRIALS), KF_BAD_ARGUMENT, "of this generation");
     free_results(results);
     assert_same_and_free(evolution, evolved(*state, "", 1, 1));
 }
@@ -144,8 +145,7 @@ static void assert_will_not_resume(const sample *data, const char *more, const c
 
 static void a_checkpoint_resumes_only_its_own_evolution(void **state) {
     sample *data = *state;
-    char path[] = "/tmp/keepfit-checkpoint-XXXXXX";
-    close(mkstemp(path));
+    const char *path = "test_evolve.checkpoint";
     kf_evolution *stopped = evolved(data, "", 2, 1), *resumed = evolved(data, "", 0, 1);
     assert_ok(kf_evolution_save(stopped, path, &last_error));
     kf_evolution_free(stopped);
@@ -161,7 +161,7 @@ static void a_checkpoint_resumes_only_its_own_evolution(void **state) {
     data->noise[17] = cell;
     assert_int_equal(truncate(path, 100), 0);
     assert_will_not_resume(data, "", path, path);
-    unlink(path);
+    remove(path);
 }
 
 static void the_papers_children_lie_between_two_survivors(void **state) {

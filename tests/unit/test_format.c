@@ -72,8 +72,9 @@ static void an_altered_bit_is_refused(void **state) {
 
 static void a_newer_or_oversized_file_is_refused(void **state) {
     const file *model = *state;
-    unsigned char *name = memmem(model->bytes, model->size, "\nseed=", 6);
-    assert_non_null(name);
+    unsigned char *name = model->bytes;
+    for (; memcmp(name, "\nseed=", 6) != 0; name++)
+        assert_true(name + 6 < model->bytes + model->size);
     name[1] = 'f';
     repair_envelope(model->bytes, model->size);
     assert_fails(load(model->bytes, model->size), KF_BAD_MODEL,

@@ -259,19 +259,26 @@ static void step_curve(size_t rows, size_t knots, size_t width) {
         check_unit(&before, &after, unit, &slope, &spline_rate);
 }
 
+/* Windows has no setenv. */
+static void force_kernels(const char *name) {
+    static char line[64];
+    snprintf(line, sizeof line, "KEEPFIT_KERNELS=%s", name);
+    putenv(line);
+}
+
 static void the_environment_forces_a_set(void **state) {
     (void)state;
     const kf_kernels *chosen = NULL;
     for (size_t set = 0; kf_kernels_at(set); set++) {
         print_message("checked: %s\n", kf_kernels_at(set)->name);
-        setenv("KEEPFIT_KERNELS", kf_kernels_at(set)->name, 1);
+        force_kernels(kf_kernels_at(set)->name);
         assert_ok(kf_kernels_choose(&chosen, &last_error));
         assert_ptr_equal(chosen, kf_kernels_at(set));
     }
     const kf_kernels *best = chosen;
-    setenv("KEEPFIT_KERNELS", "mmx", 1);
+    force_kernels("mmx");
     assert_fails(kf_kernels_choose(&chosen, &last_error), KF_BAD_ARGUMENT, "\"mmx\"");
-    unsetenv("KEEPFIT_KERNELS");
+    force_kernels("");
     assert_ok(kf_kernels_choose(&chosen, &last_error));
     assert_ptr_equal(chosen, best);
 }

@@ -141,7 +141,7 @@ static void a_bad_class_weight_is_explained(void **state) {
     (void)state;
     sample *classes = sample_new(30, 2, 1);
     sample *values = sample_new(30, 0, 1);
-    const char *bad[] = {"class_weight=c0", "class_weight=c0=0", "class_weight=c0=nan"};
+    const char *bad[] = {"class_weight=c0", "class_weight=c0=-1", "class_weight=c0=nan"};
     kf_model *model;
     char *report;
     for (size_t i = 0; i < 3; i++)

@@ -138,10 +138,13 @@ static void test_other_text_is_no_date(void **state) {
 static void test_the_calendar_agrees_with_gmtime(void **state) {
     (void)state;
     for (time_t seconds = -12000000000; seconds < 12000000000; seconds += 1000003) {
-        struct tm parts;
+        const struct tm *known = gmtime(&seconds);
+        if (!known) /* Windows knows nothing before 1970 */
+            continue;
+        struct tm parts = *known;
         char expected[40], text[40];
         double features[KF_DATE_FEATURES];
-        strftime(expected, sizeof expected, "%Y-%m-%d %H:%M:%S", gmtime_r(&seconds, &parts));
+        strftime(expected, sizeof expected, "%Y-%m-%d %H:%M:%S", &parts);
         kf_format_date((double)seconds, text, sizeof text);
         kf_date_features((double)seconds, features);
         assert_memory_equal(text, expected, strlen(text));

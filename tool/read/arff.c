@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "read/date_pattern.h"
 #include "read/header.h"
 #include "read/slots.h"
 
@@ -13,6 +14,7 @@ typedef enum { NUMERIC, NOMINAL, TEXT } attribute_type;
 typedef struct {
     attribute_type type;
     size_t omitted; /* where in `omitted` the value lies that a sparse row leaves out */
+    date_pattern dates;
 } attribute;
 
 typedef struct {
@@ -117,19 +119,31 @@ static bool add_value(const reader *in, const arff *file, attribute_type type, b
     return in->lines.is_ascii ? buffer_add(text, token, length + 1) : add_composed(text, token);
 }
 
+static kf_status take_date_pattern(const reader *in, arff *file, const char *at,
+                                   date_pattern *pattern, kf_error *error) {
+    READ_TRY(take_token(in, file, &at, "%", error));
+    if (date_pattern_of(file->token.bytes, pattern))
+        return KF_OK;
+    return refuse(error, in->lines.number, "the date format \"%.*s\" is not supported",
+                  shown_length(file->token.bytes), file->token.bytes);
+}
+
 /* Leaves the value that a sparse row omits as the token: 0, or the first of the nominal ones. */
-static kf_status take_type(const reader *in, arff *file, const char *at, attribute_type *type,
+static kf_status take_type(const reader *in, arff *file, const char *at, attribute *found,
                            kf_error *error) {
     const char *omitted = "?";
     if (take_mark(&at, '{')) {
-        *type = NOMINAL;
+        found->type = NOMINAL;
         omitted = at;
     } else if (take_keyword(&at, "numeric") || take_keyword(&at, "real") ||
                take_keyword(&at, "integer")) {
-        *type = NUMERIC;
+        found->type = NUMERIC;
         omitted = "0";
-    } else if (take_keyword(&at, "string") || take_keyword(&at, "date")) {
-        *type = TEXT;
+    } else if (take_keyword(&at, "string")) {
+        found->type = TEXT;
+    } else if (take_keyword(&at, "date")) {
+        found->type = TEXT;
+        READ_TRY(take_date_pattern(in, file, at, &found->dates, error));
     } else {
         return refuse(error, in->lines.number,
                       "the type \"%.*s\" is not supported: only numeric, nominal, string and date",
@@ -147,7 +161,7 @@ static kf_status take_attribute(const reader *in, arff *file, const char *at, kf
         return refuse_for_memory(error);
     file->names.extent = ++file->names.count;
     attribute found = {.omitted = file->omitted.size};
-    READ_TRY(take_type(in, file, at, &found.type, error));
+    READ_TRY(take_type(in, file, at, &found, error));
     if (file->names.text.size + file->omitted.size > MOST_ROW_BYTES)
         return refuse(error, in->lines.number, "the header is longer than %d MB, the limit",
                       MOST_ROW_BYTES / MEGABYTE);
@@ -188,8 +202,17 @@ static kf_status open_arff(reader *in, kf_error *error) {
 static kf_status take_value(const reader *in, arff *file, const char **at, const char *ends,
                             kf_error *error) {
     READ_TRY(take_token(in, file, at, ends, error));
-    attribute_type type = attribute_at(file, file->row.count++)->type;
-    return add_value(in, file, type, &file->row.text) ? KF_OK : refuse_for_memory(error);
+    const attribute *own = attribute_at(file, file->row.count++);
+    const char *token = file->token.bytes;
+    if (!*own->dates.format || !*token || strcmp(token, "?") == 0)
+        return add_value(in, file, own->type, &file->row.text) ? KF_OK : refuse_for_memory(error);
+    iso_date date;
+    if (!date_pattern_read(&own->dates, token, &date))
+        return refuse(error, in->lines.number,
+                      "\"%.*s\" does not follow its attribute's date format", shown_length(token),
+                      token);
+    return buffer_add(&file->row.text, date.text, strlen(date.text) + 1) ? KF_OK
+                                                                         : refuse_for_memory(error);
 }
 
 static kf_status take_dense_row(const reader *in, arff *file, const char **at, kf_error *error) {

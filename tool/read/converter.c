@@ -1,5 +1,6 @@
 #include "read/converter.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -12,18 +13,39 @@
 #define PIP_COMMAND(extra) "the keepfit command from pip install 'keepfit[" extra "]'"
 
 static const foreign_format PARQUET = {
-    "parquet", "this is a Parquet file: convert it to CSV, or use " PIP_COMMAND("parquet")};
+    "parquet", "this is a Parquet file: convert it to CSV, or use " PIP_COMMAND("parquet"), true};
 static const foreign_format ARROW = {
-    "arrow", "this is an Arrow file: convert it to CSV, or use " PIP_COMMAND("parquet")};
+    "arrow", "this is an Arrow file: convert it to CSV, or use " PIP_COMMAND("parquet"), true};
+const foreign_format PARQUET_FOLDER = {
+    "folder", "this is a folder: name a file or, for Parquet, use " PIP_COMMAND("parquet"), true};
+const foreign_format JSON_LINES = {
+    "json", "this is JSON: convert it to CSV or, for JSON Lines, use " PIP_COMMAND("parquet"),
+    true};
 static const foreign_format XLSX = {
     "xlsx", "this is an .xlsx or .ods workbook or a zip archive: save or unpack the table as CSV. "
             "For .xlsx you can also use " PIP_COMMAND("excel")};
 const foreign_format PARQUET_OUTPUT = {"write-parquet",
                                        "to write Parquet, use " PIP_COMMAND("parquet")};
 
+const foreign_format ONNX_OUTPUT = {"write-onnx", "to write ONNX, use " PIP_COMMAND("onnx")};
+
+extern char **environ; // NOLINT(readability-redundant-declaration): macOS does not declare it
+
 /* Without the current folder on its path, so that no file there can pass for a module. */
 static const char PROGRAM[] = "import sys; sys.path[:] = filter(None, sys.path); "
                               "from keepfit._convert import main; main(*sys.argv[1:])";
+
+/* An object, perhaps after a byte-order mark and spaces. */
+static bool starts_as_json(const unsigned char *at, const unsigned char *end) {
+    at += end - at >= 3 && memcmp(at, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    for (const char *wanted = "{\""; *wanted; wanted++) {
+        while (at < end && isspace(*at))
+            at++;
+        if (at == end || *at++ != (unsigned char)*wanted)
+            return false;
+    }
+    return true;
+}
 
 const foreign_format *foreign_format_of(const unsigned char *start, size_t size) {
     static const struct {
@@ -38,7 +60,7 @@ const foreign_format *foreign_format_of(const unsigned char *start, size_t size)
         if (size >= length && memcmp(start, KNOWN[i].signature, length) == 0)
             return KNOWN[i].format;
     }
-    return NULL;
+    return starts_as_json(start, start + size) ? &JSON_LINES : NULL;
 }
 
 static const char *or_empty(const char *text) {
@@ -46,16 +68,7 @@ static const char *or_empty(const char *text) {
 }
 
 /* Gives 0 or an errno. */
-static int spawn(converter *child, const char *python, const conversion *task, int input,
-                 int output) {
-    const char *words[] = {python,
-                           "-c",
-                           PROGRAM,
-                           task->format->name,
-                           or_empty(task->sheet),
-                           or_empty(task->model_path),
-                           or_empty(task->decimal),
-                           NULL};
+static int spawn(converter *child, const char *const *words, int input, int output) {
     const int streams[] = {input, output, fileno(child->complaints)};
     posix_spawn_file_actions_t actions;
     int cause = posix_spawn_file_actions_init(&actions);
@@ -66,8 +79,36 @@ static int spawn(converter *child, const char *python, const conversion *task, i
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the exit status would be lost */
     if (!cause)
         cause =
-            posix_spawnp(&child->process, python, &actions, NULL, (char *const *)words, environ);
+            posix_spawnp(&child->process, words[0], &actions, NULL, (char *const *)words, environ);
     posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+/* The words are those that Options.of takes in the converter. */
+static int spawn_for(converter *child, const char *python, const conversion *task, int input,
+                     int output) {
+    const reader_options *options = task->options;
+    char rows[24];
+    snprintf(rows, sizeof rows, "%zu", task->rows);
+    const char *first[] = {python,
+                           "-c",
+                           PROGRAM,
+                           task->format->name,
+                           or_empty(task->path),
+                           or_empty(options->sheet),
+                           or_empty(options->model_path),
+                           or_empty(options->decimal),
+                           or_empty(options->key),
+                           rows,
+                           options->shows_all ? "all" : ""};
+    size_t count = sizeof first / sizeof *first;
+    const char **words = (const char **)calloc(count + options->shown_count + 1, sizeof *words);
+    if (!words)
+        return ENOMEM;
+    for (size_t i = 0; i < count + options->shown_count; i++)
+        words[i] = i < count ? first[i] : options->shown[i - count];
+    int cause = spawn(child, words, input, output);
+    free((void *)words);
     return cause;
 }
 
@@ -78,9 +119,14 @@ static kf_status start(converter *child, const conversion *task, int file, bool 
         return refuse(error, 0, "%s", task->format->without);
     int ends[2];
     child->complaints = tmpfile();
-    if (!child->complaints || pipe2(ends, O_CLOEXEC) != 0)
+    if (!child->complaints || pipe(ends) != 0)
         return refuse_for_system(error, "start the converter");
-    int cause = spawn(child, python, task, reads ? file : ends[0], reads ? ends[1] : file);
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+#ifdef F_SETPIPE_SZ /* so that the converter can be a table ahead */
+    fcntl(ends[0], F_SETPIPE_SZ, MEGABYTE);
+#endif
+    int cause = spawn_for(child, python, task, reads ? file : ends[0], reads ? ends[1] : file);
     close(ends[reads]);
     *pipe_end = ends[!reads];
     if (!cause)
@@ -97,9 +143,9 @@ kf_status converter_read(converter *child, const conversion *task, int file, int
     return start(child, task, file, true, pipe_end, error);
 }
 
-kf_status converter_write(converter *child, const foreign_format *format, int file, int *pipe_end,
+kf_status converter_write(converter *child, const conversion *task, int file, int *pipe_end,
                           kf_error *error) {
-    return start(child, &(conversion){format}, file, false, pipe_end, error);
+    return start(child, task, file, false, pipe_end, error);
 }
 
 static bool ended_well(converter *child) {

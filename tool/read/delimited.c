@@ -1,21 +1,20 @@
 /* CSV and its kin: a header, then rows of as many fields. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "read/header.h"
-#include "read/known.h"
 #include "read/slots.h"
+#include "read/totals.h"
 
 typedef struct {
     dialect how;
     field_reader *fields;
     field_row names;
-    field_row row, ahead; /* to know the last row when it comes */
+    field_row before, row, ahead; /* the last is to know the last row when it comes */
     slot_list columns;
     size_t rows_read;
-    unsigned known_totals; /* a bit for each of TOTALS that is a label of the model's */
-    bool has_seen_total, has_seen_run_on, has_seen_gap, has_seen_short_row;
+    totals_seen totals;
+    bool has_seen_run_on, has_seen_gap, has_seen_short_row;
 } delimited;
 
 static void close_delimited(void *state) {
@@ -23,6 +22,7 @@ static void close_delimited(void *state) {
     slots_close(&file->columns);
     fields_close(file->fields);
     buffer_free(&file->names.text);
+    buffer_free(&file->before.text);
     buffer_free(&file->row.text);
     buffer_free(&file->ahead.text);
     free(file);
@@ -73,43 +73,6 @@ static kf_status refuse_ragged(const reader *in, const delimited *file, kf_error
     return KF_BAD_DATA;
 }
 
-static const char *const TOTALS[] = {"total", "totals", "grand total", "subtotal", "sum", NULL};
-
-/* Whether the row's first cell with text reads as one of TOTALS, and is no label of the model's. */
-static bool starts_as_total(const reader *in, delimited *file) {
-    const char *field = file->row.text.bytes;
-    size_t column = 0;
-    while (field[column] == '\0')
-        column++;
-    field += column;
-    if (*field < 'A')
-        return false;
-    size_t length = strcspn(field, ":"), i = 0;
-    while (TOTALS[i] && (length != strlen(TOTALS[i]) || strncasecmp(field, TOTALS[i], length) != 0))
-        i++;
-    if (!TOTALS[i] || file->known_totals & 1U << i)
-        return false;
-    const char *name = column < file->columns.count ? file->columns.slots[column].name : NULL;
-    const reader_options *options = &in->options;
-    bool is_known = name && options->model_path && is_known_label(options->model_path, name, field);
-    file->known_totals |= (unsigned)is_known << i;
-    return !is_known;
-}
-
-/* Only a lone one at the very end is sure to be no data. */
-static bool is_total(reader *in, delimited *file) {
-    if (file->has_seen_total || !starts_as_total(in, file))
-        return false;
-    file->has_seen_total = true;
-    bool is_last = file->ahead.count == 0 && file->rows_read >= 2;
-    reader_say(in,
-               is_last ? "Line %zu is left out: it is a row of totals."
-                       : "Line %zu looks like a row of totals, but is read as data. If it sums "
-                         "other rows, remove it.",
-               file->row.line);
-    return is_last;
-}
-
 /* Two stray quotes make valid CSV of the rows between them. */
 static void mention_run_on(reader *in, delimited *file) {
     const field_row *row = &file->row;
@@ -155,7 +118,8 @@ static void mention_short_row(reader *in, delimited *file) {
 
 static kf_status take_row(reader *in, delimited *file, kf_error *error) {
     const field_row *row = &file->row;
-    if (is_total(in, file))
+    bool is_last = file->ahead.count == 0 && file->rows_read >= 2;
+    if (is_row_of_totals(in, &file->columns, &file->before, row, is_last, &file->totals))
         return KF_OK;
     bool is_short = row->count < file->names.count;
     if (row->extent > file->names.count || (is_short && !may_be_short(file)))
@@ -173,7 +137,8 @@ static kf_status next_row(reader *in, bool *ended, kf_error *error) {
     *ended = file->ahead.count == 0;
     if (*ended)
         return KF_OK;
-    field_row spare = file->row;
+    field_row spare = file->before;
+    file->before = file->row;
     file->row = file->ahead;
     file->ahead = spare;
     READ_TRY(fields_next(file->fields, &file->ahead, error));

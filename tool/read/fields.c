@@ -111,7 +111,7 @@ static kf_status check_row(const field_reader *in, kf_error *error) {
     return KF_OK;
 }
 
-kf_status fields_next_any(field_reader *in, field_row *row, kf_error *error) {
+static kf_status fields_next_any(field_reader *in, field_row *row, kf_error *error) {
     row->text.size = row->count = row->extent = 0;
     row->line = in->lines->number + 1;
     in->row = row;

@@ -22,8 +22,6 @@ field_reader *fields_open(line_reader *lines, const dialect *how);
 /* The next row that has any text. */
 kf_status fields_next(field_reader *in, field_row *row, kf_error *error);
 
-/* The next row, even an empty one. After the last, the line reader has no line. */
-kf_status fields_next_any(field_reader *in, field_row *row, kf_error *error);
 void fields_close(field_reader *in);
 
 /* Appends `field` in normal form C, and a zero byte. False if there is no memory. */

@@ -17,13 +17,16 @@ typedef struct {
     void (*close)(void *state);
     const char *target; /* the column that the format itself makes the target, or NULL */
     bool is_sparse;
-    const char *(*arrow_type)(const void *state, size_t column); /* or NULL */
+
+    /* These two are NULL unless the format has types of its own. */
+    const char *(*arrow_type)(const void *state, size_t column);
+    const char *(*cell)(const void *state, size_t row, size_t column);
 } file_format;
 
 extern const file_format DELIMITED_FORMAT, LIBSVM_FORMAT, ARFF_FORMAT, TYPED_FORMAT;
-extern const char TYPED_SIGNATURE[];
 
 struct reader {
+    const char *path;
     reader_options options;
     line_reader lines;
     const file_format *format;
@@ -40,6 +43,7 @@ struct reader {
     buffer notices;    /* each followed by a zero byte */
     size_t notices_given;
     spelled_number cell;
+    double progress; /* if the source cannot tell it */
 };
 
 /* These give false if there is no memory. The column's name and values are borrowed. */

@@ -5,6 +5,12 @@
 #include "read/converter.h"
 
 enum { LINES_PEEKED = 40, MOST_PEEKED_BYTES = 4 * MEGABYTE };
+enum { DUCKDB_SIGNATURE_AT = 8 };
+
+#define DATABASE(system, command)                               \
+    "a database of " system ": pipe a query in, as in " command \
+    " 'SELECT * FROM sales' | keepfit COMMAND - ..."
+
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 static kf_status read_more(line_reader *in, kf_error *error) {
@@ -47,12 +53,20 @@ static kf_status refuse_other_formats(const buffer *text, kf_error *error) {
                    {"BZh91AY", "compressed with bzip2: unpack it first"},
                    {"\xFD\x37zXZ", "compressed with xz: unpack it first"},
                    {"\x28\xB5\x2F\xFD", "compressed with zstd: unpack it first"},
-                   {"{\"", "JSON: convert it to CSV"},
-                   {"[{", "JSON: convert it to CSV"}};
+                   {"[{", "a JSON array: convert it to JSON Lines or CSV"},
+                   {"SQLite format 3", DATABASE("SQLite", "sqlite3 -csv -header FILE")},
+                   {"PGDMP", DATABASE("PostgreSQL, dumped", "psql --csv DATABASE -c")}};
+    if (text->size >= DUCKDB_SIGNATURE_AT + 4 &&
+        memcmp(text->bytes + DUCKDB_SIGNATURE_AT, "DUCK", 4) == 0 &&
+        memchr(text->bytes, 0, SIGNATURE_BYTES))
+        return refuse(error, 0, "this is " DATABASE("DuckDB", "duckdb -csv FILE"));
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
         if (starts_with(text->bytes, FORMATS[i].signature))
             return refuse(error, 0, "this is %s", FORMATS[i].advice);
-    if (foreign_format_of((const unsigned char *)text->bytes, text->size))
+    const foreign_format *foreign = foreign_format_of((unsigned char *)text->bytes, text->size);
+    if (foreign == &JSON_LINES)
+        return refuse(error, 0, "this is JSON, which is read only as UTF-8");
+    if (foreign)
         return refuse(error, 0, "this is a gzipped Parquet, Arrow or zip file: unpack it first");
     const char *encoding = wide_encoding(text);
     if (!encoding)
@@ -65,12 +79,14 @@ static kf_status refuse_other_formats(const buffer *text, kf_error *error) {
 kf_status lines_open(line_reader *in, const char *path, const reader_options *options,
                      kf_error *error) {
     READ_TRY(source_open(path, options, &in->source, error));
+    if (source_is_typed(in->source))
+        return KF_OK;
     do
         READ_TRY(read_more(in, error));
     while (in->text.size < SIGNATURE_BYTES && !in->ended);
     if (starts_with(in->text.bytes, BYTE_ORDER_MARK))
         in->next = strlen(BYTE_ORDER_MARK);
-    return refuse_other_formats(&in->text, error);
+    return source_is_converted(in->source) ? KF_OK : refuse_other_formats(&in->text, error);
 }
 
 static bool is_ascii(const char *text, size_t length) {

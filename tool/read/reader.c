@@ -10,7 +10,8 @@ typedef struct {
     size_t row, line;
 } line_mark;
 
-/* The converter's first line is a notice, or empty. What follows is CSV, whatever the options. */
+/* The first line of a converted workbook is a notice, or empty. What follows is CSV, whatever the
+ * options. */
 static kf_status start_converted(reader *in, kf_error *error) {
     READ_TRY(lines_next(&in->lines, error));
     if (in->lines.length > 0)
@@ -23,9 +24,8 @@ static kf_status start_converted(reader *in, kf_error *error) {
 
 static kf_status find_format(reader *in, kf_error *error) {
     const char *text;
-    READ_TRY(lines_peek(&in->lines, &text, error));
     in->format = &TYPED_FORMAT;
-    if (strncmp(text, TYPED_SIGNATURE, strlen(TYPED_SIGNATURE)) == 0)
+    if (source_is_typed(in->lines.source))
         return KF_OK;
     for (size_t i = 0; i < in->options.skip && (i == 0 || in->lines.line); i++)
         READ_TRY(lines_next(&in->lines, error));
@@ -40,7 +40,7 @@ static kf_status find_format(reader *in, kf_error *error) {
 
 static kf_status start(reader *in, const char *path, kf_error *error) {
     READ_TRY(lines_open(&in->lines, path, &in->options, error));
-    if (source_is_converted(in->lines.source))
+    if (source_is_converted(in->lines.source) && !source_is_typed(in->lines.source))
         READ_TRY(start_converted(in, error));
     READ_TRY(find_format(in, error));
     return in->format->open(in, error);
@@ -51,6 +51,7 @@ kf_status reader_open(const char *path, const reader_options *options, reader **
     reader *in = *opened = calloc(1, sizeof *in);
     if (!in)
         return refuse_for_memory(error);
+    in->path = path;
     in->options = *options;
     kf_status status = start(in, path, error);
     if (status != KF_OK) {
@@ -175,6 +176,8 @@ static const char *without_kept_quotes(reader *in, const char *cell) {
 }
 
 const char *reader_cell(reader *in, size_t row, size_t column) {
+    if (in->format->cell)
+        return in->format->cell(in->state, row, column);
     const kf_column *cells = column_at(in, column);
     if (cells->type == KF_TEXT)
         return without_kept_quotes(in, ((const char *const *)cells->values)[row]);
@@ -214,5 +217,5 @@ const char *reader_notice(reader *in) {
 }
 
 double reader_progress(const reader *in) {
-    return source_progress(in->lines.source);
+    return in->progress > 0 ? in->progress : source_progress(in->lines.source);
 }

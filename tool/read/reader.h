@@ -23,6 +23,11 @@ typedef struct {
     const char *model_path; /* of the model that the table is for, or NULL */
     const char *key;        /* a column that stays text, since 1.10 and 1.1 differ there; or NULL */
 
+    /* The columns that reader_cell will be asked for, or with `shows_all` any. */
+    const char *const *shown;
+    size_t shown_count;
+    bool shows_all;
+
     /* Values of the settings of these names, for this file, whatever a model remembers. */
     const char *decimal, *date_order;
     const char *const *missing, *const *not_missing;
@@ -31,13 +36,13 @@ typedef struct {
 
 #define READER_ALL_ROWS SIZE_MAX
 
-/* `path` may be "-". */
+/* `path` may be "-". It is borrowed too. */
 kf_status reader_open(const char *path, const reader_options *options, reader **opened,
                       kf_error *error);
 
 /* The next rows, at most `most_rows` of them, and fewer if they are very wide. After the last row
  * `table` is NULL, but the first call always gives a table, which may have no rows. The table is
- * the reader's, and lasts until the next call. */
+ * the reader's, and lasts until the next call. Every call must have the same `most_rows`. */
 kf_status reader_next(reader *in, size_t most_rows, const kf_table **table, size_t *rows,
                       kf_error *error);
 

@@ -58,7 +58,7 @@ static bool number_rows(buffer *codes, size_t rows) {
 }
 
 static bool finish_column(reader *in, slot_list *list, slot *each) {
-    kf_column column = {.size = sizeof column, .name = each->name, .time_zone = each->time_zone};
+    kf_column column = {.size = sizeof column, .name = each->name};
     if (!cells_finish(&each->cells, points_are_decimal(in), &column))
         return false;
     if (each->is_category) {

@@ -8,7 +8,6 @@
 typedef struct {
     const char *name; /* NULL for a spacer, which is no column */
     bool is_category; /* whatever its cells spell */
-    const char *time_zone, *arrow_type;
     cell_list cells;
 } slot;
 

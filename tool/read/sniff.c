@@ -15,6 +15,7 @@ typedef struct {
     size_t line;   /* from 0 */
     size_t fields; /* with the empty ones at the end */
     size_t extent; /* without them */
+    size_t gaps;   /* empty fields between others */
     field_span first;
     bool has_number, has_bare_field, has_needless_quotes;
 } row_shape;
@@ -69,6 +70,7 @@ static void add_field(row_shape *row, field_span field, char separator) {
         row->first = field;
     if (field.length == 0)
         return;
+    row->gaps += row->extent > 0 ? row->fields - 1 - row->extent : 0;
     row->extent = row->fields;
     row->has_number |= is_made_of(field, "+-.,0123456789eE") && *field.start <= '9' &&
                        !memchr(field.start + 1, '-', field.length - 1);
@@ -223,8 +225,10 @@ size_t sniff_title_lines(const char *text, const dialect *how) {
             size_t both = rows[i].extent < rows[k].extent ? rows[i].extent : rows[k].extent;
             table = both > table ? both : table;
         }
+    /* Below a title, a line with a note at either end is no header either. */
     size_t first = 0;
-    while (first < s.count && 2 * (rows[first].extent + how->has_row_names) <= table)
+    while (first < s.count &&
+           2 * (rows[first].extent - (first ? rows[first].gaps : 0) + how->has_row_names) <= table)
         first++;
     return first > 0 && first < s.count ? rows[first].line : 0;
 }

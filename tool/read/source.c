@@ -12,6 +12,9 @@
 
 enum { BLOCK = 1 << 16, GZIP_ONLY = 16 + MAX_WBITS, MOST_UTF8_GROWTH = 4, MOST_HELD_BACK = 8 };
 
+/* More than a gzip header and its first tables take. */
+enum { ZIPPED_START_BYTES = 4096 };
+
 struct source {
     int file;
     size_t file_size, bytes_read, bytes_inflated;
@@ -26,7 +29,7 @@ struct source {
     buffer unconverted;
 
     converter child;
-    bool is_converted;
+    const foreign_format *foreign; /* or NULL */
 };
 
 /* Reads until at least `least` bytes wait in the block, or the file ends. */
@@ -41,7 +44,7 @@ static kf_status fill_block(source *in, size_t least, kf_error *error) {
             return refuse_for_system(error, "read the file");
         if (got > 0) {
             in->zip.avail_in += (uInt)got;
-            in->bytes_read += in->is_converted ? 0 : (size_t)got;
+            in->bytes_read += in->child.complaints ? 0 : (size_t)got;
         }
     }
     return KF_OK;
@@ -81,14 +84,40 @@ static kf_status make_seekable(source *in, kf_error *error) {
     return status;
 }
 
-static kf_status hand_over(source *in, const conversion *task, kf_error *error) {
-    READ_TRY(make_seekable(in, error));
-    int text;
-    READ_TRY(converter_read(&in->child, task, in->file, &text, error));
+kf_status source_convert(source *in, const char *path, const reader_options *options, size_t rows,
+                         kf_error *error) {
+    /* Python does not start with a folder for its input. */
+    int file =
+        in->foreign == &PARQUET_FOLDER ? open("/dev/null", O_RDONLY | O_CLOEXEC) : dup(in->file);
     close(in->file);
-    in->file = text;
+    in->file = -1;
     in->file_size = in->zip.avail_in = 0;
-    in->is_converted = true;
+    if (file < 0)
+        return refuse_for_system(error, "start the converter");
+    kf_status status = converter_read(&in->child, &(conversion){in->foreign, options, path, rows},
+                                      file, &in->file, error);
+    close(file);
+    return status;
+}
+
+static bool is_zipped_json(const source *in) {
+    unsigned char start[SIGNATURE_BYTES];
+    z_stream trial = {in->zip.next_in, in->zip.avail_in, .next_out = start,
+                      .avail_out = sizeof start};
+    if (inflateInit2(&trial, GZIP_ONLY) != Z_OK)
+        return false;
+    inflate(&trial, Z_NO_FLUSH);
+    inflateEnd(&trial);
+    return foreign_format_of(start, sizeof start - trial.avail_out) == &JSON_LINES;
+}
+
+static kf_status find_foreign_format(source *in, kf_error *error) {
+    READ_TRY(fill_block(in, SIGNATURE_BYTES, error));
+    in->foreign = foreign_format_of(in->block, in->zip.avail_in);
+    if (in->block[0] != 0x1F || in->block[1] != 0x8B)
+        return KF_OK;
+    READ_TRY(fill_block(in, ZIPPED_START_BYTES, error));
+    in->foreign = is_zipped_json(in) ? &JSON_LINES : NULL;
     return KF_OK;
 }
 
@@ -100,14 +129,18 @@ kf_status source_open(const char *path, const reader_options *options, source **
     in->file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (in->file < 0)
         return refuse_for_system(error, "open the file");
-    struct stat facts;
+    struct stat facts = {0};
     if (fstat(in->file, &facts) == 0 && S_ISREG(facts.st_mode))
         in->file_size = (size_t)facts.st_size;
-    READ_TRY(fill_block(in, SIGNATURE_BYTES, error));
-    conversion task = {foreign_format_of(in->block, in->zip.avail_in), options->sheet,
-                       options->model_path, options->decimal};
-    if (task.format)
-        return hand_over(in, &task, error);
+    if (S_ISDIR(facts.st_mode)) {
+        in->foreign = &PARQUET_FOLDER;
+        return KF_OK;
+    }
+    READ_TRY(find_foreign_format(in, error));
+    if (in->foreign) {
+        READ_TRY(make_seekable(in, error));
+        return in->foreign->is_typed ? KF_OK : source_convert(in, path, options, 0, error);
+    }
     if (options->encoding)
         READ_TRY(open_recoder(in, options->encoding, error));
     in->zipped = in->block[0] == 0x1F && in->block[1] == 0x8B;
@@ -197,7 +230,11 @@ kf_status source_read(source *in, buffer *text, kf_error *error) {
 }
 
 bool source_is_converted(const source *in) {
-    return in->is_converted;
+    return in->foreign != NULL;
+}
+
+bool source_is_typed(const source *in) {
+    return in->foreign && in->foreign->is_typed;
 }
 
 size_t source_size(const source *in) {

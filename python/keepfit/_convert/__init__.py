@@ -1,20 +1,31 @@
-"""The tool's converter: Parquet, Arrow and .xlsx to the text that it reads, and text to Parquet.
+"""The tool's converter, for the formats that need Python's libraries.
 
-The tool (tool/read/converter.c) runs it between standard input and output. What it writes for the
-tool starts with a line that holds a notice or nothing. If it fails, the last line of its standard
-error is the message.
+The tool (tool/read/converter.c) runs it between standard input and output. If it fails, the last
+line of its standard error is the message.
 """
 
+import os
 import sys
 import warnings
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+from .._header import Buffer, ModelHandle, function
 
 # As in tool/read/refusal.h. Here they are applied before a library unpacks anything.
 MEGABYTE = 2**20
 MOST_COLUMNS, MOST_EXPANSION, EXPANSION_GRACE_BYTES = 100_000, 200, 16 * MEGABYTE
 
-DESCRIPTIONS = {"parquet": "Parquet", "arrow": "Arrow", "xlsx": ".xlsx", "write-parquet": "Parquet"}
+# What each is called in a message, and the extra that brings its library.
+FORMATS = {
+    "parquet": ("Parquet", "parquet"),
+    "folder": ("a folder of Parquet", "parquet"),
+    "arrow": ("Arrow", "parquet"),
+    "json": ("JSON Lines", "parquet"),
+    "xlsx": (".xlsx", "excel"),
+    "write-parquet": ("Parquet", "parquet"),
+    "write-onnx": ("ONNX", "onnx"),
+}
 
 
 class RefusalError(Exception):
@@ -25,21 +36,40 @@ class RefusalError(Exception):
 class Options:
     """Those of the command. One that was not given is empty."""
 
+    path: str
     sheet: str
     model_path: str
     decimal: str
+    key: str
+    rows: int  # in one table; 0 for all
+    shows_all: bool
+    shown: list[str]  # the columns whose cells the tool is going to write
+
+    @classmethod
+    def of(cls, words: list[str]) -> "Options":
+        path, sheet, model_path, decimal, key, rows, shows_all, *shown = words
+        return cls(path, sheet, model_path, decimal, key, int(rows), bool(shows_all), shown)
+
+    def learned_columns(self) -> dict[str, Any]:
+        """By folded name. It calls the core itself, since `Model` would bring scikit-learn in."""
+        model, described = ModelHandle(), Buffer()
+        if function("kf_model_load")(os.fsencode(self.model_path), model, None):
+            return {}  # there is none, or the tool says why when it loads the model itself
+        if function("kf_model_describe")(model, described, None):
+            raise MemoryError
+        return {folded(column["name"]): column for column in described.json()["columns"]}
 
 
-def check_expansion(unpacked: int, packed: int) -> None:
-    if unpacked > max(EXPANSION_GRACE_BYTES, MOST_EXPANSION * packed):
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def check_expansion(unpacked: int, packed: int, grace: int = EXPANSION_GRACE_BYTES) -> None:
+    if unpacked > max(grace, MOST_EXPANSION * packed):
         raise RefusalError(
             f"the data expands more than {MOST_EXPANSION} times, the limit. If you trust it, "
             "convert it to CSV"
         )
-
-
-def write_notice(sink: BinaryIO, sentence: str) -> None:
-    sink.write(" ".join(sentence.replace("\0", " ").split()).encode() + b"\n")
 
 
 def listed(names: list[str]) -> str:
@@ -48,31 +78,57 @@ def listed(names: list[str]) -> str:
     return shown + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
-def _convert(format: str, options: Options, source: BinaryIO, sink: BinaryIO) -> None:
-    if format == "write-parquet":
-        from .to_parquet import write
+class _WithoutPandas:
+    """A finder of modules, for sys.meta_path."""
 
-        write(source, sink)
-        return
-    source.seek(0)
-    if format == "xlsx":
-        from .workbook import read
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def _keep_pandas_from_pyarrow() -> None:
+    """pyarrow looks for pandas once, and importing it takes longer than reading most files."""
+    sys.meta_path.insert(0, finder := _WithoutPandas())
+    import pyarrow
+
+    pyarrow.array([])
+    sys.meta_path.remove(finder)
+
+
+def _convert(format: str, options: Options, source: BinaryIO, sink: BinaryIO) -> None:
+    if format == "write-onnx":
+        from .. import load
+
+        sink.write(load(options.model_path).to_onnx().SerializeToString())
+    elif format == "xlsx":
+        from . import workbook
+
+        workbook.read(source, sink, options)
+    elif format == "write-parquet":
+        _keep_pandas_from_pyarrow()
+        from . import to_parquet
+
+        to_parquet.write(source, sink)
     else:
-        from .columnar import read
-    read(source, sink, options)
+        _keep_pandas_from_pyarrow()
+        from . import typed
+
+        typed.read(format, source, sink, options)
 
 
 def main(format: str, *options: str) -> None:
     warnings.simplefilter("ignore")
-    description, extra = DESCRIPTIONS[format], "excel" if format == "xlsx" else "parquet"
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start threads that nothing here uses
+    description, extra = FORMATS[format]
     try:
-        _convert(format, Options(*options), sys.stdin.buffer, sys.stdout.buffer)
+        _convert(format, Options.of([*options]), sys.stdin.buffer, sys.stdout.buffer)
         sys.stdout.flush()
     except RefusalError as error:
         sys.exit(" ".join(str(error).split()))
     except ImportError as error:
-        sys.exit(f"{description} needs {error.name}: pip install 'keepfit[{extra}]'")
+        package = error.name if error.name == "pandas" else f"'keepfit[{extra}]'"
+        sys.exit(f"{description} needs {error.name}: pip install {package}")
     except Exception as error:  # a damaged file may raise anything in the libraries
-        action = "write" if format == "write-parquet" else "read"
+        action = "write" if format.startswith("write") else "read"
         cause = " ".join((str(error) or type(error).__name__).split())[:300]
         sys.exit(f"cannot {action} it as {description}: {cause}")

@@ -29,9 +29,9 @@ def _type_named(name: str) -> Any:
     """The type of a column that is kept, or text where the tool's spelling does not lead back."""
     if zoned := re.fullmatch(r"timestamp\[(\w+), tz=(.+)\]", name):
         return pa.timestamp(*zoned.groups())
-    if decimal := re.fullmatch(r"decimal128\((\d+), (\d+)\)", name):
-        return pa.decimal128(*map(int, decimal.groups()))
-    if re.fullmatch(r"bool|u?int\d+|float|double|date32.*|timestamp\[\w+\]", name):
+    if decimal := re.fullmatch(r"(decimal\d+)\((\d+), (-?\d+)\)", name):
+        return getattr(pa, decimal[1])(int(decimal[2]), int(decimal[3]))
+    if re.fullmatch(r"bool|u?int\d+|(half)?float|double|date\d+.*|timestamp\[\w+\]", name):
         return pa.type_for_alias(name)
     return pa.string()
 
@@ -49,6 +49,4 @@ def _groups(rows: Iterator[list[str]]) -> Iterator[list[list[str]]]:
 
 
 def _parse(cells: tuple[str, ...], kind: Any) -> Any:
-    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):  # --decimal may have been a comma
-        cells = tuple(cell.replace(",", ".") for cell in cells)
     return pa.array([cell or None for cell in cells], pa.string()).cast(kind)

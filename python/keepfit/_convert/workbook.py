@@ -4,31 +4,45 @@ import csv
 import datetime
 import io
 import zipfile
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from . import Options, RefusalError, check_expansion, listed, write_notice
+from . import Options, RefusalError, check_expansion, folded, listed
+from .sheet import Oddities, find_oddities
 
 MOST_ROWS = 1_048_576  # of a sheet. Rows that a file leaps over are read as empty ones.
+MOST_TITLE_ROWS = 100
 
 
 def read(source: BinaryIO, sink: BinaryIO, options: Options) -> None:
+    """The first line that it writes holds notices, or nothing."""
     _check_archive(source)
     import openpyxl  # only now, since another kind of archive needs another message
 
     book = openpyxl.load_workbook(source, read_only=True, data_only=True, keep_links=False)
     sheet, notice = _choose_sheet(book, options.sheet)
-    write_notice(sink, notice)
-    sheet.reset_dimensions()  # some programs state them wrongly
-    mark = "," if options.decimal == "comma" else "."
+    oddities = find_oddities(source, sheet._worksheet_path)
     text = io.TextIOWrapper(sink, "utf-8", newline="")
+    text.write(" ".join(f"{notice} {oddities.notice()}".replace("\0", " ").split()) + "\n")
     writer, width = csv.writer(text), 0
-    for count, row in enumerate(sheet.iter_rows(min_row=1, min_col=1)):
-        if count == MOST_ROWS:
-            raise RefusalError(f"the sheet has more than {MOST_ROWS} rows, the limit")
-        cells = [_spell(cell, mark) for cell in row]
+    for cells in _rows(sheet, oddities, options):
         width = max(width, len(cells))
         writer.writerow(cells + [""] * (width - len(cells)) if any(cells) else [])
     text.detach()
+
+
+def _rows(sheet: Any, oddities: Oddities, options: Options) -> Iterator[list[str]]:
+    mark = "," if options.decimal == "comma" else "."
+    numbers = {name for name, each in options.learned_columns().items() if each["type"] == "number"}
+    in_seconds: set[int] = set()  # the model has numbers there, as Python gives durations
+    sheet.reset_dimensions()  # some programs state them wrongly
+    for number, row in enumerate(sheet.iter_rows(min_row=1, min_col=1), 1):
+        if number > MOST_ROWS:
+            raise RefusalError(f"the sheet has more than {MOST_ROWS} rows, the limit")
+        cells = [_spell(cell, mark, at in in_seconds) for at, cell in enumerate(row)]
+        if number <= MOST_TITLE_ROWS:
+            in_seconds.update(at for at, cell in enumerate(cells) if folded(cell) in numbers)
+        yield oddities.mend(number, cells)
 
 
 def _check_archive(source: BinaryIO) -> None:
@@ -47,7 +61,7 @@ def _choose_sheet(book: Any, wanted: str) -> tuple[Any, str]:
     """The sheet, and a notice if the choice was not the user's."""
     names = [sheet.title for sheet in book.worksheets]
     if wanted:
-        found = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+        found = [name for name in names if folded(name) == folded(wanted)]
         if not found:
             raise RefusalError(f"there is no sheet {listed([wanted])}; it has {listed(names)}")
         return book[found[0]], ""
@@ -56,12 +70,19 @@ def _choose_sheet(book: Any, wanted: str) -> tuple[Any, str]:
     return book[first], notice if others else ""
 
 
-def _spell(cell: Any, mark: str) -> str:
+def _duration(span: datetime.timedelta) -> str:
+    """As the format [h]:mm:ss shows it."""
+    minutes, seconds = divmod(round(abs(span.total_seconds()), 3), 60)
+    clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    return "-" * (span.days < 0) + clock
+
+
+def _spell(cell: Any, mark: str, in_seconds: bool) -> str:
     value = cell.value
     if value is None:
         return ""
     if isinstance(value, datetime.timedelta):
-        value = value.total_seconds()
+        value = value.total_seconds() if in_seconds else _duration(value)
     if isinstance(value, float):
         return repr(value).replace(".", mark)
     if type(value) is int and not (layout := cell.number_format).strip("0"):

@@ -9,7 +9,9 @@ import numpy as np
 try:
     from onnx import ModelProto, TensorProto, helper
 except ImportError as error:
-    raise ImportError("to_onnx needs the onnx package: pip install 'keepfit[onnx]'") from error
+    raise ImportError(
+        "to_onnx needs the onnx package: pip install 'keepfit[onnx]'", name="onnx"
+    ) from error
 
 from .._cells import spell
 from .._fitted import Fitted

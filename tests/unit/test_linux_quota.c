@@ -1,8 +1,8 @@
 /* A container's quota, as the files of its control groups give it. */
 #include <limits.h>
 
-#include "base/processors.h"
 #include "support/support.h"
+#include "system/posix.h"
 
 #define GROUPS KF_SOURCE_DIR "/tests/fixtures/cgroups"
 

@@ -1,13 +1,12 @@
-#include "base/processors.h"
-
+#include <errno.h>
 #include <limits.h>
-#include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+
+#include "system/posix.h"
 
 enum { PATH_BYTES = 1024 };
 
@@ -88,11 +87,9 @@ static void find_own_quota(void) {
 }
 
 static int allowed_processors(void) {
-#ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         return CPU_COUNT(&allowed);
-#endif
     long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 0 ? (int)online : 1;
 }
@@ -102,4 +99,30 @@ int kf_usable_processors(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_own_quota);
     return least(allowed_processors(), own_quota);
+}
+
+bool kf_os_sync(int file) {
+    return fsync(file) == 0;
+}
+
+kf_mask kf_os_copy_access_list(const char *like, int file, bool is_folder) {
+    static const char NAME[] = "system.posix_acl_access";
+    enum { MOST_ENTRIES = 508 }; /* what a block of ext4 holds */
+    struct {
+        uint32_t version;
+        struct {
+            uint16_t tag, permissions;
+            uint32_t id;
+        } entry[MOST_ENTRIES];
+    } list;
+    ssize_t size = getxattr(like, NAME, &list, sizeof list);
+    bool has_list = size > 0 || (size < 0 && errno == ERANGE);
+    /* Granting the mode settles the entries of the owner, the mask and the others. */
+    for (ssize_t i = 0; is_folder && i < size / (ssize_t)sizeof *list.entry; i++)
+        list.entry[i].permissions =
+            (uint16_t)kf_permissions_in_folder(list.entry[i].permissions, false);
+    if (size > 0 && fsetxattr(file, NAME, &list, (size_t)size, 0) == 0)
+        return KF_MASK_COPIED;
+    fremovexattr(file, NAME); /* which the folder may have handed down */
+    return has_list ? KF_MASK_LOST : KF_NO_MASK;
 }
