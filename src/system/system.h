@@ -12,7 +12,11 @@
 #include <time.h>
 
 #ifdef _WIN32
-typedef void *kf_thread_handle;
+#include <fenv.h>
+typedef struct {
+    void *thread;
+    fenv_t starters;
+} kf_thread_handle;
 typedef struct {
     void *lock, *condition;
 } kf_mutex;

@@ -43,7 +43,8 @@ bool kf_utc_now(struct tm *parts) {
 static void swap_marks(char *text) {
     char mark = *localeconv()->decimal_point;
     for (; *text; text++)
-        *text = *text == mark ? '.' : *text == '.' ? mark : *text;
+        if (*text == mark || *text == '.')
+            *text = (char)(*text == mark ? '.' : mark);
 }
 
 void kf_print_real(char *text, size_t size, int digits, double value) {
@@ -68,21 +69,25 @@ int kf_usable_processors(void) {
     return allowed ? __builtin_popcountll(allowed) : 1;
 }
 
+/* Here a thread does not inherit the precision that exp and pow work in. It must, or a result would
+ * depend on which thread had the task. */
 static unsigned __stdcall run_thread(void *started) {
     const kf_thread *thread = started;
+    fesetenv(&thread->handle.starters);
     thread->run(thread->context);
     return 0;
 }
 
 bool kf_thread_start(kf_thread *thread) {
-    thread->handle = (HANDLE)_beginthreadex(NULL, KF_STACK_BYTES, run_thread, thread,
-                                            STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
-    return thread->handle != NULL;
+    fegetenv(&thread->handle.starters);
+    thread->handle.thread = (HANDLE)_beginthreadex(NULL, KF_STACK_BYTES, run_thread, thread,
+                                                   STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    return thread->handle.thread != NULL;
 }
 
 void kf_thread_join(kf_thread *thread) {
-    WaitForSingleObject(thread->handle, INFINITE);
-    CloseHandle(thread->handle);
+    WaitForSingleObject(thread->handle.thread, INFINITE);
+    CloseHandle(thread->handle.thread);
 }
 
 void kf_mutex_lock(kf_mutex *mutex) {

@@ -116,19 +116,25 @@ def _convert(format: str, options: Options, source: BinaryIO, sink: BinaryIO) ->
         typed.read(format, source, sink, options)
 
 
+def _complaint(format: str, error: Exception) -> str:
+    description, extra = FORMATS[format]
+    if isinstance(error, RefusalError):
+        return str(error)
+    if isinstance(error, ImportError):
+        package = error.name if error.name == "pandas" else f"'keepfit[{extra}]'"
+        return f"{description} needs {error.name}: pip install {package}"
+    action = "write" if format.startswith("write") else "read"
+    return f"cannot {action} it as {description}: {(str(error) or type(error).__name__)[:300]}"
+
+
 def main(format: str, *options: str) -> None:
+    """It ends without tidying up, since pyarrow's threads can abort a Python that does."""
     warnings.simplefilter("ignore")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start threads that nothing here uses
-    description, extra = FORMATS[format]
     try:
         _convert(format, Options.of([*options]), sys.stdin.buffer, sys.stdout.buffer)
         sys.stdout.flush()
-    except RefusalError as error:
-        sys.exit(" ".join(str(error).split()))
-    except ImportError as error:
-        package = error.name if error.name == "pandas" else f"'keepfit[{extra}]'"
-        sys.exit(f"{description} needs {error.name}: pip install {package}")
     except Exception as error:  # a damaged file may raise anything in the libraries
-        action = "write" if format.startswith("write") else "read"
-        cause = " ".join((str(error) or type(error).__name__).split())[:300]
-        sys.exit(f"cannot {action} it as {description}: {cause}")
+        print(*_complaint(format, error).split(), file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)

@@ -60,7 +60,7 @@ def _chunks(source: Source, most_rows: int) -> Iterator[Any]:
     waiting: list[Any] = []
     rows = size = sent = 0
     for table in source.tables():
-        row_bytes = table.nbytes / max(len(table), 1)
+        row_bytes = table.get_total_buffer_size() / max(len(table), 1)
         while most_rows and len(table) and (rows + len(table) >= most_rows or size >= CHUNK_BYTES):
             yield pa.concat_tables([*waiting, table[: most_rows - rows]])
             table, waiting, rows, size, sent = table[most_rows - rows :], [], 0, 0, sent + 1
