@@ -53,7 +53,8 @@ static void check_reading(const data *source, kf_status status) {
         die_of_failure(source->name, (size_t)(failure.row + 1));
 }
 
-data *data_open(const arguments *args, const char *path) {
+/* It takes `zones`, which may be NULL. */
+static data *open_in_zones(const arguments *args, const char *path, char *zones) {
     reader_options options = {
         .separator = separator_option(args),
         .encoding = option(args, "encoding"),
@@ -61,6 +62,7 @@ data *data_open(const arguments *args, const char *path) {
         .skip = option_count(args, "skip", 0, SIZE_MAX),
         .sheet = option(args, "sheet"),
         .model_path = args->command->reads_model ? args->operands[0] : NULL,
+        .zones = zones,
         .key = *key_column ? key_column : NULL,
         .shows_all = option(args, "reasons") != NULL,
         .decimal = decimal_option(args),
@@ -68,6 +70,7 @@ data *data_open(const arguments *args, const char *path) {
     };
     data *source = need(malloc(sizeof *source));
     *source = (data){.name = strcmp(path, "-") == 0 ? "standard input" : path, .next = open_files};
+    source->zones = zones;
     open_files = source;
     options.missing = source->missing = option_list(args, "missing", &options.missing_count);
     options.shown = source->kept = option_list(args, "keep", &options.shown_count);
@@ -75,6 +78,10 @@ data *data_open(const arguments *args, const char *path) {
         option_list(args, "not-missing", &options.not_missing_count);
     check_reading(source, reader_open(path, &options, &source->in, &failure));
     return source;
+}
+
+data *data_open(const arguments *args, const char *path) {
+    return open_in_zones(args, path, NULL);
 }
 
 bool data_next(data *source, size_t most_rows) {
@@ -99,6 +106,14 @@ data *data_load(const arguments *args, const char *path) {
     return source;
 }
 
+data *data_load_beside(const data *learned, const arguments *args, const char *path) {
+    if (!path)
+        return NULL;
+    data *source = open_in_zones(args, path, need(reader_zones(learned->in)));
+    data_start(source, READER_ALL_ROWS);
+    return source;
+}
+
 const kf_table *data_table(const data *source) {
     return source ? source->table : NULL;
 }
@@ -111,6 +126,7 @@ void data_close(data *source) {
         link = &(*link)->next;
     *link = source->next;
     reader_close(source->in);
+    free(source->zones);
     free(source->kept);
     free(source->missing);
     free(source->not_missing);

@@ -13,6 +13,7 @@ typedef struct data {
     const kf_table *table; /* the rows read last */
     size_t rows;
     const char **missing, **not_missing, **kept;
+    char *zones;
     struct data *next;
 } data;
 
@@ -32,6 +33,9 @@ void data_start(data *source, size_t most_rows);
 
 /* Opens a file and reads all of it. A `path` of NULL gives NULL. */
 data *data_load(const arguments *args, const char *path);
+
+/* The same for rows that judge a new model of `learned`. Their times are converted to its zones. */
+data *data_load_beside(const data *learned, const arguments *args, const char *path);
 
 /* These two accept NULL. */
 const kf_table *data_table(const data *source);

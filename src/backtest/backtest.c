@@ -141,8 +141,10 @@ static kf_status update(backtest *work, size_t batch, const kf_table *sent, kf_j
 static kf_status learn(backtest *work, size_t batch, kf_job *job) {
     kf_arena scratch = {0};
     const kf_table *sent;
-    kf_status status =
-        kf_reopen(&work->batches, batch, &work->open, &work->arena, &scratch, job->error, &sent);
+    const kf_groups *groups = &work->batches.groups;
+    size_t first = groups->start[batch], count = groups->start[batch + 1] - first;
+    kf_status status = kf_reopen(&work->batches, groups->rows + first, count, &work->open,
+                                 &work->arena, &scratch, job->error, &sent);
     if (status == KF_OK)
         status = batch == 0 ? train_first(work, sent, job) : update(work, batch, sent, job);
     if (status == KF_OK)

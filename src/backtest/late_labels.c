@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-kf_status kf_reopen(const kf_batches *batches, size_t batch, kf_open_rows *open, kf_arena *arena,
-                    kf_arena *scratch, kf_error *error, const kf_table **sent) {
+kf_status kf_reopen(const kf_batches *batches, const uint32_t *rows, size_t count,
+                    kf_open_rows *open, kf_arena *arena, kf_arena *scratch, kf_error *error,
+                    const kf_table **sent) {
     const kf_groups *groups = &batches->groups;
     if (!open->row)
         open->row = KF_NEW(arena, uint32_t, groups->start[groups->count]);
     KF_TRY(kf_arena_check(arena, error));
-    size_t count = groups->start[batch + 1] - groups->start[batch];
-    memcpy(open->row + open->count, groups->rows + groups->start[batch], count * sizeof *open->row);
+    memcpy(open->row + open->count, rows, count * sizeof *open->row);
     open->count += count;
     return kf_table_view(batches->table, open->row, open->count, batches->marker, scratch, error,
                          sent);

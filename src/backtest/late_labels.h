@@ -11,9 +11,10 @@ typedef struct {
     uint32_t *row;
 } kf_open_rows;
 
-/* A table of the open rows and a batch, which are then all open. It lies in `scratch`. */
-kf_status kf_reopen(const kf_batches *batches, size_t batch, kf_open_rows *open, kf_arena *arena,
-                    kf_arena *scratch, kf_error *error, const kf_table **sent);
+/* A table of the open rows and new `rows`, which are then all open. It lies in `scratch`. */
+kf_status kf_reopen(const kf_batches *batches, const uint32_t *rows, size_t count,
+                    kf_open_rows *open, kf_arena *arena, kf_arena *scratch, kf_error *error,
+                    const kf_table **sent);
 
 /* Closes the rows that `model` has learned from `sent`. */
 kf_status kf_close_final(const kf_model *model, const kf_table *sent, kf_arena *scratch,

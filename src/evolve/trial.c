@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "backtest/late_labels.h"
 #include "base/random.h"
 #include "model/fit_input.h"
 #include "model/scorer.h"
@@ -80,6 +81,7 @@ typedef struct {
     uint32_t *learned;    /* rows of the current batch */
     uint32_t *held;       /* rows of every batch so far */
     size_t learned_count, held_count;
+    kf_open_rows open;
     kf_model *model;
 } trial;
 
@@ -128,13 +130,6 @@ static void divide_batch(trial *t, size_t batch) {
     }
 }
 
-static kf_status view(const trial *t, const uint32_t *rows, size_t count, kf_arena *scratch,
-                      const kf_table **table) {
-    const kf_batches *batches = &t->data->batches;
-    return kf_table_view(batches->table, rows, count, batches->marker, scratch, t->job->error,
-                         table);
-}
-
 static kf_status learn(trial *t, const kf_table *batch) {
     if (!t->model)
         return kf_model_train(batch, t->settings, true, NULL, t->job, &t->model);
@@ -151,9 +146,12 @@ static kf_status learn(trial *t, const kf_table *batch) {
 static kf_status learn_batch(trial *t) {
     kf_arena scratch = {0};
     const kf_table *batch;
-    kf_status status = view(t, t->learned, t->learned_count, &scratch, &batch);
+    kf_status status = kf_reopen(&t->data->batches, t->learned, t->learned_count, &t->open,
+                                 &t->arena, &scratch, t->job->error, &batch);
     if (status == KF_OK)
         status = learn(t, batch);
+    if (status == KF_OK)
+        status = kf_close_final(t->model, batch, &scratch, t->job, &t->open);
     kf_arena_free(&scratch);
     return status;
 }
@@ -172,7 +170,9 @@ static kf_status score(trial *t, double *error) {
     kf_metric metric = kf_model_metric(t->model);
     metric.chosen = kf_fitness_metric(t->settings).chosen;
     kf_scores scores = kf_scores_new(metric, t->held_count, &t->arena);
-    KF_TRY(view(t, t->held, t->held_count, &t->arena, &held));
+    const kf_batches *batches = &t->data->batches;
+    KF_TRY(kf_table_view(batches->table, t->held, t->held_count, batches->marker, &t->arena,
+                         t->job->error, &held));
     KF_TRY(kf_model_score(t->model, held, t->job, (kf_scores *[]){&scores}, 1));
     double value = kf_scores_score(&scores, &t->arena);
     *error = isnan(value) ? INFINITY : kf_score_ranks(metric) ? 1 - value : value;

@@ -5,7 +5,7 @@
  * These are the dual weights of Bullinaria 2009, in closed form. A term is an input and the slot of
  * a group that it multiplies. A slot holds both parts of its weight and their covariance; different
  * slots are taken to be independent (assumed-density filtering), so a row costs the same however
- * many there are. Variances are in units of the noise. docs/method.md has the whole method. */
+ * many there are. Variances are in units of the noise. docs/head.md has the whole method. */
 #ifndef KF_HEAD_HEAD_H
 #define KF_HEAD_HEAD_H
 

@@ -55,6 +55,18 @@ static void meet(kf_events *events, double time, uint64_t id) {
     events->latest[at].row = id;
 }
 
+/* Without a key, equal rows of one table are different events. Often they only share a date. */
+static void meet_rows(const kf_intake *intake) {
+    const kf_walk *walk = &intake->walk;
+    kf_map copies = kf_map_new(0, SIZE_MAX);
+    for (size_t row = 0; row < walk->all.count; row++) {
+        uint64_t id = intake->id[row];
+        kf_item *copy = intake->keyed[row] ? NULL : kf_map_edit(&copies, id, walk->scratch);
+        if (!isnan(kf_event_time(walk, row)))
+            meet(walk->events, kf_event_time(walk, row), copy ? id + (uint64_t)copy->rank++ : id);
+    }
+}
+
 static double witnessed(const kf_events *events) {
     return events->witnesses ? events->latest[events->witnesses - 1].time : -INFINITY;
 }
@@ -100,9 +112,8 @@ kf_status kf_intake_start(kf_events *events, kf_arena *arena, const kf_schema *s
         keyed[row] = keys && keys[row].exact;
         intake->id[row] = keyed[row] ? keys[row].exact : hash_cells(walk, row);
         intake->predicted[row] = NAN;
-        if (!isnan(kf_event_time(walk, row)))
-            meet(events, kf_event_time(walk, row), intake->id[row]);
     }
+    meet_rows(intake);
     find_unit(events);
     double until = kf_final_until(events);
     size_t finals = 0;

@@ -138,6 +138,25 @@ def test_a_backtest_honours_the_delay(quick):
     assert losses[1] > 1.3 * losses[0]
 
 
+def test_rows_that_share_a_date_move_the_time_on(quick):
+    weeks = START + pd.to_timedelta(np.repeat(np.arange(8), 30), "W")
+    X = pd.DataFrame({"week": weeks, "shop": ["a", "b", "c"] * 80})
+    model = KeepfitRegressor(**quick, time="week", label_delay="7d").fit(X, np.arange(240) % 3)
+    assert model.report_["rows"] == 7 * 30
+
+
+def test_evolution_learns_each_label_once_it_is_final(quick):
+    """Each batch is a new shop's, and is shorter than the delay. So none is final when it comes."""
+    day = np.repeat(np.r_[np.linspace(0, 9, 5), 10:30], 40)
+    shop = np.where(day < 10, 0, day).astype(int)
+    X = pd.DataFrame({"day": day, "shop": [f"s{each}" for each in shop], "batch": shop})
+    y = 10.0 * (shop % 2) + np.random.default_rng(0).normal(size=len(X))
+    settings = {"evolve_population": 4, "pending_rows": 0}
+    model = KeepfitRegressor(**quick, settings=settings, time="day", label_delay=1.5)
+    found = keepfit.evolve(model, X, y, batch_by="batch", generations=1)
+    assert found.unevolved_error < 3.5  # 6.3 if only the first batch is learned
+
+
 def test_old_rows_are_not_told_their_future(fitted):
     X, _ = payments()
     rows = X[between(X, 10, 12)]

@@ -59,6 +59,7 @@ def test_other_formats(keepfit, regressor):
     assert "KEEPFIT_NAME(predict)" in Path("model.c").read_text()
     graph = json.loads(keepfit("export", regressor, "--format", "graph", "-o", "-").stdout)
     assert len(graph["networks"]) == keepfit.json("info", regressor)["networks"]
-    assert "to_onnx" in keepfit("export", regressor, "--format", "onnx", "-o", "x", status=2).stderr
+    without_python = keepfit("export", regressor, "--format", "onnx", "-o", "x", status=1)
+    assert "keepfit[onnx]" in without_python.stderr
     assert "choose c" in keepfit("export", regressor, "--format", "zip", "-o", "x", status=2).stderr
     keepfit("export", regressor, "--format", "slim", "-o", regressor, status=2)

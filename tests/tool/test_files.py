@@ -351,3 +351,13 @@ def test_predict_tells_of_infinity_and_of_another_offset(keepfit):
     assert (usual.stderr, odd.stdout) == ("", usual.stdout)
     assert 'Column "x" has infinite values' in odd.stderr
     assert "offset UTC+00:00, but the model learned from UTC+01:00" in odd.stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_large_file_keeps_codes_apart_that_differ_by_a_last_zero(keepfit, order):
+    """Each half has thousands of codes, and is over the size from which numbers are packed."""
+    halves = [(".10", 1), (".1", 9)][::order]
+    lines = (f"{n % 2000}{end},{y}\n" for end, y in halves for n in range(600_000))
+    Path("codes.csv").write_text("code,y\n" + "".join(lines))
+    model = keepfit.train("codes.csv", "y", "--task", "regression", "--set", "categorical=code")
+    assert keepfit.json("info", model)["columns"][0]["categories"] == 4000

@@ -129,11 +129,24 @@ def test_types_count(keepfit):
     ]
 
 
-def test_times_are_converted_to_the_zone_of_the_model(keepfit):
-    def in_zone(zone):
-        times = pa.array([18_000 * n for n in range(200)], pa.timestamp("s", zone))
-        return saved(pa.table({"t": times, "y": [5 * n % 24 for n in range(200)]}))
+def in_zone(zone):
+    times = pa.array([18_000 * n for n in range(200)], pa.timestamp("s", zone))
+    return saved(pa.table({"t": times, "y": [5 * n % 24 for n in range(200)]}))
 
+
+@pytest.mark.parametrize(
+    "command", [("train", "-o", "m.kf", "--valid"), ("backtest", "--batches", 2, "--test")]
+)
+def test_rows_that_judge_a_new_model_are_converted_to_its_zone(keepfit, command):
+    os.rename(in_zone("America/New_York"), "learned.parquet")
+    name, *options = command
+    words = name, "learned.parquet", "--target", "y", "--task", "regression", *options
+    same, other = (keepfit.json(*words, path) for path in ("learned.parquet", in_zone("UTC")))
+    key = "held_back" if name == "train" else "batches"
+    assert other[key] == same[key]
+
+
+def test_times_are_converted_to_the_zone_of_the_model(keepfit):
     model = keepfit.train(in_zone("America/New_York"), "y", "--task", "regression")
     expected = keepfit("predict", model, "data.parquet").stdout
     done = keepfit("predict", model, in_zone("UTC"))

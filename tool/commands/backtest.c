@@ -146,7 +146,7 @@ static int backtest(const arguments *args) {
     kf_settings *settings = settings_from(args);
     data *source = data_load(args, args->operands[0]);
     settings_for_data(settings, args, source);
-    data *test = data_load(args, option(args, "test"));
+    data *test = data_load_beside(source, args, option(args, "test"));
     replay.test = data_table(test);
     replay.retrain = option(args, "retrain") != NULL;
     replay.period = option(args, "period");

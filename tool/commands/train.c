@@ -34,7 +34,7 @@ static int train(const arguments *args) {
     data *source = data_open(args, args->operands[0]);
     data_start(source, chunk_rows ? chunk_rows : READER_ALL_ROWS);
     settings_for_data(settings, args, source);
-    data *valid = data_load(args, option(args, "valid"));
+    data *valid = data_load_beside(source, args, option(args, "valid"));
 
     kf_model *model;
     char *text;

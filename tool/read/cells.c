@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { EXACT_DIGITS = 15, VALUES_SAMPLED = 4096, MOST_LABELS = 1000 };
+enum { MOST_FIXED_LENGTH = 24, UNEVEN = -1 };
 
 typedef enum { PACKED, NOT_PLAIN, NO_MEMORY } packing;
 
@@ -26,8 +27,18 @@ static bool has_many_values(const buffer *numbers) {
     return distinct > MOST_LABELS || 2 * distinct > count;
 }
 
+/* The count of decimals that the fractions so far and this one have in common, or UNEVEN. */
+static int common_decimals(int so_far, const char *fraction, size_t length) {
+    const char *point = memchr(fraction, '.', length);
+    if (!point || length > MOST_FIXED_LENGTH || strpbrk(point, "eE"))
+        return UNEVEN;
+    int own = (int)(fraction + length - point - 1);
+    return so_far == 0 || so_far == own ? own : UNEVEN;
+}
+
 static packing pack_text(cell_list *cells, bool points_are_decimal) {
-    bool has_point = false, has_last_zero = false;
+    bool has_point = false, has_last_zero = cells->is_measurement;
+    int decimals = cells->decimals;
     for (size_t at = 0; at < cells->text.size;) {
         const char *text = cells->text.bytes + at;
         size_t length = strlen(text);
@@ -39,13 +50,18 @@ static packing pack_text(cell_list *cells, bool points_are_decimal) {
             return NO_MEMORY;
         has_point |= plainness == KF_PLAIN_POINT || plainness == KF_PLAIN_AMBIGUOUS;
         cells->shows_point |= plainness == KF_PLAIN_POINT;
-        has_last_zero |= plainness >= KF_PLAIN_POINT && text[length - 1] == '0' &&
-                         value != floor(value) && !strpbrk(text, "eE");
+        if (length > 0 && value != floor(value)) {
+            has_last_zero |= text[length - 1] == '0' && !strpbrk(text, "eE");
+            decimals = decimals == UNEVEN ? UNEVEN : common_decimals(decimals, text, length);
+        }
         at += length + 1;
     }
+    if (has_last_zero && decimals == UNEVEN)
+        return NOT_PLAIN;
     if (has_last_zero && !cells->is_measurement && !has_many_values(&cells->numbers))
         return NOT_PLAIN;
-    cells->is_measurement |= has_last_zero;
+    cells->is_measurement = has_last_zero;
+    cells->decimals = decimals;
     return !has_point || (points_are_decimal && cells->shows_point) ? PACKED : NOT_PLAIN;
 }
 
@@ -63,7 +79,10 @@ static bool unpack(cell_list *cells, size_t count) {
     buffer text = {0};
     bool sound = true;
     for (size_t i = 0; i < count && sound; i++) {
-        spelled_number spelled = cells_spell(((const double *)cells->numbers.bytes)[i]);
+        double number = ((const double *)cells->numbers.bytes)[i];
+        spelled_number spelled = cells_spell(number);
+        if (cells->is_measurement && number > floor(number))
+            snprintf(spelled.text, sizeof spelled.text, "%.*f", cells->decimals, number);
         sound = buffer_add(&text, spelled.text, strlen(spelled.text) + 1);
     }
     sound = sound && buffer_add(&text, cells->text.bytes, cells->text.size);
@@ -102,6 +121,7 @@ bool cells_finish(cell_list *cells, bool points_are_decimal, kf_column *column) 
 void cells_clear(cell_list *cells) {
     cells->numbers.size = cells->text.size = cells->pointers.size = 0;
     cells->stays_text = cells->is_measurement = cells->shows_point = false;
+    cells->decimals = 0;
 }
 
 void cells_free(cell_list *cells) {

@@ -3,7 +3,7 @@
  * They are kept as text. In a large table, a column of plain numbers is packed into doubles as it
  * grows, which more than halves its memory. Only what the library could read in no other way is
  * packed, so the result does not depend on it. That leaves out 3.10, which as a label need not be
- * 3.1, unless the column has so many values that it must be a measurement. */
+ * 3.1, unless the column has many values and writes all with as many decimals. */
 #ifndef KEEPFIT_TOOL_READ_CELLS_H
 #define KEEPFIT_TOOL_READ_CELLS_H
 
@@ -16,7 +16,8 @@ typedef struct {
     buffer text;     /* the rest, each followed by a zero byte */
     buffer pointers; /* to each of those, once the column is complete */
     bool stays_text;
-    bool is_measurement;
+    bool is_measurement; /* fractions are padded with zeros, to `decimals` */
+    int decimals;
     bool shows_point; /* a number such as 1.5, whose point cannot be a thousands mark */
 } cell_list;
 

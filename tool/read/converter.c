@@ -97,6 +97,7 @@ static int spawn_for(converter *child, const char *python, const conversion *tas
                            or_empty(task->path),
                            or_empty(options->sheet),
                            or_empty(options->model_path),
+                           or_empty(options->zones),
                            or_empty(options->decimal),
                            or_empty(options->key),
                            rows,

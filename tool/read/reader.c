@@ -1,3 +1,4 @@
+#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,19 @@ static size_t column_count(const reader *in) {
 
 static const kf_column *column_at(const reader *in, size_t index) {
     return (const kf_column *)in->columns.bytes + index;
+}
+
+char *reader_zones(const reader *in) {
+    json_t *zones = json_object();
+    int failed = 0;
+    for (size_t j = 0; j < column_count(in); j++) {
+        const kf_column *column = column_at(in, j);
+        if (column->time_zone)
+            failed |= json_object_set_new(zones, column->name, json_string(column->time_zone));
+    }
+    char *text = failed ? NULL : json_dumps(zones, 0);
+    json_decref(zones);
+    return text;
 }
 
 bool reader_add_column(reader *in, const kf_column *column) {

@@ -21,6 +21,7 @@ typedef struct {
     size_t skip;            /* lines to drop before the header */
     const char *sheet;      /* of a workbook; NULL: the first */
     const char *model_path; /* of the model that the table is for, or NULL */
+    const char *zones;      /* from reader_zones of a table that is to be learned, or NULL */
     const char *key;        /* a column that stays text, since 1.10 and 1.1 differ there; or NULL */
 
     /* The columns that reader_cell will be asked for, or with `shows_all` any. */
@@ -45,6 +46,9 @@ kf_status reader_open(const char *path, const reader_options *options, reader **
  * the reader's, and lasts until the next call. Every call must have the same `most_rows`. */
 kf_status reader_next(reader *in, size_t most_rows, const kf_table **table, size_t *rows,
                       kf_error *error);
+
+/* The time zones of the last table's columns, as JSON for the caller to free. NULL: no memory. */
+char *reader_zones(const reader *in);
 
 /* The table that reader_next gave last, to be compared with that of an error. */
 const kf_table *reader_table(const reader *in);

@@ -4,6 +4,7 @@ The tool (tool/read/converter.c) runs it between standard input and output. If i
 line of its standard error is the message.
 """
 
+import json
 import os
 import sys
 import warnings
@@ -39,6 +40,7 @@ class Options:
     path: str
     sheet: str
     model_path: str
+    zones: str  # JSON: those of the table that a model is about to learn
     decimal: str
     key: str
     rows: int  # in one table; 0 for all
@@ -47,8 +49,14 @@ class Options:
 
     @classmethod
     def of(cls, words: list[str]) -> "Options":
-        path, sheet, model_path, decimal, key, rows, shows_all, *shown = words
-        return cls(path, sheet, model_path, decimal, key, int(rows), bool(shows_all), shown)
+        path, sheet, model_path, zones, decimal, key, rows, shows_all, *shown = words
+        return cls(path, sheet, model_path, zones, decimal, key, int(rows), bool(shows_all), shown)
+
+    def learned_zones(self) -> dict[str, str | None]:
+        """The zone that each column's times are converted to, by folded name."""
+        if self.zones:
+            return {folded(name): zone for name, zone in json.loads(self.zones).items()}
+        return {name: column.get("time_zone") for name, column in self.learned_columns().items()}
 
     def learned_columns(self) -> dict[str, Any]:
         """By folded name. It calls the core itself, since `Model` would bring scikit-learn in."""

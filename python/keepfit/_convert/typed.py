@@ -30,11 +30,11 @@ def read(format: str, file: BinaryIO, sink: BinaryIO, options: Options) -> None:
     has_zones = any(
         getattr(each.value_type, "tz", None) for each in _columns(_no_rows(source), source)
     )
-    learned = options.learned_columns() if has_zones else {}
+    zones = options.learned_zones() if has_zones else {}
     done = 0
     for table in _chunks(source, options.rows):
         columns = _columns(table, source)
-        parts = [_describe(each, learned, source, options) for each in columns if each.is_flat]
+        parts = [_describe(each, zones, source, options) for each in columns if each.is_flat]
         notices = {record.getMessage().removeprefix("keepfit: ") for record in log.buffer}
         if nested := [column.name for column in columns if not column.is_flat]:
             notices.add(f"Columns of lists or records are left out: {listed(nested)}.")
@@ -73,13 +73,13 @@ def _chunks(source: Source, most_rows: int) -> Iterator[Any]:
 
 
 def _describe(
-    own: ArrowColumn, learned: dict[str, Any], source: Source, options: Options
+    own: ArrowColumn, zones: dict[str, str | None], source: Source, options: Options
 ) -> tuple[dict[str, Any], list[Any]]:
     """A column's entry in the line of JSON, and the buffers that follow that line."""
     name = folded(own.name)
     try:
         cells = exact_keys(own) if name == folded(options.key) else own
-        column = to_column(cells, Learned(learned.get(name, {}).get("time_zone")))
+        column = to_column(cells, Learned(zones.get(name)))
         is_shown = options.shows_all or name in map(folded, options.shown)
         shown = _joined(_spelled(own)) if is_shown else b""
     except (pa.ArrowException, TypeError, ValueError) as error:
