@@ -16,6 +16,9 @@ static const double WIDEST_ROW = 3;
 /* A narrower group is preferred if it explains this share of what the best does. */
 static const double NEARLY = 0.8, LATE_START = 0.4;
 
+/* A shift of at most this share of a column's categories is theirs alone. */
+static const double NARROW = 0.34;
+
 /* A shift of most of a group gives it this share of its variance, to keep it from fading away. */
 static const float BROAD_SHARE = 0.01F;
 
@@ -37,7 +40,7 @@ typedef struct {
     size_t width, most_places, places;
     uint32_t *slot; /* [places] */
     float *sums;    /* [places][width] */
-    double bar;     /* in squared deviations */
+    double bar;     /* in squared deviations, for rows that err independently */
 } search;
 
 static float *sums_of(const search *work, uint32_t slot) {
@@ -97,11 +100,15 @@ static bool is_untaught(const kf_head_group *group, uint32_t slot) {
     return kf_record(&group->slots, slot)[KF_LASTING_VARIANCE] > group->variance[KF_LASTING] / 2;
 }
 
-/* A wide group has enough new categories to learn how large their levels are. */
+/* A wide group has enough new categories to learn how large their levels are. If a batch is all of
+ * one category, what its rows share is better laid on that category than on all others. */
 static bool has_shifted(const search *work, size_t index, size_t place) {
     const kf_head_group *group = &work->head->group[index];
     const float *sums = work->sums + place * work->width;
-    return surprise(work, sums) > fmax(work->bar, kf_constants.least_shift * sums[ROWS]) &&
+    bool is_alone =
+        group->kind == KF_LEVELS && !group->is_wide && sums[ROWS] >= (float)work->errors->count;
+    double bar = work->bar * (is_alone ? 1 : work->head->dispersion);
+    return surprise(work, sums) > fmax(bar, kf_constants.least_shift * sums[ROWS]) &&
            !(group->is_wide && is_untaught(group, work->slot[place]));
 }
 
@@ -227,18 +234,18 @@ static void remember_suspect(search *work, size_t index) {
 }
 
 /* In many streams neighbouring rows err alike, as the hours of one day do. That raises the bar. */
-static void follow_dispersion(search *work) {
-    kf_head *head = work->head;
+static double next_dispersion(search *work) {
+    double before = work->head->dispersion;
     sum_group(work, KF_CONSTANT);
     double share =
         pow(fmin((double)work->errors->count / DISPERSION_ROWS, 1), 2) / DISPERSION_BATCHES;
-    head->dispersion += share * (fmin(surprise(work, work->sums), work->bar) - head->dispersion);
-    head->dispersion = fmax(head->dispersion, 1);
+    double found = fmin(surprise(work, work->sums), work->bar * before);
+    return fmax(before + share * (found - before), 1);
 }
 
 void kf_find_shifts(kf_head *head, kf_errors *errors, kf_arena *scratch) {
     size_t width = kf_shift_sums(head->basis.loss.outputs), places = 2 * errors->count + 2;
-    double bar = pow(kf_constants.shift_deviations, 2) * head->dispersion;
+    double bar = pow(kf_constants.shift_deviations, 2);
     search work = {head,
                    errors,
                    width,
@@ -249,13 +256,17 @@ void kf_find_shifts(kf_head *head, kf_errors *errors, kf_arena *scratch) {
     candidate *found = KF_NEW(scratch, candidate, head->groups);
     if (scratch->failed)
         return;
-    follow_dispersion(&work);
+    double dispersion = next_dispersion(&work);
     for (size_t round = 0, index; round < MOST_SHIFTS; round++) {
         work.bar = bar;
         if ((index = choose_group(&work, found)) == head->groups)
             break;
         accept_shift(&work, index, found[index].breadth > 0.5);
+        /* That a few shops have moved says nothing of the stream. */
+        if (round == 0 && head->group[index].kind == KF_LEVELS && found[index].breadth <= NARROW)
+            dispersion = head->dispersion;
     }
     for (size_t g = 0; g < head->groups; g++)
         remember_suspect(&work, g);
+    head->dispersion = dispersion;
 }

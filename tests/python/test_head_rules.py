@@ -246,3 +246,22 @@ def test_what_is_learned_in_a_new_region_leaves_the_old_ones_alone(quick, direct
             model.partial_fit(X[start : start + 1000], y[start : start + 1000])
         errors.append(model.flush().evaluate(*stones(2000, 1))["rmse"])
     assert errors[0] < 1.15 * errors[1]
+
+
+@pytest.mark.parametrize("together", [1, 2])
+@pytest.mark.parametrize("known", [8, 24])
+def test_shops_that_open_or_jump_in_turn_leave_the_others_alone(quick, known, together):
+    random = np.random.default_rng(0)
+    level = random.normal(0, 3, 24)
+
+    def rows(shops):
+        X = pd.DataFrame({"shop": [f"s{each}" for each in shops], "x": random.random(len(shops))})
+        return X, level[shops] + 2 * X["x"] + random.normal(size=len(shops))
+
+    model = KeepfitRegressor(**quick).fit(*rows(random.integers(known, size=2400)))
+    others, _ = rows(np.arange(8))
+    before = model.predict(others)
+    for first in range(8, 24, together):
+        level[first : first + together] += 10 * random.choice([-1, 1])
+        model.partial_fit(*rows(first + np.arange(40) % together))
+        assert np.abs(model.predict(others) - before).mean() < 0.5

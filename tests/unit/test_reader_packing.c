@@ -12,7 +12,7 @@ static FILE *large_file(void) {
     fputs("y,a,b,c,zip,unclear,grouped\n\n", file);
     for (int i = 0; i < ROWS; i++) {
         double x = kf_random_normal(&random);
-        fprintf(file, "%d,%.*f,", i % 50, i % 18, 100 * x);
+        fprintf(file, "%d,%.*g,", i % 50, i % 18, 100 * x);
         if (i == ROWS - 1)
             fputs("NA", file);
         else if (i % 9)
