@@ -8,7 +8,7 @@ BUILD = cmake --build build --parallel $(JOBS)
 IN_CHECKOUT = PYTHONPATH=python KEEPFIT_LIBRARY=build/libkeepfit.so KEEPFIT_TOOL=build/keepfit
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench measure papers docs install deb wheel clean build-packages test-packages
+.PHONY: all demo test bench measure papers docs site install deb wheel clean build-packages test-packages
 .NOTPARALLEL:
 
 all: build/keepfit.pc
@@ -41,6 +41,12 @@ papers: test-packages all .venv/bench.installed
 docs: all
 	$(PYTHON) scripts/write_docs.py build/keepfit docs
 
+# The pages keep their places, so that one link serves the repository and the site.
+site: all .venv/tests.installed .venv/docs.installed
+	rm -rf build/pages && mkdir build/pages
+	cp -R *.md LICENSE docs examples include build/pages
+	$(IN_CHECKOUT) .venv/bin/mkdocs build --strict
+
 install: all
 	cmake --install build --prefix "$(PREFIX)"
 
@@ -64,7 +70,7 @@ build-packages test-packages: %-packages:
 	touch $@
 
 .venv/cross.installed: | .venv/bin/pip
-	.venv/bin/pip install --quiet --disable-pip-version-check cibuildwheel ziglang
+	.venv/bin/pip install --quiet --disable-pip-version-check cibuildwheel==4.4.0 ziglang==0.17.1
 	touch $@
 
 .venv/oldest.installed: pyproject.toml | .venv/bin/pip

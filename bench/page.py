@@ -18,6 +18,7 @@ INTRODUCTION = """\
 Each ratio in this table is keepfit's figure over the peer's, so lower is better. Error is RMSE or
 log loss, time is that of learning, and both are geometric means over the cases. On the streams,
 LightGBM is retrained on all rows after each batch or step, with early stopping or at its defaults.
+lightgbm-history also has history columns.
 """
 
 METHOD = """\
@@ -34,7 +35,8 @@ a close case from a win into a loss.
 # A title, the suite, keepfit's system and the peer.
 HEADLINES = [
     ("real streams, by batch", "drift", "keepfit", "lightgbm-stopped"),
-    ("the same", "drift", "keepfit", "lightgbm"),
+    ("those with series", "drift", "keepfit", "lightgbm-history"),
+    ("real streams, by batch", "drift", "keepfit", "lightgbm"),
     ("the same", "drift", "keepfit", "keepfit-frozen"),
     ("real streams, by step", "drift-steps", "keepfit", "lightgbm"),
     ("the same", "drift-steps", "keepfit", "river-forest"),
@@ -96,19 +98,10 @@ def judge(goal: Goal) -> list[str]:
     return [goal.text, wanted, number(figure), verdict]
 
 
-def verdicts(results: Results, suites: Iterable[Suite]) -> list[list[str]]:
-    return [[suite.name, *judge(goal)] for suite in suites for goal in suite.goals(results)]
-
-
 def goals(results: Results, suites: Iterable[Suite]) -> str:
-    return markdown(["suite", "goal", "limit", "measured", "verdict"], verdicts(results, suites))
-
-
-def missed_goals(results: Results) -> str:
-    judged = verdicts(results, results.suites.values())
-    missed = [row[:-1] for row in judged if row[-1] != "met"]
-    count = f"{len(judged) - len(missed)} of our {len(judged)} goals are met. These are not:\n\n"
-    return count + markdown(["suite", "goal", "limit", "measured"], missed)
+    """For the terminal. The page gives results alone."""
+    rows = ([suite.name, *judge(goal)] for suite in suites for goal in suite.goals(results))
+    return markdown(["suite", "goal", "limit", "measured", "verdict"], rows)
 
 
 def headlines(results: Results) -> str:
@@ -176,7 +169,6 @@ def write_page(results: Results, path: Path) -> None:
     parts = [
         INTRODUCTION,
         headlines(results),
-        missed_goals(results),
         METHOD,
         paragraph(f"Hardware: {listed('hardware')}. Software: {listed('version')}."),
     ]

@@ -137,6 +137,7 @@ MAKERS: dict[str, Callable[[Job, int], System]] = {
     "catboost": lambda *_: CatBoost(),
     "lightgbm": lambda *_: LightGBM(),
     "lightgbm-stopped": lambda job, _: StoppedLightGBM(job.seed),
+    "lightgbm-history": lambda job, _: StoppedLightGBM(job.seed),
     "xgboost": lambda *_: XGBoost(),
     "xgboost-onnx": lambda *_: XGBoostInOnnx(),
     "xgboost-continued": lambda *_: XGBoost(),

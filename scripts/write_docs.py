@@ -47,7 +47,8 @@ learns to predict one column of a table from the others.
 The model file holds all that it needs to learn each later batch, so the old rows need not be kept.
 .PP
 .I DATA
-is a CSV, TSV, LIBSVM, ARFF, Parquet, Arrow or .xlsx file, or \- for standard input.
+is a CSV, TSV, LIBSVM, ARFF, Parquet, Arrow, JSON Lines or .xlsx file, a folder of Parquet files,
+or \- for standard input.
 Columns are matched by name.
 Results go to standard output; progress, notices and errors to standard error.
 An output file appears whole or not at all, and may not be one of the inputs.

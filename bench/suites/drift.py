@@ -6,15 +6,16 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .. import data
+from .. import data, lags
 from ..measures import Figures
 from ..prequential import follow
-from ..suite import Goal, Job, Results, Suite, wins, with_ratios
+from ..suite import Goal, Job, Results, Suite, geometric_mean, wins, with_ratios
 from ..systems import Keepfit
 from ..updaters import make_system
 
 NAMES = [line["name"] for line in data.index("drift")]
 UNITS = {"drift": "batch", "drift-steps": "step"}
+CAREFUL = ["lightgbm-stopped", "lightgbm-history"]
 RIVER_STREAMS = ("avocado_prices", "bank_marketing", "beijing_air", "turbine_nox")
 
 # The column that tells one series of a stream from another.
@@ -25,6 +26,8 @@ def measure(job: Job) -> Figures:
     (rows, ends), system = data.drifting(job.case, UNITS[job.suite]), make_system(job)
     if isinstance(system, Keepfit):
         return follow(system, rows, ends, series=SERIES.get(job.case)) | {"refused": system.refused}
+    if job.system == "lightgbm-history":
+        rows = lags.with_history(rows, ends, lags.STREAMS[job.case])
     return follow(system, data.dates_as_numbers(rows), ends, job.system.startswith("lightgbm"))
 
 
@@ -53,8 +56,25 @@ def tables(suite: str, peer: str, results: Results) -> dict[str, pd.DataFrame]:
     }
 
 
+def against_the_better(results: Results, key: str) -> pd.Series:
+    """keepfit's figure over that of the careful LightGBM with the lower error on each stream."""
+    errors = results.grid("drift", "loss")
+    history_wins = errors["lightgbm-history"] < errors["lightgbm-stopped"]
+    plain, with_history = (results.ratios("drift", peer, key) for peer in CAREFUL)
+    return plain.mask(history_wins, with_history)
+
+
+def batch_tables(results: Results) -> dict[str, pd.DataFrame]:
+    keys = {"error": "loss", "time": "cpu_seconds"}
+    ratios = pd.DataFrame({name: against_the_better(results, key) for name, key in keys.items()})
+    ratios.loc["**geometric mean**"] = ratios.apply(geometric_mean)
+    others = tables("drift", "lightgbm-stopped", results)
+    first = {"keepfit over the better LightGBM": ratios}
+    return first | {"RMSE or log loss": others.pop("RMSE or log loss")} | others
+
+
 def plot(results: Results, figure: Figure) -> None:
-    ratios = partial(results.ratios, "drift", "lightgbm-stopped")
+    ratios = partial(against_the_better, results)
     order = ratios("loss").sort_values(ascending=False).index
     titles = {"loss": "error", "cpu_seconds": "time of learning"}
     for axes, (key, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
@@ -65,7 +85,7 @@ def plot(results: Results, figure: Figure) -> None:
         axes.axvline(1, color="black", linewidth=0.8)
         axes.margins(x=0.15, y=0.02)
         axes.set_xlabel(title)
-    figure.suptitle("keepfit against LightGBM, early-stopped and retrained at each batch")
+    figure.suptitle("keepfit against the better LightGBM, retrained at each batch")
 
 
 def own_goals(results: Results, suite: str) -> Iterator[Goal]:
@@ -111,15 +131,21 @@ BY_BATCH = Suite(
     as dates, and keepfit-frozen learns only the first batch. lightgbm retrains on all rows so far,
     with a date as seconds, month, weekday and hour. lightgbm-stopped does so with up to 600 trees,
     rate 0.06, 70% of columns, 80% of rows and an L2 penalty of 5, and stops after 25 rounds without
-    gain on a random 12% of the rows. A series is a region of avocado_prices, a town of
-    singapore_flats or a city of texas_sales.""",
+    gain on a random 12% of the rows. lightgbm-history is lightgbm-stopped with history columns, on
+    the four streams in which keepfit finds series. It gets the latest three values, three decayed
+    means and their age, for the series and for each of its seasons, as known before the batch, and
+    predicts the change from the series' level. Making those columns is not timed. The better
+    LightGBM is whichever of these two has the lower error on a stream. For coverage, a series is a
+    region of avocado_prices, a town of singapore_flats or a city of texas_sales.""",
     cases=NAMES,
-    systems={"keepfit": 3, "keepfit-frozen": 1, "lightgbm": 1, "lightgbm-stopped": 1},
+    systems={"keepfit": 3, "keepfit-frozen": 1, "lightgbm": 1} | dict.fromkeys(CAREFUL, 1),
     measure=measure,
     goals=batch_goals,
-    tables=partial(tables, "drift", "lightgbm-stopped"),
+    tables=batch_tables,
+    tables_shown=2,
     plot=plot,
     quick=("texas_sales",),
+    only={"lightgbm-history": tuple(lags.STREAMS)},
 )
 
 BY_STEP = Suite(

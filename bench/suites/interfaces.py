@@ -1,6 +1,5 @@
 """The time of each feature, through C, Python and the tool."""
 
-import contextlib
 import copy
 import os
 import subprocess
@@ -153,7 +152,8 @@ SYSTEMS: dict[str, Callable[[pd.DataFrame, pd.DataFrame], Milliseconds]] = {
 
 def measure(job: Job) -> Figures:
     count = SIZES[job.case]
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)  # each job has a process of its own
         return {"milliseconds": SYSTEMS[job.system](orders(count, 0), orders(count // 10, 1))}
 
 

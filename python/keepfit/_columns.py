@@ -83,7 +83,7 @@ def readable(numbers: Array) -> Array:
         wide = np.float64 if numbers.dtype.kind == "f" else np.int64
         return numbers.astype(np.float32 if numbers.itemsize <= 2 else wide)
     if not numbers.flags.aligned or 0 in numbers.strides:
-        return numbers.copy()
+        return np.array(numbers, order="C")
     return numbers
 
 

@@ -120,9 +120,9 @@ class KeepfitEstimator(BaseEstimator):
 
         Its "action" is "refused", with a warning, if the target is in other units, the labels are
         swapped, renamed or hold no signal, a needed column is empty, or the error on `X_check` and
-        `y_check` gets worse. It is "duplicate" if the batch
-        was learned before. The model then stays as it was. `force` skips the checks, and `dry_run`
-        only reports. Without `y`, the target is the column of X that has its name.
+        `y_check` gets worse. It is "duplicate" if the batch was learned before. The model then
+        stays as it was. `force` skips the checks, and `dry_run` only reports. Without `y`, the
+        target is the column of X that has its name.
         """
         update = self._prepare_update((X, y, sample_weight), (X_check, y_check), force, dry_run)
         return warn_if_refused(self._apply(update), 4)
@@ -236,10 +236,12 @@ class KeepfitEstimator(BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
+        """The number of columns that the model expects."""
         return len(self._fitted.layout.names)
 
     @property
     def feature_names_in_(self) -> Array:
+        """The names of those columns, if the model was fitted on named ones."""
         layout = self._fitted.layout
         if not layout.named:
             raise AttributeError("The model was fitted on columns without names.")

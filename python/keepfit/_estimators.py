@@ -28,7 +28,7 @@ SHARED_PARAMETERS = """\
     effort : {"fast", "normal", "best"}
         How much time to spend for a lower error.
     max_networks : int
-        The most networks in the model. An update that needs more distils it back down.
+        The most networks in the model. An update that needs more rebuilds the model.
     memory_bytes : int
         The most bytes for the summary of past rows. 0 keeps none.
     keep_rows : int
@@ -145,6 +145,7 @@ class KeepfitRegressor(RegressorMixin, KeepfitEstimator):
         self._store(locals())
 
     def predict(self, X: Any) -> Array:
+        """A value for each row. A row just ahead of a known series is forecast from its history."""
         return self._predict(self._fitted, X)[:, 0]
 
     def predict_one(self, row: Row) -> float:
@@ -255,9 +256,11 @@ class KeepfitClassifier(ClassifierMixin, KeepfitEstimator):
 
     @property
     def classes_(self) -> Array:
+        """The labels, sorted. A new class takes its place among them."""
         return self._fitted.labels.classes
 
     def predict(self, X: Any) -> Array:
+        """The likeliest class of each row, or the positive class from `threshold` on."""
         fitted = self._fitted
         labels, outputs = fitted.labels, self._predict(fitted, X)
         if fitted.threshold is None:

@@ -46,7 +46,7 @@ class Spread(SpreadOptions):
 
 def _copy(address: int | None, dtype: Any, count: int) -> Array:
     content = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(address or 0)
-    return np.frombuffer(content, dtype).copy()
+    return np.array(np.frombuffer(content, dtype))
 
 
 def _cells(column: ColumnOptions, rows: int) -> Array:

@@ -54,8 +54,9 @@ def _wall_time(cell: Any) -> np.datetime64:
     if is_missing(cell):
         return np.datetime64("NaT", "s")
     if isinstance(cell, datetime.datetime):
-        return np.datetime64(cell.replace(tzinfo=None).isoformat())
-    return np.datetime64(cell)
+        cell = cell.replace(tzinfo=None).isoformat()
+    time: np.datetime64 = np.datetime64(cell)
+    return time
 
 
 def _is_repeated(cell: Any) -> bool:

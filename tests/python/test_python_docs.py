@@ -33,3 +33,9 @@ def test_the_monthly_example_learns_good_months_only(run_python):
     assert actions[0] == "trained"
     assert set(actions[1:-2]) <= {"retrained", "extended"}
     assert actions[-2:] == ["duplicate", "refused"]
+
+
+def test_the_forecast_example_draws_its_picture(run_python, tmp_path):
+    run_python(ROOT / "examples/make_samples.py")
+    run_python(ROOT / "examples/forecast.py")
+    assert "what was then sold" in (tmp_path / "forecast.svg").read_text()

@@ -124,5 +124,7 @@ def test_the_demo_runs_on_a_file(root, sample, write_csv):
 def test_the_demo_labels_its_sample_and_updates(root):
     output = run(root / "scripts/demo", ".")
     assert "SYNTHETIC" in output
-    assert output.count("Updated rentals.kf") == 3
+    predictions = [float(value) for value in re.findall(r"^harbour,.*?,\d,([\d.]+)", output, re.M)]
+    assert len(predictions) == 14
+    assert sum(predictions[7:]) > 1.3 * sum(predictions[:7])
     assert Path("backtest.html").exists()
