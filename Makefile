@@ -73,11 +73,12 @@ build-packages test-packages: %-packages:
 	.venv/bin/pip install --quiet --disable-pip-version-check cibuildwheel==4.4.0 ziglang==0.17.1
 	touch $@
 
-.venv/oldest.installed: pyproject.toml | .venv/bin/pip
+.venv/oldest.installed: pyproject.toml tests/requirements.txt | .venv/bin/pip
 	$(PYTHON) -m venv .venv/oldest
 	.venv/oldest/bin/pip install --quiet --disable-pip-version-check --no-compile \
 		$$(sed -n '/^dependencies/,/^.project.scripts/p' $< | grep -o '"[^" ]*>=[0-9.]*"' | tr -d '"' | sed 's/>=/==/') \
-		hypothesis onnxruntime pandas polars pytest pytest-xdist
+		pandas==2.3.3 python-dateutil==2.9.0.post0 \
+		$$(grep -E '^(hypothesis|onnxruntime|polars|pytest)' tests/requirements.txt)
 	touch $@
 
 # AutoETS needs an older pandas than the other peers.

@@ -4,6 +4,7 @@ import datetime
 import sys
 import tracemalloc
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -230,7 +231,7 @@ def test_a_null_row_of_a_struct_is_missing(cells, on_cells):
 
 
 def test_the_zone_of_a_file_is_a_zone(cells, on_cells, tmp_path):
-    (tmp_path / "localtime").symlink_to(tz.gettz("Asia/Tokyo")._filename)
+    (tmp_path / "localtime").write_bytes(Path(tz.gettz("Asia/Tokyo")._filename).read_bytes())
     frame = pd.DataFrame(cells[0])
     local = frame.assign(when=frame["when"].dt.tz_localize(tz.tzfile(str(tmp_path / "localtime"))))
     assert_array_equal(on_cells.predict(local), on_cells.predict(frame))

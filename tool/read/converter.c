@@ -106,8 +106,9 @@ static int spawn_for(converter *child, const char *python, const conversion *tas
     const char **words = (const char **)calloc(count + options->shown_count + 1, sizeof *words);
     if (!words)
         return ENOMEM;
-    for (size_t i = 0; i < count + options->shown_count; i++)
-        words[i] = i < count ? first[i] : options->shown[i - count];
+    memcpy((void *)words, (const void *)first, sizeof first);
+    for (size_t i = 0; i < options->shown_count; i++)
+        words[count + i] = options->shown[i];
     int cause = spawn(child, words, input, output);
     free((void *)words);
     return cause;
