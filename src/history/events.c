@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/sizes.h"
 #include "history/tally.h"
+#include "schema/pairs.h"
 #include "settings/table.h"
 
 static const double DAY = 86400;
@@ -53,7 +54,7 @@ static kf_status find_delay(const char *text, bool is_date, kf_error *error, dou
 static void plan_inputs(const kf_schema *schema, kf_events *events) {
     size_t classes = kf_schema_shape(schema)->classes;
     kf_entity_plan *plan = &events->plan;
-    plan->rates = (int)kf_least(kf_most(classes, 2) - 1, KF_MOST_RATES);
+    plan->rates = (int)kf_rate_count(classes, KF_MOST_RATES);
     for (size_t j = 0; j < kf_schema_columns(schema) && plan->numbers < KF_MOST_USUAL; j++)
         if (kf_schema_column_kind(schema, j) == KF_COLUMN_NUMBER &&
             kf_schema_first_feature(schema, j) != events->time)

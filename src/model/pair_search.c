@@ -94,7 +94,7 @@ static void start(searching *work, const kf_answers *held, kf_arena *scratch) {
     const uint32_t *chosen = kf_list_originals(&held->rows, scratch, &count);
     while (slots < 2 * count)
         slots *= 2;
-    size_t rates = kf_least(kf_most(held->outputs, 2) - 1, KF_MOST_PAIR_RATES);
+    size_t rates = kf_rate_count(held->outputs, KF_MOST_PAIR_RATES);
     *work = (searching){work->schema,
                         kf_rows_pick(&held->rows, chosen, count, scratch),
                         rates,

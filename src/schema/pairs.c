@@ -205,8 +205,7 @@ static kf_status teach_pair(const teaching *work, kf_arena *scratch, kf_job *job
 
 static void add_pair(kf_schema *schema, kf_column_pair columns, const kf_rows *rows,
                      kf_arena *arena) {
-    size_t classes = schema->classes.count,
-           rates = kf_least(kf_most(classes, 2) - 1, KF_MOST_PAIR_RATES);
+    size_t classes = schema->classes.count, rates = kf_rate_count(classes, KF_MOST_PAIR_RATES);
     kf_pair made = {columns, kf_map_new(rates, MOST_ITEMS)};
     for (size_t k = 0; k < rates; k++)
         for (size_t row = 0; row < rows->count; row++)

@@ -4,6 +4,7 @@
 #ifndef KF_SCHEMA_PAIRS_H
 #define KF_SCHEMA_PAIRS_H
 
+#include "base/sizes.h"
 #include "schema/reading.h"
 
 /* Replaces a first `schema` by one with the time between each two of its first dates. */
@@ -27,7 +28,12 @@ static inline uint64_t kf_pair_key(double first, double second) {
     return kf_pair_code(first) << KF_PAIR_BITS | kf_pair_code(second);
 }
 
-/* What a target adds to the sum for one of the rates: for classes, each but the first has one. */
+/* A value has one rate, and so has each class but the first, up to `most`. */
+static inline size_t kf_rate_count(size_t classes, size_t most) {
+    return kf_least(kf_most(classes, 2) - 1, most);
+}
+
+/* What a target adds to the sum for one of the rates. */
 static inline double kf_rate_of(double target, size_t classes, size_t rate) {
     return classes ? target == (double)(rate + 1) : target;
 }
