@@ -2,8 +2,10 @@
 
 import csv
 import datetime
+import functools
 import io
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -33,15 +35,25 @@ def read(source: BinaryIO, sink: BinaryIO, options: Options) -> None:
 
 def _rows(sheet: Any, oddities: Oddities, options: Options) -> Iterator[list[str]]:
     mark = "," if options.decimal == "comma" else "."
-    numbers = {name for name, each in options.learned_columns().items() if each["type"] == "number"}
-    in_seconds: set[int] = set()  # the model has numbers there, as Python gives durations
+    titles: dict[int, set[str]] = defaultdict(set)  # by column: any of these may be its name
+
+    @functools.cache
+    def numbers() -> set[str]:
+        """It loads the model, so it waits for a duration."""
+        return {name for name, own in options.learned_columns().items() if own["type"] == "number"}
+
+    def in_seconds(column: int, cell: Any) -> bool:
+        """The model has numbers there, as Python gives durations."""
+        return isinstance(cell.value, datetime.timedelta) and bool(numbers() & titles[column])
+
     sheet.reset_dimensions()  # some programs state them wrongly
     for number, row in enumerate(sheet.iter_rows(min_row=1, min_col=1), 1):
         if number > MOST_ROWS:
             raise RefusalError(f"the sheet has more than {MOST_ROWS} rows, the limit")
-        cells = [_spell(cell, mark, at in in_seconds) for at, cell in enumerate(row)]
+        cells = [_spell(cell, mark, in_seconds(at, cell)) for at, cell in enumerate(row)]
         if number <= MOST_TITLE_ROWS:
-            in_seconds.update(at for at, cell in enumerate(cells) if folded(cell) in numbers)
+            for at, text in enumerate(cells):
+                titles[at].add(folded(text))
         yield oddities.mend(number, cells)
 
 
