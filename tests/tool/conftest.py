@@ -25,6 +25,7 @@ class Tool:
 
     def __init__(self, path):
         self.path = path
+        self.is_sanitized = b"__asan_init" in path.read_bytes()
 
     def __call__(self, *args, status=0, **options):
         """Returns the finished process, having checked its status unless that is None."""

@@ -94,8 +94,9 @@ def assert_both_agree(keepfit, path, table, y):
         row["prediction"] for row in keepfit.json("predict", "model.kf", path)["predictions"]
     ]
     # The sanitized tool is another compiler's build, and rounds differently.
+    expected = pytest.approx(printed, abs=1e-3) if keepfit.is_sanitized else printed
     for model in theirs, ours:
-        assert model.predict(table) == pytest.approx(printed, abs=1e-3)
+        assert model.predict(table).tolist() == expected
     assert len(set(printed)) > ROWS / 2
     return ours
 

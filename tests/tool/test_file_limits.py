@@ -44,11 +44,9 @@ def bomb(text):
 
 @pytest.fixture(scope="module")
 def caps(keepfit):
-    is_sanitized = b"__asan_init" in keepfit.path.read_bytes()  # it reserves terabytes
-
     def apply():
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-        if not is_sanitized:
+        if not keepfit.is_sanitized:  # which reserves terabytes
             resource.setrlimit(resource.RLIMIT_AS, (512 * MEGABYTE, 512 * MEGABYTE))
 
     return apply
