@@ -24,7 +24,12 @@ SETTINGS_INTRO = """\
 
 A model remembers its settings. One that is given to an update holds from then on, unless it is
 marked *fixed*: those cannot change after training. `keepfit evolve` searches those marked
-*evolves*. A list gains one value each time that it is given.
+*evolves*. A list gains one value each time that it is given. A number whose default is `auto` is
+chosen from the data and `effort`.
+
+Most models need only the *general* settings, with `effort` and `loss` from *boost*. The groups
+*dual* and *learnpp* are for the [other learners](learners.md). [Terms](terms.md) explains the words
+that are particular to keepfit.
 """
 
 PRESETS_INTRO = """\
@@ -67,6 +72,9 @@ Bad usage.
 .TP
 .B 3
 The update was refused, and the model is unchanged.
+.TP
+.B 4
+The monitor found drift.
 .SH ENVIRONMENT
 .TP
 .B KEEPFIT_KERNELS

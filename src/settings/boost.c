@@ -42,10 +42,10 @@ static const kf_setting SETTINGS[] = {
      .help = "A network stops after this many epochs without a lower validation loss. "
              "0 never stops it early."},
     {NAMED(chains), KF_INTEGER(1, KF_MOST_CHAINS), .standard = "auto", .fixed = true,
-     .help = "Boosted chains of networks whose scores are averaged. Each holds back other rows, "
-             "and each can use a thread."},
+     .help = "How many sequences of boosted networks are averaged. Each holds back different rows, "
+             "and they train side by side."},
     {NAMED(max_networks), KF_INTEGER(1, 4096), .standard = "auto",
-     .help = "The most networks in the model. An update that needs more distils it back down."},
+     .help = "The most networks in the model. An update that needs more rebuilds them all."},
     {NAMED(patience), KF_INTEGER(0, 4096), .standard = "auto",
      .help = "Boosting stops after this many rounds without a lower validation loss. "
              "0 never stops it early."},
@@ -55,10 +55,12 @@ static const kf_setting SETTINGS[] = {
      .help = "Boosting stops once the validation error is under this: the mean absolute error, "
              "or the share of wrong classes."},
     {NAMED(keep), KF_SWITCH, .standard = "false",
-     .help = "An update leaves the networks alone if they already fit the batch."},
-    {NAMED(retrain), KF_SWITCH, .standard = "true", .help = "An update retrains the networks."},
+     .help = "Whether an update leaves the networks alone if they already fit the batch."},
+    {NAMED(retrain), KF_SWITCH, .standard = "true",
+     .help = "Whether an update may train the networks further."},
     {NAMED(extend), KF_SWITCH, .standard = "true",
-     .help = "An update adds networks if the model still does not fit the batch."},
+     .help = "Whether an update may add networks. With retrain and a memory, it may then rebuild "
+             "them all. Otherwise it adds some if the model still does not fit the batch."},
     {NAMED(keep_tolerance), KF_REAL(0, 1e6), .standard = "0.1", .gene = {KF_LINEAR_GENE, 0, 0.5},
      .help = "A model fits a batch if its error there exceeds its recorded error by no more than "
              "this share."},
@@ -72,14 +74,15 @@ static const kf_setting SETTINGS[] = {
     {NAMED(keep_rows), KF_INTEGER(0, 10000000), .standard = "0",
      .help = "Real past rows to keep as well, drawn evenly from all that were seen."},
     {NAMED(past), KF_CHOICES("auto", "keep", "forget"), .standard = "auto",
-     .help = "Whether an update forgets the past only where new rows contradict it, nowhere, or "
-             "everywhere."},
+     .help = "What an update forgets. With auto it is whatever new rows contradict, with keep "
+             "nothing, and with forget everything."},
     {NAMED(pending_rows), KF_INTEGER(0, 10000000), .standard = "1000", .since = 2,
      .help = "The most real rows that wait in the model until there are enough to retrain on. "
              "0 keeps none, and is the default with memory_bytes=0."},
     {NAMED(fast_layer), KF_CHOICES("auto", "on", "off"), .standard = "auto", .since = 2,
-     .help = "A linear correction that learns each batch at once and fades. Auto has it unless "
-             "keep is on, past is keep, or retrain and extend are both off."},
+     .help =
+         "Whether the head, a linear model on top of the networks, learns each batch at once. "
+         "With auto it does, unless keep is on, past is keep, or retrain and extend are both off."},
     {0},
 };
 

@@ -12,7 +12,8 @@ static const kf_setting SETTINGS[] = {
     {NAMED(task), KF_CHOICES("auto", "regression", "classification"), .standard = "auto",
      .fixed = true, .help = "Whether the target is a number or a class."},
     {NAMED(learner), KF_CHOICES("boost", "dual", "learnpp"), .standard = "boost", .fixed = true,
-     .help = "Boosted networks, one network with slow and fast weights, or Learn++."},
+     .help = "The kind of model: boosted networks, one network with slow and fast weights, or "
+             "Learn++."},
     {NAMED(seed), KF_INTEGER(0, LARGEST_SEED), .standard = "0",
      .help = "Equal data, settings and seed give an equal model."},
     {NAMED(weight), .type = KF_SETTING_TEXT, .help = "The column that holds each row's weight."},
@@ -28,7 +29,8 @@ static const kf_setting SETTINGS[] = {
      .help = "A column of numbers with which the prediction, or the probability of the positive "
              "class, may only rise."},
     {NAMED(decreasing), .type = KF_SETTING_LIST, .since = 2,
-     .help = "One with which it may only fall."},
+     .help = "A column of numbers with which the prediction, or the probability of the positive "
+             "class, may only fall."},
     {NAMED(missing), .type = KF_SETTING_LIST,
      .help = "A word or number that stands for a missing value, besides the usual ones."},
     {NAMED(not_missing), .type = KF_SETTING_LIST, .since = 2,
@@ -51,12 +53,13 @@ static const kf_setting SETTINGS[] = {
              "precision=P or recall=R, each update finds it anew."},
     {NAMED(positive), .type = KF_SETTING_TEXT, .since = 2,
      .help = "The class that a threshold, precision, recall and constraints are about. By default "
-             "it is the second."},
+             "it is the second of the model's classes."},
     {NAMED(new_classes), KF_CHOICES("learn", "refuse"), .standard = "learn", .since = 2,
      .help = "What an update does with a class that the model does not know."},
     {NAMED(outliers), KF_CHOICES("guard", "learn"), .standard = "guard", .since = 2,
      .help =
-         "Guard leaves out a few targets that lie far beyond all others, and caps such weights."},
+         "With guard, a few targets that lie far beyond all others are left out, and such weights "
+         "are capped. With learn, they count as they are."},
     {NAMED(key), .type = KF_SETTING_TEXT, .since = 2,
      .help = "The column that identifies a row. It is no feature, and a row whose key is among the "
              "last 250,000 learned is skipped, unless it corrects the label."},
@@ -66,17 +69,18 @@ static const kf_setting SETTINGS[] = {
      .help = "A column that tells one series from another, such as the store. By default a "
              "regression finds them itself. The value none turns forecasting from history off."},
     {NAMED(time), .type = KF_SETTING_TEXT, .fixed = true, .since = 3,
-     .help = "The column that holds the dates of the series or events, or numbers such as years."},
+     .help = "The column that gives each row's time, for series, entity and label_delay. It holds "
+             "dates, or numbers such as years."},
     {NAMED(horizon), KF_INTEGER(1, KF_LONGEST_HORIZON), .standard = "auto", .fixed = true,
      .since = 3,
      .help = "How many steps ahead a series is forecast from its history. Auto is 48 hours, 28 "
              "days, 13 weeks, 18 months, 8 quarters or 6 years."},
     {NAMED(entity), .type = KF_SETTING_LIST, .fixed = true, .since = 3,
-     .help = "A column that names whom a row is about, such as the customer. What each did before "
-             "becomes inputs."},
+     .help = "A column that names whom a row is about, such as the customer. The model keeps what "
+             "each one did before, and predicts from that."},
     {NAMED(label_delay), .type = KF_SETTING_TEXT, .fixed = true, .since = 3,
-     .help = "How long it takes until a label is final, such as 7d or 12h. A newer row is only "
-             "observed."},
+     .help = "How long it takes until a label is final, such as 7d or 12h. A newer row counts "
+             "for its entities, and its label is learned when it comes again later."},
     {0},
 };
 
