@@ -265,3 +265,23 @@ def test_shops_that_open_or_jump_in_turn_leave_the_others_alone(quick, known, to
         level[first : first + together] += 10 * random.choice([-1, 1])
         model.partial_fit(*rows(first + np.arange(40) % together))
         assert np.abs(model.predict(others) - before).mean() < 0.5
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_probabilities_are_calibrated_again_soon_after_an_abrupt_change(quick, classes):
+    random = np.random.default_rng(0)
+    weights = random.normal(0, 2, (8, classes))
+
+    def rows(count, sharpness):
+        X = random.normal(size=(count, 8))
+        return X, (sharpness * X @ weights + random.gumbel(size=(count, classes))).argmax(1)
+
+    def overconfidence():
+        probabilities = model.predict_proba(X)
+        return probabilities.max(1).mean() - (probabilities.argmax(1) == y).mean()
+
+    model, (X, y) = KeepfitClassifier(**quick).fit(*rows(10_000, 1)), rows(5000, 0.2)
+    assert overconfidence() > 0.15
+    for _ in range(20):
+        model.partial_fit(*rows(100, 0.2))
+    assert abs(overconfidence()) < 0.05

@@ -54,6 +54,23 @@ def test_nothing_is_gone_from_the_interface(current, released):
         assert sorted(facts_in(released[part]) - facts_in(current[part])) == [], part
 
 
+def test_the_manual_names_every_key_of_the_reports(current):
+    manual = (ROOT / "docs/reports.md").read_text()
+    # The names in a row of predictions are the user's, and the graph has its own page.
+    paths = {
+        fact.partition(":")[0]
+        for name, fact in facts_in(current["reports"])
+        if not name.startswith(("predict", "forecast", "graph"))
+    }
+    keys = {
+        path.rpartition(".")[2].removesuffix("[]")
+        for path in paths
+        if path.startswith(".") and ".settings." not in path and ".genes." not in path
+    }
+    assert len(keys) > 100
+    assert sorted(key for key in keys if not re.search(f'[`"]{key}[`"]', manual)) == []
+
+
 def test_no_range_has_narrowed(current, released):
     for name, (low, high) in released["ranges"].items():
         now_low, now_high = current["ranges"][name]
@@ -97,7 +114,11 @@ def test_enumerators_keep_their_values(release):
     assert_in_c("", [f"{name} == {value}" for name, value in values])
 
 
-@pytest.mark.parametrize("name", structs_in(RELEASES[-1] / "keepfit.h"))
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [(release, name) for release in RELEASES for name in structs_in(release / "keepfit.h")],
+    ids=lambda each: getattr(each, "name", each),
+)
 def test_a_struct_grows_only_past_its_released_size(release, name):
     released = structs_in(release / "keepfit.h")[name]
     facts = [f"sizeof({name}) >= sizeof(old)"]
