@@ -18,7 +18,8 @@ INTRODUCTION = """\
 Each ratio in this table is keepfit's figure over the peer's, so lower is better. Error is RMSE or
 log loss, time is that of learning, and both are geometric means over the cases. On the streams,
 LightGBM is retrained on all rows after each batch or step, with early stopping or at its defaults.
-lightgbm-history also has history columns.
+lightgbm-history also has history columns. keepfit-frozen is never updated, and river-forest is an
+online random forest.
 """
 
 METHOD = """\

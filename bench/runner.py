@@ -46,6 +46,10 @@ def build() -> str:
     return cache.digest([cache.digest_of_file(path) for path in files])
 
 
+def keepfit_version(details: str = "") -> str:
+    return f"keepfit {keepfit.__version__} (build {build()[:8]}{details})"
+
+
 def version_of(job: Job) -> str:
     """For keepfit it also tells one build, and one choice of settings, from another."""
     if job.is_peer:
@@ -54,7 +58,7 @@ def version_of(job: Job) -> str:
         package = job.system.partition("-")[0].replace("sklearn", "scikit-learn")
         return f"{package} {metadata.version(package)}"
     settings = "".join(f", {name}={value}" for name, value in sorted(job.settings.items()))
-    return f"keepfit {keepfit.__version__} (build {build()[:8]}{settings})"
+    return keepfit_version(settings)
 
 
 def hardware() -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data import Array
 from ..measures import Figures
-from ..runner import hardware
+from ..runner import hardware, keepfit_version
 
 NOT_RUN = "not run"
 
@@ -45,7 +45,8 @@ class Results:
         runs = [experiment.measure(seed) for seed in range(experiment.runs)]
         seconds = time.process_time() - started
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps({"runs": runs, "cpu_seconds": seconds, "hardware": hardware()}))
+        setup = {"hardware": hardware(), "version": keepfit_version()}
+        path.write_text(json.dumps({"runs": runs, "cpu_seconds": seconds, **setup}))
         return seconds
 
     def records(self) -> list[dict[str, Any]]:

@@ -161,9 +161,12 @@ def measured_large(results: Results) -> list[str]:
 
 def cost(results: Results) -> str:
     records = results.records()
-    machines = "; ".join(sorted({record["hardware"] for record in records})) or "no machine yet"
+    versions, machines = (
+        "; ".join(sorted({record[key] for record in records})) or "none"
+        for key in ("version", "hardware")
+    )
     minutes = sum(record["cpu_seconds"] for record in records) / 60
-    return paragraph(f"The runs on this page took {minutes:.0f} CPU minutes, on {machines}.")
+    return paragraph(f"Hardware: {machines}. Software: {versions}. CPU minutes: {minutes:.0f}.")
 
 
 def write_page(results: Results, path: Path) -> None:

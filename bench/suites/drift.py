@@ -92,10 +92,9 @@ def own_goals(results: Results, suite: str) -> Iterator[Goal]:
     own = own_figures(results, suite)
     regressions = [line["name"] for line in data.index("drift") if line["task"] == "regression"]
     covered, city = own["covered"][regressions], own["worst series covered"].get("texas_sales")
-    yield Goal(
-        "least share of a stream covered", covered, at_least=0.87, over_cases=min, shown=True
-    )
-    yield Goal("greatest share of a stream covered", covered, 0.93, over_cases=max, shown=True)
+    text = "share of a stream's rows within their 90% intervals, at"
+    yield Goal(f"{text} least", covered, at_least=0.87, over_cases=min, shown=True)
+    yield Goal(f"{text} most", covered, 0.93, over_cases=max, shown=True)
     yield Goal("texas_sales: share of the worst city covered", city, at_least=0.8)
     yield Goal("updates refused", own["refused"], 0, over_cases=sum, shown=True)
 
@@ -106,7 +105,7 @@ def batch_goals(results: Results) -> Iterator[Goal]:
     yield Goal("streams with a lower error", ratios("loss"), at_least=8, over_cases=wins)
     yield Goal("error on the worst stream", ratios("loss"), 1.03, over_cases=max)
     late = results.ratios("drift", "keepfit-frozen", "late_loss")
-    text = "worst error against keepfit-frozen, with labels three batches late"
+    text = "error over keepfit-frozen's if labels come three batches late, on the worst stream"
     yield Goal(text, late, 1.01, over_cases=max, shown=True)
     yield Goal("time against lightgbm-stopped", ratios("cpu_seconds"), 0.5)
     yield from own_goals(results, "drift")

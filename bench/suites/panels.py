@@ -143,8 +143,8 @@ def rolling_tables(results: Results) -> dict[str, pd.DataFrame]:
 
 def rolling_goals(results: Results) -> Iterator[Goal]:
     ratios = partial(results.ratios, "panels-rolling", "keepfit-refit")
-    yield Goal("MASE against refitting", ratios("mase"), 1.02, shown=True)
-    yield Goal("time against refitting", ratios("cpu_seconds"), 0.2, shown=True)
+    yield Goal("MASE over that of refitting", ratios("mase"), 1.02, shown=True)
+    yield Goal("time over that of refitting", ratios("cpu_seconds"), 0.2, shown=True)
     for step in "first", "last":
         covered = results.grid("panels-rolling", f"covered_{step}")["keepfit"]
         yield Goal(f"share covered at the {step} step", covered, 0.94, 0.86, pd.Series.mean, True)

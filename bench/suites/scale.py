@@ -56,7 +56,10 @@ def goals(results: Results) -> Iterator[Goal]:
     yield Goal("ten times the rows: growth in time", time["1m-rows"] / time["100k-rows"], 11)
     yield Goal("ten times the rows: growth in memory", peak["1m-rows"] / peak["100k-rows"], 11)
     yield Goal(
-        "1m-rows: peak memory against the data as float32", (peak / table)["1m-rows"], 3, shown=True
+        "peak memory on 1m-rows, over the table as float32",
+        (peak / table)["1m-rows"],
+        3,
+        shown=True,
     )
     errors = results.ratios("scale", "xgboost", "error")
     for case in ("500-columns", "100k-categories"):

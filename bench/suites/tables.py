@@ -39,7 +39,7 @@ def goals(results: Results) -> Iterator[Goal]:
     fast, normal, best = (ratio("loss", f"keepfit{name}") for name in ("-fast", "", "-best"))
     yield Goal("fast: error against CatBoost's", fast, 0.98)
     yield Goal(
-        "fast: time against XGBoost's",
+        "time of training with `effort=fast`, over XGBoost's",
         ratio("cpu_seconds", "keepfit-fast", "xgboost"),
         1.5,
         shown=True,
@@ -52,10 +52,11 @@ def goals(results: Results) -> Iterator[Goal]:
     yield Goal("best: tables with a lower error", best, at_least=13, over_cases=wins)
     yield Goal("best: time against CatBoost's", ratio("cpu_seconds", "keepfit-best"), 2)
     latency = ratio("row_microseconds", "keepfit", "xgboost-onnx")
-    yield Goal("normal: time for one row against XGBoost in ONNX Runtime", latency, 1, shown=True)
+    yield Goal("time to predict one row, over XGBoost's in ONNX Runtime", latency, 1, shown=True)
     speed = ratio("rows_a_second", "keepfit", "xgboost")
-    yield Goal("normal: rows predicted a second against XGBoost's", speed, at_least=1, shown=True)
-    yield Goal("normal: size against CatBoost's", ratio("model_mb", "keepfit"), 2, shown=True)
+    yield Goal("rows predicted a second, over XGBoost's", speed, at_least=1, shown=True)
+    size = ratio("model_mb", "keepfit")
+    yield Goal("size of the file without the memory, over CatBoost's", size, 2, shown=True)
 
 
 def tables(results: Results) -> dict[str, pd.DataFrame]:
@@ -94,9 +95,10 @@ def plot(results: Results, figure: Figure) -> None:
 TABLES = Suite(
     name="tables",
     title="Whole tables",
-    method="""Each system learns a table's training rows and predicts its test rows. keepfit is
-    `effort=normal`. One row is given in the form that each system takes most quickly: for keepfit,
-    with its categories as text. xgboost-onnx is XGBoost's model in ONNX Runtime.""",
+    method="""Each system learns a table's training rows and predicts its test rows. keepfit has
+    the default effort, and keepfit-fast and keepfit-best the other two. One row is given in the
+    form that each system takes most quickly: for keepfit, with its categories as text.
+    xgboost-onnx is XGBoost's model in ONNX Runtime.""",
     cases=NAMES,
     systems={"keepfit-fast": 3, "keepfit": 3, "keepfit-best": 3}
     | dict.fromkeys(["xgboost", "lightgbm", "catboost", "xgboost-onnx"], 1),
@@ -118,7 +120,7 @@ def measure_threads(job: Job) -> Figures:
 
 def thread_goals(results: Results) -> Iterator[Goal]:
     speed_up = results.ratios("threads", "keepfit-two", "wall_seconds")
-    yield Goal("speed of two threads against one", speed_up, at_least=1.6, shown=True)
+    yield Goal("time on one thread, over that on two", speed_up, at_least=1.6, shown=True)
 
 
 THREADS = Suite(
