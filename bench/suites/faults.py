@@ -158,7 +158,7 @@ def tables(results: Results) -> dict[str, pd.DataFrame]:
         "Streams, by what came of each fault": counts.assign(
             **{"worst ratio": found.groupby("fault")["ratio"].max()}
         ),
-        "The harmful ones, and whether they had a notice": harmful.set_axis(names)[
+        "The harmful ones, with 1 for those that had a notice": harmful.set_axis(names)[
             ["ratio", "noticed"]
         ].astype(float),
     }
@@ -184,5 +184,6 @@ FAULTS = Suite(
     measure=measure,
     goals=goals,
     tables=tables,
+    tables_shown=2,
     quick=("texas_sales",),
 )

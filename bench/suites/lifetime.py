@@ -42,7 +42,7 @@ def steady_goals(results: Results) -> Iterator[Goal]:
     means = hundreds(results)
     for name, limit in zip(CURVES.values(), (1.2, 1.2, 1.02), strict=True):
         yield Goal(
-            f"{name} in updates 401 to 500, over that in updates 101 to 200",
+            f"{name}: the mean of updates 401 to 500, over that of 101 to 200",
             means[name][5] / means[name][2],
             limit,
             shown=True,

@@ -75,6 +75,7 @@ STREAMS = Suite(
     | {"xgboost-reservoir": 3, "sklearn-mlp": 3},
     measure=lambda job: replay(make_system(job), data.stream(job.case)),
     goals=goals,
+    tables_shown=3,
     tables=tables,
     plot=plot,
     quick=("bike",),

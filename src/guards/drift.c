@@ -11,6 +11,7 @@ static const double MISSING_CHANGE = 0.3;  /* of the share of missing cells */
 static const double CATEGORY_CHANGE = 0.4; /* the share of rows that would have to move */
 static const double MEAN_CHANGE = 1;       /* in standard deviations */
 static const double WIDER = 3, NARROWER = 10, OUTSIDE_SHARE = 0.1;
+static const double LEAST_CHANCE = 0.001;
 static const double CLASS_FACTOR = 5, FEWEST_EXPECTED = 15;
 static const double YEAR = 365 * 86400.0, MONTH_CONCENTRATION = 15;
 
@@ -95,6 +96,17 @@ static double share_outside_past_range(const comparison *pair) {
     return outside / pair->now->present;
 }
 
+/* A feature may have one value for a whole batch, as a year or a holiday does. For a target that
+ * is chance only if the value is common. By Cantelli's inequality its share is at most v / (v +
+ * gap^2). */
+static bool is_stuck_target(const comparison *pair, const kf_summary *past) {
+    const kf_summary *now = pair->now;
+    if (pair->feature < pair->rows->features || now->low != now->high || past->variance == 0)
+        return false;
+    double most_share = past->variance / (past->variance + pow(now->low - past->mean, 2));
+    return pow(most_share, now->present) < LEAST_CHANCE;
+}
+
 /* One outlier is not a wider spread, and a batch without a rare value is not a narrower one. A
  * shift counts in the deviations of the whole past. */
 static bool numbers_differ(const comparison *pair, const kf_summary *past) {
@@ -106,7 +118,7 @@ static bool numbers_differ(const comparison *pair, const kf_summary *past) {
     bool narrower = spread > 0 && spread * NARROWER < sqrt(past->variance);
     bool wider =
         spread > WIDER * sqrt(past->variance) && share_outside_past_range(pair) > OUTSIDE_SHARE;
-    return shifted || narrower || wider;
+    return shifted || narrower || wider || is_stuck_target(pair, past);
 }
 
 static bool numbers_drifted(const comparison *pair) {

@@ -131,6 +131,16 @@ def test_drift_that_confuses_clear_classes_is_no_relabelling():
     assert refusal(model, *rows(300, 1, 0.25)) == "relabelled"
 
 
+@pytest.mark.parametrize(("zeros", "drifted"), [(0, ["sales"]), (0.95, [])])
+def test_a_skewed_target_that_is_all_zero_is_named_unless_zeros_are_usual(quick, zeros, drifted):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"size": random.normal(size=2060), "holiday": np.arange(2060) < 600})
+    y = pd.Series(np.exp(X["size"]) * (random.random(2060) >= zeros), name="sales")
+    model = KeepfitRegressor(**quick).fit(X[:2000], y[:2000])
+    report = model.update(X[2000:], 0 * y[2000:])
+    assert (report["drifted_columns"], report["refusal"]) == (drifted, None)
+
+
 def test_labels_that_are_not_in_yet_are_named(detector):
     X, y = frauds(1000, 1)
     assert detector.update(X, 0 * y)["drifted_columns"] == ["fraud"]
