@@ -67,7 +67,8 @@ STREAMS = Suite(
     name="streams",
     title="Three more streams",
     method="""Each batch after the first is predicted and then learned, and the error is over all
-    rows so predicted. The peers are those of the last section.""",
+    rows so predicted. The peers are those of the last section. The calibration error is the mean
+    gap between confidence and accuracy, in 10 bins.""",
     cases=NAMES,
     systems={"keepfit": 3}
     | dict.fromkeys(["xgboost-all-rows", "xgboost-last-batch"], 1)
