@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from .measures import Figures
 from .suite import Goal, Results, Suite, geometric_mean, wins
 
 INTRODUCTION = """\
@@ -163,15 +164,19 @@ def section(results: Results, suite: Suite, folder: Path) -> Iterator[str]:
         yield "".join(f"- {text}: {figure}\n" for text, _, figure, _ in figures)
 
 
-def write_page(results: Results, path: Path) -> None:
+def setup_of(records: list[Figures]) -> str:
     def listed(key: str) -> str:
-        return "; ".join(sorted({record[key] for record in results.records})) or "none"
+        return "; ".join(sorted({record[key] for record in records})) or "none"
 
+    return f"Hardware: {listed('hardware')}. Software: {listed('version')}."
+
+
+def write_page(results: Results, path: Path) -> None:
     parts = [
         INTRODUCTION,
         headlines(results),
         METHOD,
-        paragraph(f"Hardware: {listed('hardware')}. Software: {listed('version')}."),
+        paragraph(setup_of(results.records)),
     ]
     for suite in results.suites.values():
         parts.extend(section(results, suite, path.parent))

@@ -5,7 +5,7 @@ from string import Template
 
 import pandas as pd
 
-from ..page import markdown, paragraph
+from ..page import markdown, paragraph, setup_of
 from ..suite import geometric_mean
 from ..suites.drift import NAMES
 from . import evolutions, mohr, plots
@@ -161,12 +161,8 @@ def measured_large(results: Results) -> list[str]:
 
 def cost(results: Results) -> str:
     records = results.records()
-    versions, machines = (
-        "; ".join(sorted({record[key] for record in records})) or "none"
-        for key in ("version", "hardware")
-    )
     minutes = sum(record["cpu_seconds"] for record in records) / 60
-    return paragraph(f"Hardware: {machines}. Software: {versions}. CPU minutes: {minutes:.0f}.")
+    return paragraph(f"{setup_of(records)} CPU minutes: {minutes:.0f}.")
 
 
 def write_page(results: Results, path: Path) -> None:
