@@ -58,7 +58,7 @@ void kf_head_rebase(kf_head *head, kf_basis basis) {
 
 /* A weight gives way as far as rows have determined it, or as far as a shift has moved it. The
  * networks have learned on top of the levels of wide columns, so those stay. */
-static void loosen(kf_head *head, kf_head_group *group, bool fading_only) {
+static void loosen(kf_head *head, kf_head_group *group) {
     const kf_loss *loss = &head->basis.loss;
     float *record = kf_records_edit(&group->slots, head->arena);
     float unit = kf_variance_unit(loss, head->noise);
@@ -72,23 +72,11 @@ static void loosen(kf_head *head, kf_head_group *group, bool fading_only) {
             float least_shift = USUAL_SQUARE * fmaxf(usual, kf_constants.lasting_variance);
             for (size_t k = 0; group->variance[part] > 0 && k < loss->outputs; k++)
                 determined += fmaxf(weights[k] * weights[k] / unit - least_shift, 0);
-            record[part] =
-                part == KF_LASTING && (fading_only || group->is_wide) ? 0 : fminf(determined, 1e6F);
+            record[part] = part == KF_LASTING && group->is_wide ? 0 : fminf(determined, 1e6F);
         }
         record[KF_COVARIANCE] = 0;
         record += group->slots.width;
     }
-}
-
-/* A lasting weight gives way until it is 0, or cancels its fading one. Beyond that, it would undo
- * what the networks have learned and the head never knew. */
-static void take_slot(float *weights, const float *found, size_t outputs, bool is_free) {
-    for (size_t k = 0; k < outputs; k++) {
-        float least = fminf(fminf(weights[k], -weights[outputs + k]), 0);
-        float most = fmaxf(fmaxf(weights[k], -weights[outputs + k]), 0);
-        weights[k] = is_free ? found[k] : fmaxf(least, fminf(found[k], most));
-    }
-    memcpy(weights + outputs, found + outputs, outputs * sizeof *weights);
 }
 
 static void take_weights(kf_head *head, const kf_head *from) {
@@ -97,9 +85,9 @@ static void take_weights(kf_head *head, const kf_head *from) {
         kf_records *slots = &head->group[g].slots;
         float *all = kf_records_edit(slots, head->arena);
         for (size_t slot = 0; all && slot < slots->count; slot++)
-            take_slot(all + slot * slots->width + KF_FIRST_WEIGHT,
-                      kf_record(&from->group[g].slots, slot) + KF_FIRST_WEIGHT, outputs,
-                      g == KF_CONSTANT);
+            memcpy(all + slot * slots->width + KF_FIRST_WEIGHT,
+                   kf_record(&from->group[g].slots, slot) + KF_FIRST_WEIGHT,
+                   KF_PARTS * outputs * sizeof *all);
     }
     if (head->units.weights)
         memcpy(head->units.weights, from->units.weights, outputs * KF_HEAD_UNITS * sizeof(float));
@@ -113,38 +101,58 @@ void kf_head_read_probe(const kf_head *head, const kf_scored_rows *probes, size_
     kf_head_read(head, source, is_past ? 0 : kf_fade_at(fade, source.cells), row);
 }
 
-/* Outside the region that the head has learned from, the networks know best. */
-static const float *wanted_for(const kf_head *head, const kf_scored_rows *probes, size_t index,
-                               const float *wanted, kf_head_row *spare) {
-    if (kf_is_confined(&head->present)) {
-        kf_head levels = kf_head_levels(head);
-        kf_head_read_scored(&levels, probes, index, spare);
-        if (kf_fade_at(&head->present.fade, spare->cells) < 1)
-            return spare->scores;
+/* The part of a gap that all classes share, which changes no probability. */
+static float common_gap(const kf_loss *loss, const float *log_probability, const float *scores) {
+    float mean = 0;
+    for (size_t k = 0; kf_classifies(loss) && k < loss->outputs; k++)
+        mean += expf(log_probability[k]) * (log_probability[k] - scores[k]);
+    return mean;
+}
+
+/* Adds to the new networks' `scores` what is left of the head's correction. It shrinks as far as
+ * they have moved its way, until it is 0. Any other move is something that they have learned and
+ * the head never knew. Aiming at the old scores would teach the head to undo that. */
+static void add_remainder(const kf_loss *loss, const float *with_head, const float *without,
+                          float *scores) {
+    float old_common = common_gap(loss, with_head, without);
+    float new_common = common_gap(loss, with_head, scores);
+    for (size_t k = 0; k < loss->outputs; k++) {
+        float correction = with_head[k] - without[k] - old_common;
+        float gap = with_head[k] - scores[k] - new_common;
+        scores[k] += fmaxf(fminf(correction, 0), fminf(gap, fmaxf(correction, 0)));
     }
-    return wanted + index * head->basis.loss.outputs;
+}
+
+/* Outside the region that the head has learned from, the networks know best. */
+static void read_wanted(const kf_head *head, const kf_scored_rows *probes, size_t index,
+                        kf_old_scores old, kf_head_row *wanted) {
+    const kf_loss *loss = &head->basis.loss;
+    kf_head levels = kf_head_levels(head);
+    kf_head_read_scored(&levels, probes, index, wanted);
+    if (!kf_is_confined(&head->present) || kf_fade_at(&head->present.fade, wanted->cells) >= 1)
+        add_remainder(loss, old.with_head + index * loss->outputs,
+                      old.without + index * loss->outputs, wanted->scores);
 }
 
 /* The probes are no new evidence, so a copy learns them, and only its weights are kept. */
 static kf_status regress(kf_head *head, const kf_shape *shape, const kf_scored_rows *probes,
-                         size_t past, const float *wanted, bool fading_only, kf_arena *scratch,
-                         kf_job *job) {
+                         size_t past, kf_old_scores old, kf_arena *scratch, kf_job *job) {
     const kf_loss *loss = &head->basis.loss;
     kf_head *copy = kf_head_copy(head, shape, scratch);
     kf_head_pass pass = kf_head_pass_new(head, scratch);
-    kf_head_row spare = kf_head_row_new(kf_head_features(head), loss->outputs, scratch);
+    kf_head_row wanted = kf_head_row_new(kf_head_features(head), loss->outputs, scratch);
     uint32_t *order = KF_NEW(scratch, uint32_t, probes->rows.count);
     KF_TRY(kf_arena_check(scratch, job->error));
     for (size_t g = 0; g < copy->groups; g++)
-        loosen(copy, &copy->group[g], fading_only);
+        loosen(copy, &copy->group[g]);
     kf_permutation(&(kf_random){past}, order, probes->rows.count);
     for (const uint32_t *i = order; i < order + probes->rows.count; i++) {
-        const float *own = wanted_for(head, probes, *i, wanted, &spare);
+        read_wanted(head, probes, *i, old, &wanted);
         kf_head_read_probe(copy, probes, *i, past, &pass.row);
-        if (!kf_scores_are_sound(own, loss->outputs) ||
+        if (!kf_scores_are_sound(wanted.scores, loss->outputs) ||
             !kf_scores_are_sound(pass.row.scores, loss->outputs))
             continue;
-        kf_parabola_towards(loss, pass.row.scores, own, &pass.parabola);
+        kf_parabola_towards(loss, pass.row.scores, wanted.scores, &pass.parabola);
         kf_head_step(copy, &pass, 1);
     }
     KF_TRY(kf_arena_check(scratch, job->error));
@@ -154,13 +162,11 @@ static kf_status regress(kf_head *head, const kf_shape *shape, const kf_scored_r
 }
 
 kf_status kf_head_hand_over(kf_head *head, const kf_shape *shape, const kf_scored_rows *probes,
-                            size_t past, const float *wanted, kf_job *job) {
+                            size_t past, kf_old_scores old, kf_job *job) {
     kf_arena scratch = {0};
     head->units = kf_units_new(head->units.variance, probes->hidden, probes->rows.count,
                                head->basis.loss.outputs, head->arena);
-    kf_status status = regress(head, shape, probes, past, wanted, false, &scratch, job);
-    if (status == KF_OK) /* for what the bounds on the lasting weights have left */
-        status = regress(head, shape, probes, past, wanted, true, &scratch, job);
+    kf_status status = regress(head, shape, probes, past, old, &scratch, job);
     kf_arena_free(&scratch);
     return status;
 }

@@ -13,10 +13,16 @@ void kf_head_rebase(kf_head *head, kf_basis basis);
 void kf_head_read_probe(const kf_head *head, const kf_scored_rows *probes, size_t index,
                         size_t past, kf_head_row *row);
 
-/* Takes from the weights what the new networks have learned of them, so that predictions do not
- * jump. `wanted` are the scores that the old model gave `probes`, in the new scale. */
+/* What the old model gave the probes, in the scale of the new networks. Both are [probes][outputs],
+ * and for classes they are log probabilities. The levels of wide columns count in both. */
+typedef struct {
+    const float *with_head, *without;
+} kf_old_scores;
+
+/* Takes from the weights what the new networks have learned of them, so that it does not count
+ * twice. `probes` have the scores of the new networks. */
 kf_status kf_head_hand_over(kf_head *head, const kf_shape *shape, const kf_scored_rows *probes,
-                            size_t past, const float *wanted, kf_job *job);
+                            size_t past, kf_old_scores old, kf_job *job);
 
 /* Adds what `source` knows of each category: its evidence, and in a wide column its level. `map`
  * is NULL if its features, categories and classes keep their indices. */

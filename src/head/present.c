@@ -20,6 +20,9 @@ static const double MOST_SUPPORT = 1000, LATENESS_ROWS = 2000, MOST_LATENESS_STE
 static const double REGION_RATE = 30;
 enum { FEWEST_IN_A_REGION = 32, OUTER_PARTS = 5 };
 
+/* A usual update has so many times the rows of one that may hold stragglers. */
+static const double ROWS_PER_STRAGGLER = 10;
+
 static double fading_time(const kf_present *present) {
     return kf_constants.fading_strides * present->stride;
 }
@@ -33,6 +36,12 @@ static void move_to(kf_present *present, double time) {
 bool kf_tells_time(const kf_present *present, size_t feature) {
     return present->date != KF_NO_DATE && feature >= present->date &&
            feature < present->date + KF_DATE_FEATURES;
+}
+
+/* Updates of a single row have the least stride too, so only what lies above it counts. */
+bool kf_may_straggle(const kf_present *present, size_t rows) {
+    return present->date == KF_NO_DATE &&
+           ROWS_PER_STRAGGLER * (double)rows < present->stride - kf_constants.least_stride_rows;
 }
 
 /* Fading would break a monotone constraint on the date. */

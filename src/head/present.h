@@ -60,6 +60,10 @@ static inline bool kf_is_confined(const kf_present *present) {
     return present->date == KF_NO_DATE && present->fade.feature != KF_NO_DATE;
 }
 
+/* Whether a batch of so many rows has no dates, and is far shorter than the usual update. Nothing
+ * then shows that its rows are of the present: they may be stragglers. */
+bool kf_may_straggle(const kf_present *present, size_t rows);
+
 /* Whether the feature is the date that tells the time, or a part of it. */
 bool kf_tells_time(const kf_present *present, size_t feature);
 

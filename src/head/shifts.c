@@ -14,7 +14,7 @@ enum { MOST_SHIFTS = 4 };
 static const double WIDEST_ROW = 3;
 
 /* A narrower group is preferred if it explains this share of what the best does. */
-static const double NEARLY = 0.8, LATE_START = 0.4;
+static const double NEARLY = 0.8, LATE_START = 0.4, WHOLLY = 0.95;
 
 /* A shift of at most this share of a column's categories is theirs alone. */
 static const double NARROW = 0.34;
@@ -40,6 +40,7 @@ typedef struct {
     size_t width, most_places, places;
     uint32_t *slot; /* [places] */
     float *sums;    /* [places][width] */
+    float *spare;   /* [width] */
     double bar;     /* in squared deviations, for rows that err independently */
 } search;
 
@@ -68,18 +69,6 @@ static bool is_open(const kf_row_error *error, size_t index) {
     return !error->is_shifted && error->slot[index] != KF_NO_SLOT;
 }
 
-static void sum_group(search *work, size_t index) {
-    const kf_head_group *group = &work->head->group[index];
-    work->places = kf_least(work->most_places, group->slots.count);
-    memset(work->slot, 0xFF, work->places * sizeof *work->slot);
-    memset(work->sums, 0, work->places * work->width * sizeof *work->sums);
-    memcpy(sums_of(work, group->suspect), group->suspicion, work->width * sizeof *work->sums);
-    for (const kf_row_error *error = work->errors->error;
-         error < work->errors->error + work->errors->count; error++)
-        if (is_open(error, index))
-            add_error(work, error, sums_of(work, error->slot[index]));
-}
-
 static double squared_descent(const search *work, const float *sums) {
     double square = 0;
     for (size_t at = DESCENT; at < work->width; at++)
@@ -94,6 +83,52 @@ static double surprise(const search *work, const float *sums) {
     double chance = fmax(sums[CHANCE], sums[SQUARES] / (WIDEST_ROW * WIDEST_ROW));
     chance += kf_classifies(&work->head->basis.loss) ? sqrt(2 * square) / 3 : 0;
     return chance > 0 && sums[CURVATURE] > 0 ? square / chance : 0;
+}
+
+/* A suspicion lets a few rows at a time reach the bar. If they reach it by themselves, the rows
+ * from before the shift would only water it down. */
+static void add_suspicion(const search *work, const float *suspicion, float *sums) {
+    float *joined = work->spare;
+    for (size_t at = 0; at < work->width; at++)
+        joined[at] = sums[at] + suspicion[at];
+    if (surprise(work, sums) <= fmax(work->bar, surprise(work, joined)))
+        memcpy(sums, joined, work->width * sizeof *sums);
+}
+
+static void sum_group(search *work, size_t index) {
+    const kf_head_group *group = &work->head->group[index];
+    work->places = kf_least(work->most_places, group->slots.count);
+    memset(work->slot, 0xFF, work->places * sizeof *work->slot);
+    memset(work->sums, 0, work->places * work->width * sizeof *work->sums);
+    float *suspect = sums_of(work, group->suspect);
+    for (const kf_row_error *error = work->errors->error;
+         error < work->errors->error + work->errors->count; error++)
+        if (is_open(error, index))
+            add_error(work, error, sums_of(work, error->slot[index]));
+    add_suspicion(work, group->suspicion, suspect);
+}
+
+static bool is_of_one_category(const search *work) {
+    const kf_row_error *error = work->errors->error;
+    for (size_t g = 0; g < work->head->groups; g++) {
+        size_t same = 0;
+        while (same < work->errors->count && error[same].slot[g] == error[0].slot[g])
+            same++;
+        if (work->head->group[g].kind == KF_LEVELS && same == work->errors->count)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the rows that no shift has explained have nearly the same error, beyond chance, and no
+ * category in common to lay it on. */
+static bool err_alike(const search *work) {
+    float *sums = memset(work->spare, 0, work->width * sizeof *sums);
+    for (size_t i = 0; i < work->errors->count; i++)
+        if (is_open(&work->errors->error[i], KF_CONSTANT))
+            add_error(work, &work->errors->error[i], sums);
+    return squared_descent(work, sums) > NEARLY * sums[ROWS] * sums[SQUARES] &&
+           surprise(work, sums) > work->bar && !is_of_one_category(work);
 }
 
 static bool is_untaught(const kf_head_group *group, uint32_t slot) {
@@ -152,11 +187,14 @@ static double try_groups(search *work, candidate *found) {
 }
 
 /* The narrowest group that explains a shift, or one past the last. When rows come a few at a time,
- * a narrow group's suspicion starts later than the constant's, so it is held to a lower bar. */
+ * a narrow group's suspicion starts later than the constant's, so it is held to a lower bar. But
+ * if all rows err alike, any group would take a few of them and leave the others, so it has to
+ * explain them all. */
 static size_t choose_group(search *work, candidate *found) {
     size_t groups = work->head->groups, chosen = groups;
-    double enough = NEARLY * try_groups(work, found);
-    if (enough > 0 && (float)work->errors->count < SUSPECT_ROWS) {
+    bool is_common = err_alike(work);
+    double enough = (is_common ? WHOLLY : NEARLY) * try_groups(work, found);
+    if (enough > 0 && !is_common && (float)work->errors->count < SUSPECT_ROWS) {
         work->bar *= LATE_START;
         enough *= LATE_START;
         try_groups(work, found);
@@ -193,6 +231,11 @@ static bool lies_beyond_knots(const search *work, size_t index, const kf_row_err
     return value < axis->knot[0] || value > kf_last_knot(axis);
 }
 
+static void drop_suspicions(const search *work) {
+    for (size_t g = 0; g < work->head->groups; g++)
+        memset(work->head->group[g].suspicion, 0, work->width * sizeof(float));
+}
+
 /* Rows beyond a number's knots share a slot with those at its end, whom their shift would harm. So
  * they are left to the networks, unless such rows come again. */
 static void accept_shift(search *work, size_t index, bool is_broad) {
@@ -215,8 +258,23 @@ static void accept_shift(search *work, size_t index, bool is_broad) {
     for (size_t place = 0; 2 * strays < shifted && place < work->places; place++)
         if (has_shifted(work, index, place))
             widen(work, group, work->slot[place], work->sums + place * work->width, is_broad);
-    for (size_t g = 0; g < work->head->groups; g++)
-        memset(work->head->group[g].suspicion, 0, work->width * sizeof(float));
+    drop_suspicions(work);
+}
+
+/* A few late rows from before a change all err alike, and as a shift they would move every
+ * prediction. So they are left to the networks too, unless such rows come again. */
+static void set_stragglers_aside(const search *work) {
+    kf_head_group *constant = &work->head->group[KF_CONSTANT];
+    kf_errors *errors = work->errors;
+    if (constant->has_strayed ||
+        !kf_may_straggle(&work->head->present, errors->scored->rows.count) || !err_alike(work))
+        return;
+    for (size_t i = 0; i < errors->count; i++) {
+        errors->error[i].is_shifted = true;
+        errors->error[i].weight = 0;
+    }
+    constant->has_strayed = true;
+    drop_suspicions(work);
 }
 
 static void remember_suspect(search *work, size_t index) {
@@ -252,10 +310,12 @@ void kf_find_shifts(kf_head *head, kf_errors *errors, kf_arena *scratch) {
                    places,
                    .slot = KF_NEW(scratch, uint32_t, places),
                    .sums = kf_alloc(scratch, places, width * sizeof(float)),
+                   .spare = KF_NEW(scratch, float, width),
                    .bar = bar};
     candidate *found = KF_NEW(scratch, candidate, head->groups);
     if (scratch->failed)
         return;
+    set_stragglers_aside(&work);
     double dispersion = next_dispersion(&work);
     for (size_t round = 0, index; round < MOST_SHIFTS; round++) {
         work.bar = bar;

@@ -122,6 +122,34 @@ def test_a_shift_of_one_store_leaves_the_others_alone(stream, shift, one_by_one)
     assert distance(moved[~own], 0) < NOISE / 2
 
 
+@pytest.mark.parametrize("stores", [6, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shift_of_all_rows_is_learned_whole_from_small_batches(stores, seed):
+    stream = Stream(stores, False, seed)
+    model, day = stream.start()
+    X = stream.ahead(day)
+    before = model.predict(X)
+    for batch in range(12 // stores):
+        model.partial_fit(*stream.rows(day + batch, 1, 40))
+    assert distance(model.predict(X), before + 40) < NOISE
+
+
+@pytest.mark.parametrize("days", [1, 2, 5])
+@pytest.mark.parametrize("shift", [-40, 15])
+def test_stragglers_move_nothing_unless_such_rows_come_again(days, shift):
+    stream = Stream(6, False, days)
+    model = KeepfitRegressor(effort="fast", n_jobs=1)
+    for batch in range(6):
+        model.partial_fit(*stream.rows(200 * batch, 200))
+    X = stream.ahead(1200)
+    before = model.predict(X)
+    model.partial_fit(*stream.rows(1200, days, shift))
+    assert distance(model.predict(X), before) < NOISE / 10
+    assert model.info()["pending_rows"] == 6 * days
+    model.partial_fit(*stream.rows(1210, 5, shift))
+    assert distance(model.predict(X), before + shift) < NOISE
+
+
 @FEW
 @given(streams(), SHIFTS, st.sampled_from([1e-3, 1, 1e5]))
 def test_a_row_counts_by_its_weight_relative_to_the_past(stream, shift, unit):
@@ -155,6 +183,21 @@ def test_predictions_do_not_jump_when_the_networks_take_over(stream, shift):
     before = model.predict(X)
     assert model.info()["pending_rows"] > 0
     assert distance(model.flush().predict(X), before) < NOISE / 2 + abs(shift) / 20
+
+
+def test_the_head_does_not_undo_what_the_networks_have_newly_learned(quick):
+    def table(rows, seed):
+        X = np.random.default_rng(seed).uniform(-1, 1, (rows, 12))
+        return X, np.sin(3 * X).sum(axis=1) + (X * np.roll(X, 1, axis=1)).sum(axis=1)
+
+    def error(seed, fast_layer):
+        model = KeepfitRegressor(**quick, random_state=seed, settings={"fast_layer": fast_layer})
+        model.fit(*table(1500, seed))
+        assert not model.update(*table(1000, 10 + seed))["distilled"]
+        return model.evaluate(*table(3000, 99))["rmse"]
+
+    ratios = [error(seed, "on") / error(seed, "off") for seed in range(4)]
+    assert np.mean(ratios) < 1.02
 
 
 def test_a_row_without_a_weight_counts_as_an_ordinary_one():

@@ -191,11 +191,14 @@ static kf_status hand_over(kf_fit_context *context, const kf_ensemble *old, cons
     kf_rows probes = draw_probes(context, &old->layout.grid, memory, &past);
     kf_scored_rows before, after;
     KF_TRY(kf_ensemble_score(old, &probes, NULL, scratch, job, &before));
-    const float *wanted =
-        scores_in(&now->loss, context->head, &before, NULL, probes.count, past, scratch);
+    kf_head levels = kf_head_levels(context->head);
+    kf_old_scores scores = {
+        .with_head =
+            scores_in(&now->loss, context->head, &before, NULL, probes.count, past, scratch),
+        .without = scores_in(&now->loss, &levels, &before, NULL, probes.count, past, scratch)};
     KF_TRY(kf_ensemble_score(now, &probes, NULL, scratch, job, &after));
     kf_head_rebase(context->head, kf_basis_of(now));
-    return kf_head_hand_over(context->head, context->input->shape, &after, past, wanted, job);
+    return kf_head_hand_over(context->head, context->input->shape, &after, past, scores, job);
 }
 
 kf_status kf_follow_networks(kf_fit_context *context, const kf_boost_state *old,
