@@ -111,27 +111,29 @@ static float common_gap(const kf_loss *loss, const float *log_probability, const
 
 /* Adds to the new networks' `scores` what is left of the head's correction. It shrinks as far as
  * they have moved its way, until it is 0. Any other move is something that they have learned and
- * the head never knew. Aiming at the old scores would teach the head to undo that. */
-static void add_remainder(const kf_loss *loss, const float *with_head, const float *without,
+ * the head never knew, so it stands. Where neighbouring rows err alike, only a share of it does:
+ * the networks then fit the last rows far better than they will the next. */
+static void add_remainder(const kf_head *head, const float *with_head, const float *without,
                           float *scores) {
+    const kf_loss *loss = &head->basis.loss;
     float old_common = common_gap(loss, with_head, without);
     float new_common = common_gap(loss, with_head, scores);
     for (size_t k = 0; k < loss->outputs; k++) {
         float correction = with_head[k] - without[k] - old_common;
         float gap = with_head[k] - scores[k] - new_common;
-        scores[k] += fmaxf(fminf(correction, 0), fminf(gap, fmaxf(correction, 0)));
+        float left = fmaxf(fminf(correction, 0), fminf(gap, fmaxf(correction, 0)));
+        scores[k] += gap + (left - gap) / (float)head->dispersion;
     }
 }
 
 /* Outside the region that the head has learned from, the networks know best. */
 static void read_wanted(const kf_head *head, const kf_scored_rows *probes, size_t index,
                         kf_old_scores old, kf_head_row *wanted) {
-    const kf_loss *loss = &head->basis.loss;
+    size_t first = index * head->basis.loss.outputs;
     kf_head levels = kf_head_levels(head);
     kf_head_read_scored(&levels, probes, index, wanted);
     if (!kf_is_confined(&head->present) || kf_fade_at(&head->present.fade, wanted->cells) >= 1)
-        add_remainder(loss, old.with_head + index * loss->outputs,
-                      old.without + index * loss->outputs, wanted->scores);
+        add_remainder(head, old.with_head + first, old.without + first, wanted->scores);
 }
 
 /* The probes are no new evidence, so a copy learns them, and only its weights are kept. */
