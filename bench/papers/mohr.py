@@ -35,7 +35,15 @@ GRID_TREES = (10, 50, 200, 800)
 STOPPING_NETWORKS = (10, 40)
 
 BRIEF = {"extend": False, "epochs": 1, "learning_rate": 1e-4}
-ADD = {"keep": False, "retrain": False, "extend": True, "epochs": 500, "learning_rate": 0.1}
+# Without `keep`, the fast layer would come on by itself, and the paper has none.
+ADD = {
+    "keep": False,
+    "retrain": False,
+    "extend": True,
+    "epochs": 500,
+    "learning_rate": 0.1,
+    "fast_layer": "off",
+}
 UPDATES: dict[str, list[dict[str, Any]]] = {
     "alone": [],
     "retrain": [{"extend": False}],
